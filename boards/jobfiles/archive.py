@@ -1,0 +1,201 @@
+"""The members of an uploaded tar, gzipped tar or zip, streamed. No member's path ever reaches the disk."""
+
+import lzma
+import re
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+from typing import IO, Any, Self, cast
+
+from isal import igzip, isal_zlib
+
+from boards.jobfiles.refusals import Limits, Refusal, too_large
+from boards.jobfiles.values import text
+from registries.wording import count, size
+
+CHUNK = 2**20
+LONGEST_PATH = 4096
+# What a member's name may take on average. It bounds the memory that a list of members needs.
+BYTES_PER_NAME = 200
+
+_IGNORED = re.compile(r"(?:^|/)(?:\.DS_Store|\._[^/]*|__MACOSX)(?:/|$)")
+_DAMAGE = (
+    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, isal_zlib.error, lzma.LZMAError),
+    *(OSError, EOFError, ValueError, OverflowError, RuntimeError, IndexError),
+)
+
+
+class Kind(Enum):
+    FILE = "file"
+    FOLDER = "folder"
+    SYMLINK = "symlink"
+    OTHER = "other"
+
+
+@dataclass(slots=True)
+class Member:
+    path: str
+    kind: Kind
+    size: int
+    open: Callable[[], IO[bytes] | None]
+    target: str = ""
+
+    def chunks(self) -> Iterator[bytes]:
+        try:
+            stream = self.open()
+            while stream and (chunk := stream.read(CHUNK)):
+                yield chunk
+        except _DAMAGE as error:
+            raise _bad_archive() from error
+
+
+def is_ignored(path: str) -> bool:
+    return _IGNORED.search(path) is not None
+
+
+def members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
+    """Every member that is not a folder or a desktop's litter, once its path and size have been checked."""
+    seen: set[str] = set()
+    tally = _Tally(limits)
+    for member in _raw_members(archive, limits):
+        tally.add(member.path, member.size)
+        member.path = _safe_path(member.path)
+        if member.kind is Kind.FOLDER or not member.path or is_ignored(member.path):
+            continue
+        if member.path in seen:
+            raise _unsafe(member.path, "twice")
+        seen.add(member.path)
+        yield member
+
+
+class _Tally:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.members = self.bytes = self.name_bytes = 0
+
+    def add(self, name: str, n_bytes: int) -> None:
+        self.members += 1
+        self.bytes += n_bytes
+        self.name_bytes += len(name)
+        if n_bytes < 0:
+            raise _bad_archive()
+        if self.members > self.limits.members:
+            raise _too_many_members(self.limits)
+        if self.bytes > self.limits.unpacked_bytes:
+            raise too_large("The unpacked archive", size(self.limits.unpacked_bytes))
+        if self.name_bytes > self.limits.members * BYTES_PER_NAME + LONGEST_PATH:
+            raise too_large("The archive's list of names", size(self.limits.members * BYTES_PER_NAME))
+
+
+def _safe_path(name: str) -> str:
+    path = name.replace("\\", "/")
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    if path.startswith("/") or re.match(r"[A-Za-z]:/", path) or ".." in parts:
+        raise _unsafe(name, "outside its own folder")
+    if len(path) > LONGEST_PATH:
+        raise too_large(f"The path {text(path, 80)}", count(LONGEST_PATH, "character"), "rename or remove that file")
+    return "/".join(parts)
+
+
+def _raw_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
+    archive.seek(0)
+    start = archive.read(4)
+    archive.seek(0)
+    try:
+        if start in (b"PK\x03\x04", b"PK\x05\x06"):
+            yield from _zip_members(archive, limits)
+        else:
+            gzipped = start.startswith(b"\x1f\x8b")
+            yield from _tar_members(cast(IO[bytes], igzip.open(archive)) if gzipped else archive, limits)
+    except _DAMAGE as error:
+        raise _bad_archive() from error
+
+
+class _StrictHeader(tarfile.TarInfo):
+    @classmethod
+    def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(tar)
+        except tarfile.HeaderError as error:
+            # tarfile takes a missing or damaged header for the archive's end, which would drop trials silently.
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise _bad_archive() from error
+
+    def _proc_member(self, tar: tarfile.TarFile) -> Any:
+        # tarfile reads an extended header into memory whole, however large it claims to be.
+        if self.type in (b"x", b"X", b"g", b"L", b"K") and not 0 <= self.size <= CHUNK:
+            raise too_large("A member's header", size(CHUNK), "pack the job again with `tar czf`")
+        return super()._proc_member(tar)  # type: ignore[misc]
+
+
+def _tar_members(stream: IO[bytes], limits: Limits) -> Iterator[Member]:
+    with tarfile.open(fileobj=stream, mode="r:", tarinfo=_StrictHeader, encoding="utf-8") as tar:
+        while info := tar.next():
+            tar.members.clear()  # type: ignore[attr-defined]  # It would keep every header.
+            kinds = ((info.isreg(), Kind.FILE), (info.isdir(), Kind.FOLDER), (info.issym(), Kind.SYMLINK))
+            kind = next((kind for applies, kind in kinds if applies), Kind.OTHER)
+            yield Member(info.name, kind, info.size, partial(tar.extractfile, info), info.linkname)
+    # Reading to the end makes gzip verify its checksum.
+    while stream.read(CHUNK):
+        if stream.tell() > limits.unpacked_bytes + limits.members * 4 * tarfile.BLOCKSIZE + tarfile.RECORDSIZE:
+            raise too_large("The unpacked archive", size(limits.unpacked_bytes))
+
+
+class _DirectoryGuard:
+    """zipfile builds its whole list of members from one read. This counts them first."""
+
+    def __init__(self, archive: IO[bytes], limits: Limits) -> None:
+        self.seek, self.tell, self.seekable = archive.seek, archive.tell, archive.seekable
+        self.archive, self.limits, self.listed = archive, limits, False
+
+    def read(self, n_bytes: int = -1) -> bytes:
+        if not self.listed and n_bytes > self.limits.members * (BYTES_PER_NAME + 100) + CHUNK:
+            raise _too_many_members(self.limits)
+        data = self.archive.read(n_bytes)
+        if not self.listed and data.count(b"PK\x01\x02") > self.limits.members:
+            raise _too_many_members(self.limits)
+        return data
+
+
+def _zip_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
+    guard = _DirectoryGuard(archive, limits)
+    with zipfile.ZipFile(cast(IO[bytes], guard)) as bundle:
+        guard.listed = True
+        tally = _Tally(limits)
+        for info in bundle.infolist():
+            tally.add(info.filename, info.file_size)
+            # zipfile inflates other methods without a bound on memory.
+            if info.flag_bits & 1 or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise Refusal("bad-archive", "The zip is encrypted or not deflated; pack the job with `tar czf`.")
+        for info in bundle.infolist():
+            kind, target = Kind.FILE, ""
+            if info.filename.endswith(("/", "\\")):
+                kind = Kind.FOLDER
+            elif stat.S_ISLNK(info.external_attr >> 16):
+                kind, target = Kind.SYMLINK, bundle.open(info).read(LONGEST_PATH).decode(errors="replace")
+            yield Member(info.filename, kind, info.file_size, partial(bundle.open, info), target)
+
+
+def _bad_archive() -> Refusal:
+    return Refusal(
+        "bad-archive",
+        "The upload is not a tar, gzipped tar or zip, or was cut short; "
+        "pack the job folder with `tar czf job.tar.gz -C jobs <job>` and send it again.",
+    )
+
+
+def _unsafe(name: str, where: str) -> Refusal:
+    return Refusal(
+        "unsafe-archive",
+        f"The archive lists {text(name, 120)} {where}; pack the job again with `tar czf job.tar.gz -C jobs <job>`.",
+    )
+
+
+def _too_many_members(limits: Limits) -> Refusal:
+    return too_large("The archive", count(limits.members, "member"))

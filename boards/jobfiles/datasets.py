@@ -1,0 +1,125 @@
+"""Which dataset of config.json each task belongs to, and what the job claims about it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from boards.jobfiles.job import LockedTask
+from boards.jobfiles.refusals import Refusal
+from boards.jobfiles.values import Json, mapping, posix_path, sequence, storable, text
+from catalog.identity import Claim
+from catalog.lookalikes import last_part
+from registries.addresses import (
+    HARBOR_HUB,
+    HARBOR_REGISTRY,
+    LOCAL,
+    RegistryAddress,
+    registry_address,
+    repository_address,
+)
+from registries.wording import few
+
+
+@dataclass(frozen=True)
+class ConfiguredDataset:
+    name: str
+    version: str = ""
+    registry: RegistryAddress | None = None
+    unfiltered: bool = False
+
+
+ADHOC = ConfiguredDataset("adhoc", registry=LOCAL)
+
+
+def datasets_by_source(config: Json, sources: set[str]) -> dict[str, ConfiguredDataset]:
+    named: dict[str, ConfiguredDataset] = {}
+    nameless: list[ConfiguredDataset] = []
+    for dataset in map(_read_dataset, sequence(config.get("datasets"))):
+        if not dataset.name:
+            nameless.append(dataset)
+            continue
+        twin = named.setdefault(dataset.name, dataset)
+        if (twin.version, _registry(twin)) != (dataset.version, _registry(dataset)):
+            raise Refusal(
+                "ambiguous-dataset",
+                f"The job has two datasets called {dataset.name}, of different versions or registries, "
+                "and its trials do not say which they ran; run each as a job of its own.",
+            )
+        if dataset.unfiltered:
+            named[dataset.name] = dataset
+    unmatched = nameless + [dataset for name, dataset in named.items() if name not in sources]
+
+    def dataset_of(source: str) -> ConfiguredDataset:
+        if not source:
+            return ADHOC
+        if source in named:
+            return named[source]
+        if len(unmatched) == 1:
+            return replace(unmatched[0], name=unmatched[0].name or source)
+        return ConfiguredDataset(source)
+
+    return {source: dataset_of(source) for source in sources}
+
+
+def check_one_digest_each(tasks: Iterable[LockedTask], datasets: Mapping[str, ConfiguredDataset]) -> None:
+    digests: dict[tuple[ConfiguredDataset, str], str] = {}
+    torn = [
+        task.name
+        for task in tasks
+        if digests.setdefault((datasets[task.source], task.name), task.digest) != task.digest
+    ]
+    if torn:
+        raise Refusal(
+            "lock-mismatch",
+            f"The job's locks give two different digests for {few(torn)}, so the task changed during the run "
+            "or trials of several runs were mixed; run the job again on unchanged tasks.",
+        )
+
+
+def make_claim(dataset: ConfiguredDataset, tasks: Sequence[LockedTask], derived: bool) -> Claim:
+    commits = {task.commit for task in tasks}
+    return Claim(
+        name=dataset.name,
+        version=dataset.version,
+        registry=_registry(dataset, min(tasks, key=lambda task: task.name)),
+        digests={task.name: task.digest for task in tasks},
+        unfiltered=dataset.unfiltered and not derived,
+        commit=commits.pop() if len(commits) == 1 else "",
+    )
+
+
+def _read_dataset(config: Json) -> ConfiguredDataset:
+    folder_name = last_part(posix_path(config.get("path")))
+    filtered = config.get("task_names") or config.get("exclude_task_names") or config.get("n_tasks") is not None
+    return ConfiguredDataset(
+        name=text(config.get("name") or ("" if folder_name in (".", "..") else folder_name)),
+        version=text(config.get("version") or config.get("ref")),
+        registry=_named_registry(config),
+        unfiltered=not filtered,
+    )
+
+
+def _named_registry(config: Json) -> RegistryAddress | None:
+    old = mapping(config.get("registry"))
+    for spelling in (config.get("registry"), old.get("url"), old.get("path"), config.get("registry_url")):
+        if spelling and isinstance(spelling, str):
+            return _storable(registry_address, spelling)
+    if config.get("repo"):
+        return _storable(repository_address, config["repo"])
+    if config.get("registry_path"):
+        return _storable(registry_address, config["registry_path"])
+    return LOCAL if config.get("path") is not None else None
+
+
+def _storable(read: Callable[[str], RegistryAddress], spelling: str) -> RegistryAddress:
+    # Cut only after the credentials are gone: a cut could remove the `@` that marks them.
+    return RegistryAddress(text(read(storable(spelling)).key, 1000))
+
+
+def _registry(dataset: ConfiguredDataset, task: LockedTask | None = None) -> RegistryAddress:
+    if dataset.registry:
+        return dataset.registry
+    if "/" in dataset.name:
+        return registry_address(HARBOR_HUB)
+    if task and task.type == "oci" and task.registry:
+        return _storable(registry_address, task.registry)
+    return registry_address(HARBOR_REGISTRY)

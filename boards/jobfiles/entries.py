@@ -1,0 +1,89 @@
+"""Sorts a job's planned and found trials into entries: one for each agent and dataset."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from boards.jobfiles.agents import Roster, read_agent
+from boards.jobfiles.datasets import ADHOC, ConfiguredDataset, check_one_digest_each, datasets_by_source, make_claim
+from boards.jobfiles.job import Agent, JobEntry, LockedTask, Trial, TrialLock
+from boards.jobfiles.locks import check_trial_count
+from boards.jobfiles.refusals import Limits, Refusal, too_large
+from boards.jobfiles.values import Json, fingerprint, sequence
+from registries.wording import count
+
+
+@dataclass(frozen=True, slots=True)
+class FoundTrial:
+    trial: Trial
+    task: LockedTask
+
+
+@dataclass
+class _Group:
+    planned: list[TrialLock] = field(default_factory=list)
+    tasks: dict[str, LockedTask] = field(default_factory=dict)
+    trials: list[Trial] = field(default_factory=list)
+    # By task: planned in the job's lock, less found.
+    missing: Counter[str] = field(default_factory=Counter)
+
+
+def build_entries(
+    config: Json, planned: Sequence[TrialLock], found: Sequence[FoundTrial], limits: Limits
+) -> list[JobEntry]:
+    tasks = [lock.task for lock in planned] + [item.task for item in found]
+    datasets = datasets_by_source(config, {task.source for task in tasks})
+    check_one_digest_each(tasks, datasets)
+    roster = _roster(config, planned, limits)
+    groups: defaultdict[tuple[Agent, ConfiguredDataset], _Group] = defaultdict(_Group)
+
+    for lock in planned:
+        group = groups[roster.candidates(lock.settings.agent)[0], datasets[lock.task.source]]
+        group.planned.append(lock)
+        group.tasks[lock.task.name] = lock.task
+        group.missing[lock.task.name] += 1
+
+    def candidates(item: FoundTrial) -> list[Agent]:
+        if len(roster) > 2 * limits.entries:
+            raise _too_many_entries(limits)
+        return roster.candidates(item.trial.settings[0].agent if item.trial.settings else read_agent({}))
+
+    # A redaction can make a trial fit several agents. Such trials come last and fill the gaps that are left.
+    for item in sorted(found, key=lambda item: len(candidates(item))):
+        dataset, name = datasets[item.task.source], item.task.name
+        group = max((groups[agent, dataset] for agent in candidates(item)), key=lambda group: group.missing[name])
+        group.tasks[name] = item.task
+        group.trials.append(item.trial)
+        group.missing[name] -= 1
+
+    if len(groups) > limits.entries:
+        raise _too_many_entries(limits)
+    entries = [_entry(config, agent, dataset, group) for (agent, dataset), group in groups.items() if group.tasks]
+    check_trial_count(sum(len(entry.trials) for entry in entries), limits)
+    return entries
+
+
+def _roster(config: Json, planned: Sequence[TrialLock], limits: Limits) -> Roster:
+    # A regrade's config.json names the jobs that it came from, not their agents.
+    configured = [] if config.get("source_jobs") else list(map(read_agent, sequence(config.get("agents"))))
+    locked = list(dict.fromkeys(lock.settings.agent for lock in planned))
+    if max(len(configured), len(locked)) > limits.entries:
+        raise _too_many_entries(limits)
+    return Roster(configured, locked)
+
+
+def _entry(config: Json, agent: Agent, dataset: ConfiguredDataset, group: _Group) -> JobEntry:
+    trials = group.trials + [Trial(task) for task in group.missing.elements()]
+    settings = {lock.settings for lock in group.planned} | {each for trial in trials for each in trial.settings}
+    derived = bool(config.get("source_jobs")) or any(each.values.get("source_trial") for each in settings)
+    return JobEntry(
+        key=fingerprint([dataset.name, dataset is ADHOC, agent.traits]),
+        claim=make_claim(dataset, list(group.tasks.values()), derived),
+        agent=agent,
+        trials=sorted(trials, key=lambda trial: (trial.task, not trial.folder, trial.folder)),
+        planned=group.planned,
+    )
+
+
+def _too_many_entries(limits: Limits) -> Refusal:
+    return too_large("The job", count(limits.entries, "pair") + " of agent and dataset", "run it as several jobs")

@@ -1,0 +1,110 @@
+"""Finds the one job folder in an archive and gives access to its files."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO
+
+from boards.jobfiles import pack
+from boards.jobfiles.archive import Kind, members
+from boards.jobfiles.pack import PackedFile
+from boards.jobfiles.refusals import Limits, Refusal, too_large
+from boards.jobfiles.values import Json, parse_object, text
+from registries.wording import few, size
+
+TRIAL_MARKS = ("config.json", "result.json")
+
+
+@dataclass(frozen=True)
+class Folder:
+    name: str
+    pack_file: IO[bytes]
+    files: Mapping[str, PackedFile]
+    # Members that are never opened: a symlink's target, or None for hard links and devices.
+    links: Mapping[str, str | None]
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        self.pack_file.seek(self.files[path].offset)
+        return pack.chunks(self.pack_file)
+
+    def check_size(self, path: str, limit: int) -> None:
+        if path in self.files and self.files[path].size > limit:
+            raise too_large(text(path), size(limit), "check that nothing but the runner wrote to it")
+
+    def read(self, path: str, limit: int) -> bytes | None:
+        self.check_size(path, limit)
+        return b"".join(self.chunks(path)) if path in self.files else None
+
+    def read_object(self, path: str, limit: int) -> Json | None:
+        data = self.read(path, limit)
+        return None if data is None else parse_object(data)
+
+    @cached_property
+    def trials(self) -> dict[str, list[str]]:
+        """Each trial folder's name, with the paths of the files inside it."""
+        children: defaultdict[str, list[str]] = defaultdict(list)
+        for path in self.files:
+            child, _, rest = path.partition("/")
+            if rest:
+                children[child].append(rest)
+        return {name: paths for name, paths in sorted(children.items()) if any(mark in paths for mark in TRIAL_MARKS)}
+
+    def child(self, path: str) -> "Folder":
+        prefix = f"{path}/" if path else ""
+        return Folder(
+            path.rpartition("/")[2],
+            self.pack_file,
+            {name.removeprefix(prefix): file for name, file in self.files.items() if name.startswith(prefix)},
+            {name.removeprefix(prefix): target for name, target in self.links.items() if name.startswith(prefix)},
+        )
+
+
+def open_job_folder(archive: IO[bytes], pack_file: IO[bytes], limits: Limits) -> Folder:
+    """Copy the archive's files into `pack_file`, and return the job folder among them."""
+    files: dict[str, PackedFile] = {}
+    links: dict[str, str | None] = {}
+    for member in members(archive, limits):
+        if member.kind is Kind.FILE:
+            files[member.path] = pack.append(pack_file, member.chunks())
+        else:
+            links[member.path] = member.target if member.kind is Kind.SYMLINK else None
+    root = Folder("", pack_file, files, links)
+    return root.child(_job_path(root, limits))
+
+
+def _job_path(root: Folder, limits: Limits) -> str:
+    signs: defaultdict[str, list[str]] = defaultdict(list)
+    for path in root.files:
+        parent, _, name = path.rpartition("/")
+        if name == "lock.json":
+            signs[parent].insert(0, path)
+        elif name in TRIAL_MARKS and parent:
+            signs[parent.rpartition("/")[0]].append(path)
+
+    jobs: list[str] = []
+    for folder in sorted(signs, key=len):
+        inside_a_job = any(not job or folder.startswith(f"{job}/") for job in jobs)
+        if not inside_a_job and any(_shows_a_job(root, path, limits) for path in signs[folder]):
+            jobs.append(folder)
+            if len(jobs) > 3:
+                break
+    if not jobs:
+        raise Refusal(
+            "no-job",
+            "The archive has no folder with a lock.json or with trial folders; "
+            "pack one job's folder, such as jobs/2026-01-01__12-00-00.",
+        )
+    if len(jobs) > 1:
+        names = few(map(text, jobs[:3]))
+        raise Refusal("several-jobs", f"The archive holds several jobs, among them {names}; upload one at a time.")
+    return jobs[0]
+
+
+def _shows_a_job(root: Folder, path: str, limits: Limits) -> bool:
+    """A job has a config.json and result.json too, so only their content tells a trial folder from a job."""
+    if path.endswith("lock.json"):
+        return True
+    if root.files[path].size > limits.trial_json_bytes:
+        return False
+    return not {"task_name", "trial_name", "task"}.isdisjoint(root.read_object(path, limits.trial_json_bytes) or {})

@@ -1,0 +1,83 @@
+"""Reads a job folder into a Job, or refuses it."""
+
+import uuid
+from collections import Counter
+from collections.abc import Sequence
+
+from boards.jobfiles.entries import FoundTrial, build_entries
+from boards.jobfiles.folder import Folder
+from boards.jobfiles.job import Job, JobEntry, Trial, TrialLock
+from boards.jobfiles.locks import LockReader, TaskIndex, check_trial_count
+from boards.jobfiles.manifest import verify_manifest
+from boards.jobfiles.refusals import Limits, Refusal
+from boards.jobfiles.results import count_agent_steps, is_readable, read_job_id, read_result
+from boards.jobfiles.validation import parse_job_file
+from boards.jobfiles.values import Json, fingerprint, mapping, text
+from registries.wording import few
+
+
+def read_job(folder: Folder, limits: Limits) -> Job:
+    if "lock.json" not in folder.files:
+        raise Refusal(
+            "no-lock",
+            "The job has no lock.json, so its tasks cannot be identified; "
+            "include that file, or run the job again with hbench or with Harbor 0.6 or later.",
+        )
+    check_trial_count(len(folder.trials), limits)
+    config = parse_job_file("config.json", folder.read("config.json", limits.job_json_bytes))
+    lock = parse_job_file("lock.json", folder.read("lock.json", limits.job_json_bytes))
+    locks = LockReader()
+    planned = locks.planned_trials(lock, limits)
+    del lock["trials"]
+    verify_manifest(folder, limits)
+    summary = folder.read_object("result.json", limits.job_json_bytes) or {}
+    found = _read_trials(folder, locks, planned, limits)
+    if not any(item.trial.result for item in found):
+        raise Refusal(
+            "no-results",
+            "No trial of the job has a readable result.json; "
+            "upload the whole job folder, with its trial folders, once the run has finished.",
+        )
+    return _job(folder.name, config, lock, summary, build_entries(config, planned, found, limits))
+
+
+def results_fingerprint(entries: Sequence[JobEntry]) -> str:
+    """Equal for equal trial results, however they were packed or formatted."""
+    return fingerprint(sorted(result.fingerprint for entry in entries for result in entry.results))
+
+
+def _read_trials(folder: Folder, locks: LockReader, planned: Sequence[TrialLock], limits: Limits) -> list[FoundTrial]:
+    index, found, strangers = TaskIndex(planned), [], []
+    for name in folder.trials:
+        folder.check_size(f"{name}/config.json", limits.trial_json_bytes)
+        lock = folder.read_object(f"{name}/lock.json", limits.trial_json_bytes)
+        own = locks.trial_lock(lock) if lock and not locks.fault(lock) else None
+        document = folder.read_object(f"{name}/result.json", limits.trial_json_bytes)
+        result = document if document and is_readable(document) else {}
+        config = mapping(result.get("config")) or folder.read_object(f"{name}/config.json", limits.trial_json_bytes)
+        task = index.find(own.task if own else None, config or {}, result)
+        if task:
+            settings = ([own.settings] if own else []) + ([locks.settings(config)] if config else [])
+            outcome = read_result(result, count_agent_steps(folder, name, limits)) if result else None
+            found.append(FoundTrial(Trial(task.name, name, text(name), outcome, tuple(settings)), task))
+        elif result:
+            strangers.append(text(name))
+    if strangers:
+        raise Refusal(
+            "lock-mismatch",
+            f"No lock.json of the job lists the task of {few(strangers)}; "
+            "remove trial folders that came from another job.",
+        )
+    return found
+
+
+def _job(folder_name: str, config: Json, lock: Json, summary: Json, entries: Sequence[JobEntry]) -> Job:
+    named_by_trials = Counter(result.job_id for entry in entries for result in entry.results if result.job_id)
+    job_id = (
+        read_job_id(summary.get("id"))
+        or max(sorted(named_by_trials), key=named_by_trials.__getitem__, default="")
+        or str(uuid.UUID(results_fingerprint(entries)[:32]))
+    )
+    runner = "hbench" if lock.get("hbench") else "harbor"
+    name = text(config.get("job_name")) or text(folder_name) or job_id
+    return Job(job_id, name, runner, text(mapping(lock.get(runner)).get("version"), 40), config, lock, summary, entries)

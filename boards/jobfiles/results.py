@@ -1,0 +1,102 @@
+"""Reads one trial's result.json and counts the steps of its trajectories."""
+
+import re
+import uuid
+from collections.abc import Sequence
+
+from boards.jobfiles.folder import Folder
+from boards.jobfiles.job import Result, Usage
+from boards.jobfiles.refusals import Limits
+from boards.jobfiles.values import Json, amount, fingerprint, mapping, moment, number, sequence, text, without_nulls
+
+_STEP_TRAJECTORY = re.compile(r"steps/[^/]+/agent/trajectory\.json")
+MOST_REWARDS = 50
+
+
+def is_readable(document: Json | None) -> bool:
+    return bool(document and isinstance(document.get("task_name"), str) and document["task_name"])
+
+
+def read_job_id(value: object) -> str:
+    """A job id that can stand in a URL. Runners write UUIDs; anything stranger is hashed into one."""
+    if value is None or value == "":
+        return ""
+    spelling = str(value)
+    if re.fullmatch(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", spelling):
+        return spelling.lower()
+    return spelling if re.fullmatch(r"[\w-]{1,64}", spelling, re.ASCII) else str(uuid.UUID(fingerprint(spelling)[:32]))
+
+
+def read_result(document: Json, n_steps: int | None) -> Result:
+    steps = [mapping(step) for step in sequence(document.get("step_results"))]
+    crashed = [step for step in steps if _error(step) and not _is_graded(_rewards(step))]
+    rewards = {} if crashed else _rewards(document)
+    agent = mapping(document.get("agent_info"))
+    started, finished = moment(document.get("started_at")), moment(document.get("finished_at"))
+    evals_key = (agent.get("name"), mapping(agent.get("model_info")).get("name"), document.get("source") or "adhoc")
+    return Result(
+        id=text(document.get("id"), 64),
+        job_id=read_job_id(mapping(document.get("config")).get("job_id")),
+        checksum=text(document.get("task_checksum"), 80),
+        agent_name=text(agent.get("name")),
+        agent_version=text(agent.get("version")),
+        evals_key="__".join(part for part in evals_key if part and isinstance(part, str)),
+        reward=_main_reward(rewards),
+        rewards=_several(rewards),
+        graded=_is_graded(rewards),
+        error=next(filter(None, map(_error, (document, *crashed, *steps))), ""),
+        usage=_usage(document, steps),
+        n_steps=n_steps,
+        started_at=started,
+        seconds=(finished - started).total_seconds() if started and finished and finished >= started else None,
+        fingerprint=fingerprint(without_nulls(document)),
+    )
+
+
+def trajectory_paths(paths: Sequence[str]) -> list[str]:
+    """A multi-step trial has a trajectory for each step; any other has at most one."""
+    return sorted(filter(_STEP_TRAJECTORY.fullmatch, paths)) or [p for p in paths if p == "agent/trajectory.json"]
+
+
+def count_agent_steps(folder: Folder, trial: str, limits: Limits) -> int | None:
+    counts = []
+    for path in (f"{trial}/{path}" for path in trajectory_paths(folder.trials[trial])):
+        if folder.files[path].size <= limits.trial_json_bytes:
+            steps = (folder.read_object(path, limits.trial_json_bytes) or {}).get("steps")
+            if isinstance(steps, list):
+                counts.append(sum(mapping(step).get("source") == "agent" for step in steps))
+    return sum(counts) if counts else None
+
+
+def _rewards(document: Json) -> Json:
+    return mapping(mapping(document.get("verifier_result")).get("rewards"))
+
+
+def _main_reward(rewards: Json) -> float | None:
+    return number(next(iter(rewards.values())) if len(rewards) == 1 else rewards.get("reward"))
+
+
+def _several(rewards: Json) -> dict[str, float]:
+    if len(rewards) < 2:
+        return {}
+    numbers = ((key, number(rewards[key])) for key in sorted(rewards)[:MOST_REWARDS])
+    return {text(key, 100): value for key, value in numbers if value is not None}
+
+
+def _is_graded(rewards: Json) -> bool:
+    return _main_reward(rewards) is not None or ("reward" not in rewards and bool(_several(rewards)))
+
+
+def _error(document: Json) -> str:
+    info = mapping(document.get("exception_info"))
+    return (text(info.get("exception_type"), 100) or "UnknownError") if info else ""
+
+
+def _usage(document: Json, steps: Sequence[Json]) -> Usage:
+    def total(key: str) -> float | None:
+        own = amount(mapping(document.get("agent_result")).get(key))
+        parts = [part for step in steps if (part := amount(mapping(step.get("agent_result")).get(key))) is not None]
+        return amount(sum(parts)) if own is None and parts else own
+
+    tokens = (total(key) for key in ("n_input_tokens", "n_cache_tokens", "n_output_tokens"))
+    return Usage(total("cost_usd"), *(None if n is None else int(n) for n in tokens))

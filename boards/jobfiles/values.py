@@ -1,0 +1,89 @@
+"""Values out of untrusted JSON, in forms that any database and page can hold."""
+
+import hashlib
+import json
+import math
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+Json = dict[str, Any]
+NAME_LENGTH = 255
+
+_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_DEEPEST_SETTING = 24
+
+
+def parse_object(data: bytes) -> Json | None:
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    return document if isinstance(document, dict) else None
+
+
+def mapping(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def storable(value: str) -> str:
+    """PostgreSQL refuses NUL, UTF-8 has no lone surrogates, and XML no control characters."""
+    return _UNSTORABLE.sub("\ufffd", value)
+
+
+def text(value: object, length: int = NAME_LENGTH) -> str:
+    """A storable string. One that had to be altered ends in a hash, so that different names stay different."""
+    if not isinstance(value, str):
+        return ""
+    if len(value) <= length and not _UNSTORABLE.search(value):
+        return value
+    return f"{storable(value[: length - 9])}…{fingerprint(value)[:8]}"
+
+
+def number(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    try:
+        return float(value) if math.isfinite(value) else None
+    except OverflowError:
+        return None
+
+
+def amount(value: object) -> float | None:
+    """A cost or count. Absurd ones count as unreported, so that no sum overflows a column."""
+    found = number(value)
+    return found if found is not None and 0 <= found <= 1e12 else None
+
+
+def moment(value: object) -> datetime | None:
+    try:
+        found = datetime.fromisoformat(value) if isinstance(value, str) else None
+    except ValueError:
+        return None
+    if found is None or not 1970 < found.year < 9000:
+        return None
+    return found if found.tzinfo else found.replace(tzinfo=UTC)
+
+
+def without_nulls(value: Any, depth: int = 0) -> Any:
+    """Harbor leaves unset values out where hbench writes null."""
+    if isinstance(value, dict | list) and depth > _DEEPEST_SETTING:
+        return "…"
+    if isinstance(value, dict):
+        return {key: without_nulls(item, depth + 1) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [without_nulls(item, depth + 1) for item in value]
+    # Tools that rewrite JSON turn 1.0 into 1.
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def posix_path(value: object) -> str:
+    return value.replace("\\", "/").rstrip("/").removeprefix("./") if isinstance(value, str) else ""

@@ -1,0 +1,76 @@
+"""Which task set an entry ran, and so which board it goes on. Pure functions."""
+
+import hashlib
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+from catalog.identity import Catalog, Claim, Identity, KnownDataset, hash_lines, identify
+
+# Enough digits that nobody can craft a second task set with another board's slug.
+SLUG_DIGITS = 24
+
+
+class Kind(StrEnum):
+    FULL = "full"
+    NAMED = "named"
+    SELECTION = "selection"
+
+
+@dataclass(frozen=True)
+class TaskSet:
+    kind: Kind
+    label: str
+    names: frozenset[str]
+
+    @property
+    def key(self) -> str:
+        return f"tasks-{hash_lines(self.names)}" if self.kind is Kind.SELECTION else self.label
+
+
+@dataclass(frozen=True)
+class Placement:
+    identity: Identity
+    task_set: TaskSet
+
+    @property
+    def board_key(self) -> str:
+        return hashlib.sha256(f"{self.identity.key}\n{self.task_set.key}".encode()).hexdigest()
+
+    @property
+    def slug(self) -> str:
+        if self.identity.dataset is None:
+            words = "-".join(re.findall(r"[a-z0-9]+", self.identity.label.lower()))[:60].strip("-")
+            return f"{words or 'dataset'}--unreviewed-{self.board_key[:SLUG_DIGITS]}"
+        if self.task_set.kind is Kind.FULL:
+            return self.identity.key
+        if self.task_set.kind is Kind.SELECTION:
+            return f"{self.identity.key}--{self.task_set.key[: len('tasks-') + SLUG_DIGITS]}"
+        return f"{self.identity.key}--{self.task_set.label}"
+
+
+def selection(names: Collection[str]) -> TaskSet:
+    return TaskSet(Kind.SELECTION, f"tasks-{hash_lines(names)[:8]}", frozenset(names))
+
+
+def classify(names: frozenset[str], dataset: KnownDataset) -> TaskSet:
+    if names == dataset.task_names:
+        return TaskSet(Kind.FULL, "full", names)
+    for label, members in sorted(dataset.subsets.items()):
+        if names == members:
+            return TaskSet(Kind.NAMED, label, names)
+    return selection(names)
+
+
+def place(claim: Claim, catalog: Catalog) -> Placement:
+    identity, names = identify(claim, catalog), frozenset(claim.digests)
+    if identity.dataset:
+        return Placement(identity, classify(names, identity.dataset))
+    return Placement(identity, TaskSet(Kind.FULL, "full", names) if claim.unfiltered else selection(names))
+
+
+def standing_placements(dataset: KnownDataset) -> list[Placement]:
+    """The boards that a known dataset has before anyone uploads to them."""
+    identity = Identity(dataset.slug, dataset.title, dataset)
+    return [Placement(identity, classify(names, dataset)) for names in (dataset.task_names, *dataset.subsets.values())]

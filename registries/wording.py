@@ -1,0 +1,21 @@
+"""Phrases that messages share."""
+
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def few(names: Iterable[str], limit: int = 3) -> str:
+    """The first few distinct names, and how many more there are."""
+    distinct = sorted(set(names))
+    shown = ", ".join(name if len(name) <= 120 else name[:119] + "…" for name in distinct[:limit])
+    return shown if len(distinct) <= limit else f"{shown} and {len(distinct) - limit:,} more"
+
+
+def size(n_bytes: int) -> str:
+    for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if n_bytes >= scale:
+            return f"{n_bytes / scale:.1f}".removesuffix(".0") + f" {unit}"
+    return count(n_bytes, "byte")
