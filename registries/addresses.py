@@ -35,10 +35,10 @@ def registry_address(spelling: str) -> RegistryAddress:
     """Drop credentials, query, fragment and final slash, and put scheme and host in lower case."""
     spelling = spelling.strip()
     match = _URL.match(spelling)
-    if match and match["scheme"].lower() != "file":
+    if match and match["scheme"].lower() not in ("file", "oci-layout"):
         host = match["authority"].rpartition("@")[2].lower()
         return RegistryAddress(f"{match['scheme'].lower()}://{host}{match['path'].rstrip('/')}")
-    path = match["path"] if match else spelling
+    path = match["authority"] + match["path"] if match else spelling
     return RegistryAddress("local:" + hashlib.sha256(path.rstrip("/\\").encode()).hexdigest())
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from boards.checks.findings import Finding, finding
+from boards.jobfiles.agents import REDACTED, fits
 from boards.jobfiles.job import Job, JobEntry, Trial
 from boards.jobfiles.values import Json, amount, fingerprint, mapping, number, sequence
 from registries.wording import count, few
@@ -59,7 +60,11 @@ def settled_trials(job: Job) -> dict[str, tuple[str, str]]:
 
 def reported_score(job: Job, entry: JobEntry) -> float | None:
     evals = mapping(mapping(job.summary.get("stats")).get("evals"))
-    for key, _ in Counter(result.evals_key for result in entry.results).most_common():
+    keys = [key for key, _ in Counter(result.evals_key for result in entry.results).most_common()]
+    # Harbor redacts a trial's files but not the job's, so every trial may spell the key otherwise than the job does.
+    if keys and REDACTED in keys[0] and len(fitting := [key for key in evals if fits(keys[0], key)]) == 1:
+        keys += fitting
+    for key in keys:
         metrics = [mapping(metric) for metric in sequence(mapping(evals.get(key)).get("metrics"))]
         for name in ("mean", "reward"):
             for metric in metrics:

@@ -37,12 +37,12 @@ class Roster:
             return [self._only]
         if seen not in self._candidates:
             redacted = any(REDACTED in trait for trait in seen.traits)
-            matches = [agent for agent in self._agents if redacted and all(map(_fits, seen.traits, agent.traits))]
+            matches = [agent for agent in self._agents if redacted and all(map(fits, seen.traits, agent.traits))]
             self._candidates[seen] = matches or [seen]
         return self._candidates[seen]
 
 
-def _fits(pattern: str, value: str) -> bool:
+def fits(pattern: str, value: str) -> bool:
     """Whether `value` is `pattern` with any text for each redaction. A regular expression could backtrack."""
     first, *rest = pattern.split(REDACTED)
     if not rest:

@@ -24,6 +24,7 @@ def read_job(folder: Folder, limits: Limits) -> Job:
             "include that file, or run the job again with hbench or with Harbor 0.6 or later.",
         )
     check_trial_count(len(folder.trials), limits)
+    folder.check_size("trials.json", limits.job_json_bytes)
     config = parse_job_file("config.json", folder.read("config.json", limits.job_json_bytes))
     lock = parse_job_file("lock.json", folder.read("lock.json", limits.job_json_bytes))
     locks = LockReader()

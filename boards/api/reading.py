@@ -1,0 +1,91 @@
+"""The read API."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.views import SpectacularAPIView
+from rest_framework import generics
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from boards.api import serializers
+from boards.api.answers import job_answer
+from boards.lookups import find_board, find_entry, find_job, origin_of
+from boards.models import Board, Entry, Trial
+from catalog.models import Dataset
+
+
+class Schema(SpectacularAPIView):
+    """This API, as OpenAPI."""
+
+    renderer_classes = [OpenApiJsonRenderer2, OpenApiJsonRenderer]
+
+
+class Reading(generics.GenericAPIView[Any]):
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {"origin": origin_of(self.request) if self.request else ""}
+
+
+@extend_schema(parameters=[OpenApiParameter("q", description="Words that the board's name must contain.")])
+class Boards(Reading, generics.ListAPIView[Board]):
+    """Every board, featured ones first."""
+
+    serializer_class = serializers.BoardSerializer
+
+    def get_queryset(self) -> QuerySet[Board]:
+        boards = Board.objects.listed().matching(self.request.query_params.get("q", ""))
+        return boards.select_related("dataset").in_listing_order()
+
+
+class BoardDetail(Reading, generics.RetrieveAPIView[Board]):
+    """One board, with its task names."""
+
+    serializer_class = serializers.BoardDetailSerializer
+
+    def get_object(self) -> Board:
+        return find_board(self.request, self.kwargs["slug"])
+
+
+class BoardEntries(Reading, generics.ListAPIView[Entry]):
+    """A board's entries, best first: the ranking, then earlier runs, baselines and unranked entries."""
+
+    serializer_class = serializers.RankedEntrySerializer
+    queryset = Entry.objects.none()
+
+    def get_queryset(self) -> QuerySet[Entry]:
+        return find_board(self.request, self.kwargs["slug"]).entries.public().select_related("job__owner").best_first()
+
+
+class EntryTrials(Reading, generics.ListAPIView[Trial]):
+    """Every planned trial of an entry, by task."""
+
+    serializer_class = serializers.TrialSerializer
+    queryset = Trial.objects.none()
+
+    def get_queryset(self) -> QuerySet[Trial]:
+        return find_entry(self.request, self.kwargs["id"]).trials.order_by("pk")
+
+
+class Datasets(Reading, generics.ListAPIView[Dataset]):
+    """The known datasets."""
+
+    serializer_class = serializers.DatasetSerializer
+    queryset = Dataset.objects.prefetch_related("releases", "subsets")
+
+
+class DatasetDetail(Reading, generics.RetrieveAPIView[Dataset]):
+    """One known dataset, with every digest."""
+
+    serializer_class = serializers.DatasetDetailSerializer
+    queryset = Dataset.objects.all()
+    lookup_field = "slug"
+
+
+class JobDetail(APIView):
+    @extend_schema(responses={200: serializers.JobAnswerSerializer, 404: serializers.ErrorSerializer})
+    def get(self, request: Request, id: str) -> Response:
+        """A job's entries, as its upload was answered."""
+        return Response(job_answer(find_job(request, id), origin_of(request)))

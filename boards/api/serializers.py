@@ -1,0 +1,188 @@
+"""The API's JSON. Outside programs rely on it: add fields, never rename or remove one."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers as s
+
+from boards.models import Entry
+from catalog.files import release_hashes
+from catalog.models import Dataset, Release
+
+
+class Shape(s.Serializer[Any]):
+    """A serializer that is only ever read."""
+
+
+@extend_schema_field({"type": "string", "format": "uri"})
+class PageUrl(s.Field[Any, Any, str, Any]):
+    def __init__(self) -> None:
+        super().__init__(source="get_absolute_url", read_only=True)
+
+    def to_representation(self, value: str) -> str:
+        return f"{self.context['origin']}{value}"
+
+
+class OptionalText(s.CharField):
+    """Text that is null where there is none."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def to_representation(self, value: str) -> Any:
+        return value or None
+
+
+class ErrorSerializer(Shape):
+    code = s.CharField()
+    detail = s.CharField()
+
+
+class PendingSerializer(Shape):
+    state = s.CharField()
+    status_url = s.URLField()
+    detail = s.CharField()
+
+
+class FindingSerializer(Shape):
+    code = s.CharField()
+    message = s.CharField()
+
+
+class BoardLinkSerializer(Shape):
+    slug = s.CharField()
+    url = PageUrl()
+
+
+class TaskSetSerializer(Shape):
+    kind = s.CharField()
+    label = s.CharField(source="task_set")  # type: ignore[assignment]
+    n_tasks = s.IntegerField()
+
+
+class BoardDatasetSerializer(Shape):
+    label = s.CharField()  # type: ignore[assignment]
+    known = s.BooleanField(source="is_known")
+    slug = s.CharField(source="dataset.slug", allow_null=True)
+    digest = OptionalText(help_text="Of an unreviewed dataset.")
+
+
+class BoardSerializer(BoardLinkSerializer):
+    dataset = BoardDatasetSerializer(source="*")
+    task_set = TaskSetSerializer(source="*")
+    featured = s.BooleanField(source="is_featured")
+    n_entries = s.IntegerField()
+    n_ranked = s.IntegerField()
+
+
+class BoardDetailSerializer(BoardSerializer):
+    task_names = s.ListField(source="tasks.names", child=s.CharField())
+
+
+class JobSerializer(Shape):
+    id = s.CharField(source="public_id")
+    name = s.CharField()
+    url = PageUrl()
+    uploader = s.CharField(source="owner.username")
+    uploaded_at = s.DateTimeField()
+    runner = s.CharField()
+    runner_version = OptionalText()
+    example = s.BooleanField(source="is_example")
+
+
+class EntryDatasetSerializer(Shape):
+    label = s.CharField(source="board.label")  # type: ignore[assignment]
+    known = s.BooleanField(source="board.is_known")
+    name = s.CharField(source="dataset_name")
+    version = OptionalText(source="shown_dataset_version")
+    digest = s.CharField(source="dataset_digest")
+
+
+class EntrySerializer(Shape):
+    id = s.IntegerField()
+    url = PageUrl()
+    board = BoardLinkSerializer()
+    dataset = EntryDatasetSerializer(source="*")
+    task_set = TaskSetSerializer(source="board")
+    agent = s.CharField()
+    agent_version = OptionalText()
+    model = OptionalText()
+    status = s.ChoiceField(Entry.Status.choices)
+    findings = FindingSerializer(many=True)
+    n_trials = s.IntegerField()
+    n_ungraded = s.IntegerField()
+    n_errors = s.IntegerField()
+    attempts = s.IntegerField()
+    score = s.FloatField(allow_null=True)
+    interval = s.ListField(child=s.FloatField(), allow_null=True, min_length=2, max_length=2)
+    reported_score = s.FloatField(allow_null=True)
+    pass_at_k = s.DictField(child=s.FloatField())
+    reward_means = s.DictField(child=s.FloatField())
+    mean_steps = s.FloatField(allow_null=True)
+    cost_usd = s.FloatField(allow_null=True)
+
+
+class RankedEntrySerializer(EntrySerializer):
+    rank = s.IntegerField(allow_null=True, help_text="Null for baselines, unranked entries and earlier runs.")
+    n_runs = s.IntegerField()
+    job = JobSerializer()
+
+
+class JobAnswerSerializer(Shape):
+    job = JobSerializer()
+    duplicate = s.BooleanField()
+    entries = EntrySerializer(many=True)
+
+
+class TrialSerializer(Shape):
+    url = PageUrl()
+    name = OptionalText(help_text="Null for a planned trial that never started.")
+    task = s.CharField()
+    graded = s.BooleanField()
+    reward = s.FloatField(allow_null=True)
+    rewards = s.DictField(child=s.FloatField(), allow_null=True)
+    error = OptionalText()
+    n_steps = s.IntegerField(allow_null=True)
+    cost_usd = s.FloatField(allow_null=True)
+    input_tokens = s.IntegerField(allow_null=True)
+    cache_tokens = s.IntegerField(allow_null=True)
+    output_tokens = s.IntegerField(allow_null=True)
+    seconds = s.FloatField(allow_null=True)
+
+
+class ReleaseSerializer(Shape):
+    name = s.CharField()
+    version = s.CharField()
+    registry = OptionalText(source="address.url")
+    git_commit_id = OptionalText()
+    provenance = s.CharField()
+    n_digests = s.IntegerField(source="hashes.count")
+
+
+class ReleaseDetailSerializer(ReleaseSerializer):
+    tasks = s.SerializerMethodField(help_text="Each task's digest and checksum, by name.")
+
+    def get_tasks(self, release: Release) -> dict[str, dict[str, str]]:
+        return release_hashes(release)
+
+
+class DatasetSerializer(Shape):
+    slug = s.CharField()
+    url = PageUrl()
+    title = s.CharField()
+    description = s.CharField()
+    homepage = OptionalText()
+    n_tasks = s.IntegerField(source="tasks.count")
+    releases = ReleaseSerializer(many=True)
+    subsets = s.SerializerMethodField()
+    quick_fixed = s.SerializerMethodField()
+
+    def get_subsets(self, dataset: Dataset) -> dict[str, list[str]]:
+        return {subset.name: subset.task_names for subset in dataset.subsets.all()}
+
+    def get_quick_fixed(self, dataset: Dataset) -> list[str]:
+        return sorted(dataset.tasks.filter(quick_fixed=True).values_list("name", flat=True))
+
+
+class DatasetDetailSerializer(DatasetSerializer):
+    releases = ReleaseDetailSerializer(many=True)

@@ -1,0 +1,60 @@
+"""Uploads over the API."""
+
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.parsers import MultiPartParser
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from boards.api.answers import upload_answer
+from boards.api.serializers import ErrorSerializer, JobAnswerSerializer, PendingSerializer
+from boards.lookups import origin_of, signed_in
+from boards.models import Upload
+from boards.receiving import receive_upload
+from boards.uploads import submit_and_wait
+
+ARCHIVE = {"type": "string", "format": "binary"}
+ANSWERS: dict[Any, Any] = {
+    200: JobAnswerSerializer,
+    201: JobAnswerSerializer,
+    202: PendingSerializer,
+    **dict.fromkeys((400, 401, 404, 409, 411, 413, 422, 507), ErrorSerializer),
+}
+
+
+class Uploads(APIView):
+    permission_classes = [IsAuthenticated]
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        request={
+            "application/gzip": ARCHIVE,
+            "multipart/form-data": {"type": "object", "required": ["file"], "properties": {"file": ARCHIVE}},
+        },
+        responses=ANSWERS,
+    )
+    def post(self, request: Request) -> Response:
+        """Upload a job folder as a tar, gzipped tar or zip.
+
+        The answer is 201 for a new job or revision, 200 for a duplicate, or 202 if reading it takes over a minute.
+        """
+        return _answer(request, submit_and_wait(receive_upload(request)))
+
+
+class UploadStatus(APIView):
+    permission_classes = [IsAuthenticated]
+
+    @extend_schema(responses=ANSWERS)
+    def get(self, request: Request, id: UUID) -> Response:
+        """The answer to one of your uploads: 202 while it is being read."""
+        return _answer(request, get_object_or_404(Upload, pk=id, owner=signed_in(request)))
+
+
+def _answer(request: Request, upload: Upload) -> Response:
+    status, answer = upload_answer(upload, origin_of(request))
+    return Response(answer, status)

@@ -1,0 +1,104 @@
+import json
+import sys
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.management.base import BaseCommand, CommandParser
+from tqdm import tqdm
+
+from boards.api.answers import refusal_answer, upload_answer
+from boards.ingest import archive_read
+from boards.jobfiles.refusals import Refusal
+from boards.jobfiles.values import parse_object
+from boards.management.accounts import account_named
+from boards.tasks import process_upload
+from boards.templatetags.figures import score_text
+from boards.uploads import store_upload
+
+if TYPE_CHECKING:
+    from hbench_site.models import User
+
+
+class Command(BaseCommand):
+    help = "Take job folders, folders of jobs or archives, by the same path as an upload."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument("--json", action="store_true", help="print one JSON answer a line")
+        parser.add_argument("--user", default="local", help="the account that owns the jobs (default: local)")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        owner, refused = account_named(options["user"]), False
+        jobs = [job for path in options["paths"] for job in jobs_at(path)]
+        for number, path in enumerate(jobs, start=1):
+            try:
+                answer = take(path, owner, f"{number}/{len(jobs)} {path.name}")
+            except Refusal as refusal:
+                answer = refusal_answer(refusal)
+            except OSError as error:
+                answer = refusal_answer(Refusal("bad-archive", f"{path} cannot be read: {error.strerror}."))
+            refused |= "entries" not in answer
+            self.stdout.write(json.dumps(answer) if options["json"] else describe(path, answer))
+        if refused:
+            sys.exit(1)
+
+
+def jobs_at(path: Path) -> list[Path]:
+    """The jobs and archives in a folder of jobs. Anything else is taken as one job."""
+    if not path.is_dir() or is_job_folder(path):
+        return [path]
+    children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
+    return [
+        child for child in children if is_job_folder(child) or child.name.endswith((".tar.gz", ".tgz", ".tar", ".zip"))
+    ] or [path]
+
+
+def is_job_folder(path: Path) -> bool:
+    results = (parse_object(result.read_bytes()) or {} for result in path.glob("*/result.json"))
+    return (path / "lock.json").is_file() or any("task_name" in result for result in results)
+
+
+@contextmanager
+def as_archive(path: Path) -> Iterator[IO[bytes]]:
+    if not path.is_dir():
+        with path.open("rb") as archive:
+            yield archive
+        return
+    with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as packed:
+        with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as tar:
+            tar.add(path.resolve(), path.resolve().name)
+        packed.seek(0)
+        yield packed
+
+
+def take(path: Path, owner: "User", label: str) -> dict[str, Any]:
+    with as_archive(path) as archive:
+        upload = store_upload(owner=owner, archive=File(archive, path.name))
+    with tqdm(desc=label, total=upload.size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
+
+        def advance(n_bytes: int, **_: Any) -> None:
+            bar.update(n_bytes)
+
+        archive_read.connect(advance)
+        process_upload.apply((str(upload.pk),))
+    upload.refresh_from_db()
+    return upload_answer(upload, settings.SITE_URL)[1]
+
+
+def describe(path: Path, answer: dict[str, Any]) -> str:
+    if "entries" not in answer:
+        return f"{path}: {answer['detail']}"
+    lines = [f"{path}: {'already here' if answer['duplicate'] else 'accepted'}, {answer['job']['url']}"]
+    for entry in answer["entries"]:
+        dataset = entry["dataset"]["label"] + ("" if entry["dataset"]["known"] else ", unreviewed dataset")
+        score = score_text(entry["score"], entry["interval"] is not None)
+        who = " ".join(filter(None, (entry["agent"], entry["model"])))
+        lines.append(f"  {who}: {score}, {entry['status']} on {dataset} ({entry['task_set']['label']})")
+        lines += [f"    {found['code']}: {found['message']}" for found in entry["findings"]]
+    return "\n".join(lines)

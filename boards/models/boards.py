@@ -1,0 +1,87 @@
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from catalog.models import Dataset
+from catalog.task_sets import Kind
+
+
+class BoardQuerySet(models.QuerySet["Board"]):
+    def listed(self) -> Self:
+        return self.filter(Q(n_entries__gt=0) | Q(is_standing=True))
+
+    def featured(self) -> Self:
+        return self.listed().filter(featured_order__isnull=False).order_by("featured_order", "pk")
+
+    def matching(self, words: str) -> Self:
+        boards = self
+        for word in words.split()[:8]:
+            boards = boards.filter(Q(label__icontains=word) | Q(slug__icontains=word) | Q(digest__icontains=word))
+        return boards
+
+    def in_listing_order(self) -> Self:
+        return self.order_by(models.F("featured_order").asc(nulls_last=True), "-n_entries", "slug")
+
+
+class Board(models.Model):
+    """One dataset and one task set. Without `dataset`, the dataset is unreviewed."""
+
+    key = models.CharField(max_length=64, unique=True)
+    slug = models.CharField(max_length=160, unique=True)
+    dataset = models.ForeignKey(Dataset, models.SET_NULL, null=True, blank=True, related_name="boards")
+    dataset_key = models.CharField(max_length=80, db_index=True)
+    label = models.TextField()
+    digest = models.CharField(max_length=71, blank=True, help_text="An unreviewed dataset's digest.")
+    kind = models.CharField(max_length=10, choices=[(kind.value, kind.value) for kind in Kind])
+    task_set = models.CharField(max_length=60)
+    n_tasks = models.PositiveIntegerField()
+    is_standing = models.BooleanField(default=False, help_text="The catalog defines it, so it is listed while empty.")
+    featured_order = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="Its place on the home page, lowest first. Leave empty to not feature it."
+    )
+
+    # Kept by `boards.ranking`, so that no page counts entries.
+    n_entries = models.PositiveIntegerField(default=0)
+    n_ranked = models.PositiveIntegerField(default=0)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    objects = BoardQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(featured_order__isnull=True) | Q(dataset__isnull=False),
+                name="only_reviewed_boards_are_featured",
+                violation_error_message="A board of an unreviewed dataset cannot be featured.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.label if self.kind == Kind.FULL else f"{self.label} · {self.task_set}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("board", args=[self.slug])
+
+    @property
+    def is_known(self) -> bool:
+        return self.dataset_id is not None
+
+    @property
+    def is_featured(self) -> bool:
+        return self.featured_order is not None
+
+    @property
+    def short_digest(self) -> str:
+        return self.digest.removeprefix("sha256:")[:8]
+
+
+class BoardTasks(models.Model):
+    """A board's task names, kept apart because there can be thousands and few pages need them."""
+
+    board = models.OneToOneField(Board, models.CASCADE, primary_key=True, related_name="tasks")
+    names = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Tasks of {self.board}"

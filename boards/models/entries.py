@@ -1,0 +1,164 @@
+from typing import Self
+
+from django.db import models
+from django.urls import reverse
+
+from boards.checks.findings import UNRANKING, Finding
+from boards.models.boards import Board
+from boards.models.jobs import Job
+from catalog.identity import Claim, shown_version
+from registries.addresses import RegistryAddress
+
+
+class Section(models.IntegerChoices):
+    """Where on its board an entry stands, in the order of listing."""
+
+    RANKING = 0
+    HISTORY = 1
+    BASELINE = 2
+    UNRANKED = 3
+    UNSCORED = 4
+    NOT_PUBLIC = 9
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def public(self) -> Self:
+        return self.filter(section__lt=Section.NOT_PUBLIC)
+
+    def ranking(self) -> Self:
+        return self.filter(section=Section.RANKING)
+
+    def best_first(self) -> Self:
+        return self.order_by("section", "-score", "pk")
+
+    def for_display(self) -> Self:
+        return self.select_related("job__owner", "board")
+
+
+class Entry(models.Model):
+    """One agent's trials on one dataset within a job: a row on a board."""
+
+    class Status(models.TextChoices):
+        RANKED = "ranked"
+        UNRANKED = "unranked"
+        BASELINE = "baseline"
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="entries")
+    key = models.CharField(max_length=64, help_text="Equal for the same agent and dataset in every revision.")
+    board = models.ForeignKey(Board, models.PROTECT, related_name="entries", db_index=False)
+
+    dataset_name = models.CharField(max_length=255)
+    dataset_version = models.CharField(max_length=255, blank=True)
+    dataset_digest = models.CharField(max_length=71)
+    release = models.TextField(blank=True, help_text="The known release that its digests match.")
+
+    agent = models.CharField(max_length=255, db_index=True)
+    agent_version = models.CharField(max_length=255, blank=True)
+    model = models.CharField(max_length=255, blank=True, db_index=True)
+    series = models.CharField(max_length=64, help_text="Equal for runs of one agent, version, model and kwargs.")
+
+    status = models.CharField(max_length=10, choices=Status)
+    findings = models.JSONField(default=list)
+
+    score = models.FloatField(null=True)
+    interval_low = models.FloatField(null=True)
+    interval_high = models.FloatField(null=True)
+    reported_score = models.FloatField(null=True)
+    pass_at_k = models.JSONField(default=dict)
+    reward_means = models.JSONField(default=dict)
+    n_trials = models.PositiveIntegerField()
+    n_ungraded = models.PositiveIntegerField()
+    n_errors = models.PositiveIntegerField()
+    attempts = models.PositiveIntegerField(help_text="The fewest planned trials of any task.")
+    mean_steps = models.FloatField(null=True)
+    cost_usd = models.FloatField(null=True)
+    n_costed = models.PositiveIntegerField(help_text="Trials that report a cost.")
+
+    # Kept by `boards.ranking`.
+    section = models.PositiveSmallIntegerField(choices=Section, default=Section.NOT_PUBLIC)
+    rank = models.PositiveIntegerField(null=True)
+    n_runs = models.PositiveIntegerField(default=1)
+
+    objects = EntryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "entries"
+        constraints = [models.UniqueConstraint(fields=["job", "key"], name="one_entry_of_a_key")]
+        indexes = [models.Index(fields=["board", "section", "-score", "id"], name="entries_best_first")]
+
+    def __str__(self) -> str:
+        return f"{self.agent} · {self.model}" if self.model else self.agent
+
+    def get_absolute_url(self) -> str:
+        return reverse("entry", args=[self.pk])
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if self.interval_low is None or self.interval_high is None:
+            return None
+        return self.interval_low, self.interval_high
+
+    @property
+    def shown_dataset_version(self) -> str:
+        return shown_version(self.dataset_version or self.release.rpartition("@")[2])
+
+    @property
+    def cost_is_partial(self) -> bool:
+        return 0 < self.n_costed < self.n_trials
+
+    @property
+    def reward_mean_pairs(self) -> list[tuple[str, float]]:
+        return sorted(self.reward_means.items())
+
+    @property
+    def reasons(self) -> list[Finding]:
+        return [found for found in self.findings if found["code"] in UNRANKING]
+
+
+class EntryDetail(models.Model):
+    """What an entry knows task by task: enough to place or compare it without reading its trials."""
+
+    entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True, related_name="detail")
+    registry = models.TextField()
+    unfiltered = models.BooleanField()
+    commit = models.CharField(max_length=64, blank=True)
+    digests = models.JSONField(help_text="By task name.")
+    checksums = models.JSONField(help_text="By task name, the distinct checksums of its results.")
+    results = models.JSONField(help_text="By task name: mean reward, passes and attempts.")
+
+    def __str__(self) -> str:
+        return f"Tasks of {self.entry}"
+
+    @property
+    def claim(self) -> Claim:
+        name, version = self.entry.dataset_name, self.entry.dataset_version
+        return Claim(name, version, RegistryAddress(self.registry), self.digests, self.unfiltered, self.commit)
+
+
+class Trial(models.Model):
+    """A planned trial, whether or not it left a result."""
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="trials", db_index=False)
+    key = models.CharField(max_length=16, help_text="Names it in URLs, and outlasts its row.")
+    name = models.TextField(blank=True)
+    task = models.CharField(max_length=255)
+    has_result = models.BooleanField()
+    graded = models.BooleanField()
+    reward = models.FloatField(null=True)
+    rewards = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+    n_steps = models.PositiveIntegerField(null=True)
+    cost_usd = models.FloatField(null=True)
+    input_tokens = models.PositiveBigIntegerField(null=True)
+    cache_tokens = models.PositiveBigIntegerField(null=True)
+    output_tokens = models.PositiveBigIntegerField(null=True)
+    seconds = models.FloatField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["entry", "task"], name="trials_by_task")]
+
+    def __str__(self) -> str:
+        return self.name or self.task
+
+    def get_absolute_url(self) -> str:
+        return reverse("trial", args=[self.entry_id, self.key])

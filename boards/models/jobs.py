@@ -1,0 +1,81 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+
+class Job(models.Model):
+    public_id = models.CharField("job id", max_length=64, unique=True)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="jobs")
+    name = models.TextField()
+    runner = models.CharField(max_length=10)
+    runner_version = models.TextField(blank=True)
+    is_example = models.BooleanField(default=False)
+    uploaded_at = models.DateTimeField(db_index=True, help_text="When its current revision was uploaded.")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.public_id])
+
+
+class Upload(models.Model):
+    """An archive as it was received, and what became of it."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        PROCESSING = "processing"
+        ACCEPTED = "accepted"
+        DUPLICATE = "duplicate"
+        REFUSED = "refused"
+        FAILED = "failed"
+
+    UNFINISHED = (State.QUEUED, State.PROCESSING)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="uploads")
+    filename = models.TextField(blank=True)
+    size = models.PositiveBigIntegerField()
+    is_example = models.BooleanField(default=False)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    code = models.CharField(max_length=30, blank=True)
+    detail = models.TextField(blank=True)
+    job = models.ForeignKey(Job, models.CASCADE, null=True, blank=True, related_name="uploads")
+    created_at = models.DateTimeField(default=timezone.now)
+    alive_at = models.DateTimeField(default=timezone.now, help_text="When it was last queued or worked on.")
+
+    def __str__(self) -> str:
+        return self.filename or str(self.id)
+
+    def get_absolute_url(self) -> str:
+        return reverse("upload-status", args=[self.pk])
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in self.UNFINISHED
+
+    @property
+    def archive_name(self) -> str:
+        return f"archives/{self.pk}"
+
+
+class Revision(models.Model):
+    """One state of a job's results. The last is the one on the boards."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="revisions")
+    number = models.PositiveIntegerField()
+    upload = models.OneToOneField(Upload, models.CASCADE, related_name="revision")
+    fingerprint = models.CharField(max_length=64)
+    scores = models.JSONField(help_text="Each entry's agent, model, dataset and score, as first computed.")
+    settled_trials = models.JSONField(help_text="The trials that a later revision must keep.")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_revision_of_a_number")]
+
+    def __str__(self) -> str:
+        return f"{self.job}, revision {self.number}"

@@ -1,0 +1,95 @@
+"""From a job that has been read to the rows that store it. Nothing here touches the database."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from boards import scoring
+from boards.checks.findings import BASELINE_AGENTS, status_of
+from boards.checks.settings import check_settings
+from boards.checks.trials import JobFacts, check_reported_score, check_trials, reported_score
+from boards.jobfiles import job as files
+from boards.jobfiles.agents import REDACTED, TRAITS
+from boards.jobfiles.values import fingerprint
+from boards.models import Entry, EntryDetail, Trial
+
+
+@dataclass(frozen=True)
+class EntryRows:
+    entry: Entry
+    detail: EntryDetail
+    trials: list[Trial]
+
+
+def entry_rows(facts: JobFacts, source: files.JobEntry) -> EntryRows:
+    claim, results = source.claim, source.results
+    agent = _commonest(result.agent_name for result in results) or source.agent.name
+    version = _commonest(result.agent_version for result in results)
+    entry = Entry(
+        key=source.key,
+        dataset_name=claim.name,
+        dataset_version=claim.version,
+        dataset_digest=claim.digest,
+        agent=agent,
+        agent_version=version,
+        model=source.agent.model,
+        series=fingerprint([agent, version, source.agent.model, source.agent.traits[TRAITS.index("kwargs")]]),
+        reported_score=reported_score(facts.job, source),
+    )
+    checksums: dict[str, set[str]] = {}
+    for trial in source.trials:
+        if trial.result:
+            checksums.setdefault(trial.task, set()).add(trial.result.checksum)
+    detail = EntryDetail(
+        entry=entry,
+        registry=claim.registry.key,
+        unfiltered=claim.unfiltered,
+        commit=claim.commit,
+        digests=claim.digests,
+        checksums={task: sorted(seen) for task, seen in checksums.items()},
+    )
+    trials = [_trial_row(trial, position) for position, trial in enumerate(source.trials)]
+    set_figures(entry, detail, trials)
+    entry.findings = [
+        *check_trials(facts, source),
+        *check_settings(facts.job, source),
+        *check_reported_score(entry.reported_score, entry.score),
+    ]
+    entry.status = status_of(entry.findings, baseline=not BASELINE_AGENTS.isdisjoint((agent, source.agent.name)))
+    return EntryRows(entry, detail, trials)
+
+
+def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> None:
+    figures = scoring.compute_figures((trial.task, trial.reward) for trial in trials)
+    scored = not any(trial.graded and trial.reward is None for trial in trials)
+    entry.score = figures.score if scored else None
+    entry.interval_low, entry.interval_high = (scored and figures.interval) or (None, None)
+    entry.pass_at_k = figures.pass_at_k if scored else {}
+    entry.reward_means = scoring.reward_means([(trial.task, trial.rewards or {}) for trial in trials])
+    entry.attempts = min(task.attempts for task in figures.tasks.values())
+    entry.n_trials = len(trials)
+    entry.n_ungraded = sum(not trial.graded for trial in trials)
+    entry.n_errors = sum(bool(trial.error) for trial in trials)
+    steps = [trial.n_steps for trial in trials if trial.n_steps is not None]
+    entry.mean_steps = round(sum(steps) / len(steps), scoring.DIGITS) if steps else None
+    costs = [trial.cost_usd for trial in trials if trial.cost_usd is not None]
+    entry.cost_usd = round(math.fsum(costs), scoring.DIGITS) if costs else None
+    entry.n_costed = len(costs)
+    detail.results = figures.tasks
+
+
+def _trial_row(trial: files.Trial, position: int) -> Trial:
+    key = fingerprint(trial.folder or position)[:16]
+    row = Trial(key=key, name=trial.name, task=trial.task, has_result=bool(trial.result), graded=False)
+    if result := trial.result:
+        row.graded, row.reward, row.rewards = result.graded, result.reward, result.rewards or None
+        row.error, row.n_steps, row.seconds = result.error, result.n_steps, result.seconds
+        row.cost_usd, row.input_tokens = result.usage.cost_usd, result.usage.input_tokens
+        row.cache_tokens, row.output_tokens = result.usage.cache_tokens, result.usage.output_tokens
+    return row
+
+
+def _commonest(values: Iterable[str]) -> str:
+    counts = Counter(filter(None, values))
+    return max(counts, key=lambda value: (REDACTED not in value, counts[value]), default="")

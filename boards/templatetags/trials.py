@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+register = template.Library()
+
+
+@register.filter
+def chips(trials: Sequence[Any], entry_url: str) -> SafeString:
+    """A small link for each trial that shows its outcome by sign as well as by colour."""
+    links = []
+    for number, trial in enumerate(trials, start=1):
+        kind, sign, words = _outcome(trial)
+        label = f"Attempt {number}: {words}" + (f", {escape(trial.error)}" if trial.error else "")
+        links.append(
+            f'<a class="chip {kind}" href="{entry_url}trials/{trial.key}/" aria-label="{label}" title="{label}">'
+            f"{sign}</a>"
+        )
+    return mark_safe("".join(links))
+
+
+def _outcome(trial: Any) -> tuple[str, str, str]:
+    if not trial.graded:
+        return "ungraded", "?", "ungraded" if trial.has_result else "no result"
+    if trial.reward is None:
+        return "partial", "…", "several rewards"
+    if trial.reward in (0, 1):
+        return ("pass", "✓", "passed") if trial.reward else ("fail", "✗", "failed")
+    return "partial", f"{trial.reward:.2g}", f"reward {trial.reward:g}"

@@ -1,0 +1,52 @@
+"""Receives archives. Each is stored before it is read, so that an upload that was answered is never lost."""
+
+import os
+import time
+from typing import IO, TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db import transaction
+
+from boards.jobfiles.refusals import Refusal, too_large
+from boards.jobfiles.values import text
+from boards.models import Upload
+from boards.tasks import enqueue
+from registries.wording import size
+
+if TYPE_CHECKING:
+    from hbench_site.models import User
+
+
+
+def check_packed_size(n_bytes: int) -> None:
+    if n_bytes > settings.JOB_LIMITS.packed_bytes:
+        raise too_large("The archive", size(settings.JOB_LIMITS.packed_bytes))
+
+
+def store_upload(*, owner: "User", archive: "File[Any]", is_example: bool = False) -> Upload:
+    check_packed_size(archive.size)
+    filename = text(os.path.basename(archive.name or ""))
+    upload = Upload(owner=owner, filename=filename, size=archive.size, is_example=is_example)
+    try:
+        archive.flush()
+        os.fsync(archive.fileno())
+        default_storage.save(upload.archive_name, archive)
+        upload.save(force_insert=True)
+    except BaseException:
+        default_storage.delete(upload.archive_name)
+        raise
+    return upload
+
+
+def submit_and_wait(upload: Upload) -> Upload:
+    """Hand the upload to Celery, and return it once it is finished or the wait is over."""
+    transaction.on_commit(lambda: enqueue(upload))
+    started = time.monotonic()
+    unfinished = Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED)
+    while unfinished.exists() and (waited := time.monotonic() - started) < settings.UPLOAD_WAIT_SECONDS:
+        time.sleep(min(max(waited / 40, 0.01), 0.5))
+    upload.refresh_from_db()
+    return upload

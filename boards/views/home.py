@@ -1,0 +1,35 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from boards.commands import best_release, run_for_board
+from boards.models import Board, Entry, Job
+from boards.views.paging import page_of, render_page
+
+LEADERS = 3
+RECENT_JOBS = 8
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    cards = []
+    for board in Board.objects.featured().select_related("dataset"):
+        leaders = list(board.entries.ranking().select_related("job").best_first()[:LEADERS])
+        release = None if leaders else best_release(board)
+        run = run_for_board(board, release) if release else None
+        cards.append({"board": board, "leaders": leaders, "release": release, "run": run})
+    jobs = list(Job.objects.order_by("-uploaded_at").values_list("pk", flat=True)[:RECENT_JOBS])
+    recent = Entry.objects.public().filter(job__in=jobs).for_display().order_by("-job__uploaded_at", "pk")
+    return render(request, "home.html", {"cards": cards, "recent": recent[: 2 * RECENT_JOBS]})
+
+
+@require_safe
+def all_boards(request: HttpRequest) -> HttpResponse:
+    words = request.GET.get("q", "")
+    boards = Board.objects.listed().matching(words).in_listing_order()
+    context = {
+        "q": words,
+        "reviewed": page_of(request, boards.filter(dataset__isnull=False)),
+        "unreviewed": page_of(request, boards.filter(dataset__isnull=True), "unreviewed"),
+    }
+    return render_page(request, "boards/all.html", context, "found")

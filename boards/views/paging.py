@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.cache import patch_vary_headers
+
+
+def page_of(request: HttpRequest, rows: Any, parameter: str = "page", count: int | None = None) -> "Page[Any]":
+    """`count` spares the database from counting rows whose number is already stored."""
+    paginator = Paginator(rows, settings.PAGE_SIZE)
+    if count is not None:
+        paginator.count = count
+    return paginator.get_page(request.GET.get(parameter))
+
+
+def render_page(request: HttpRequest, template: str, context: dict[str, Any], partial: str) -> HttpResponse:
+    """The whole page, or only the partial when htmx asks for the element of that id."""
+    htmx = request.htmx  # type: ignore[attr-defined]
+    only_partial = htmx.target == partial and not htmx.history_restore_request
+    response = render(request, f"{template}#{partial}" if only_partial else template, context)
+    patch_vary_headers(response, ["HX-Target"])
+    return response

@@ -1,0 +1,53 @@
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_http_methods, require_safe
+
+from boards.api.answers import refusal_status
+from boards.jobfiles.refusals import Refusal
+from boards.lookups import signed_in
+from boards.models import Upload
+from boards.receiving import declared_length, receive_upload, refusing_io_errors
+from boards.uploads import submit_and_wait
+from registries.wording import size
+
+
+# The CSRF check reads the whole form, so it comes only after the checks of account and size.
+@csrf_exempt
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def upload(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return _form(request)
+    try:
+        declared_length(request)
+        with refusing_io_errors():
+            request.FILES  # noqa: B018
+        return _take(request)
+    except Refusal as refusal:
+        return _form(request, refusal.detail, refusal_status(refusal.code))
+
+
+@csrf_protect
+def _take(request: HttpRequest) -> HttpResponse:
+    return redirect(submit_and_wait(receive_upload(request)))
+
+
+@login_required
+@require_safe
+def status(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    upload = get_object_or_404(Upload, pk=upload_id, owner=signed_in(request))
+    if upload.job:
+        return redirect(upload.job.get_absolute_url() + ("?duplicate" if upload.state == Upload.State.DUPLICATE else ""))
+    if upload.is_finished:
+        return _form(request, upload.detail)
+    return render(request, "jobs/reading.html", {"upload": upload})
+
+
+def _form(request: HttpRequest, refusal: str = "", status: int = 200) -> HttpResponse:
+    limit = settings.JOB_LIMITS.packed_bytes
+    return render(request, "jobs/upload.html", {"refusal": refusal, "limit": limit, "size": size(limit)}, status=status)

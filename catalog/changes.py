@@ -1,0 +1,62 @@
+"""The catalog as the pure functions see it, and the one way to change it."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from catalog.identity import Catalog, KnownDataset, KnownRelease
+from catalog.models import CatalogState, Dataset, TaskHash
+
+# Sent inside the changing transaction, with `catalog` and `changed`: each changed dataset before and after.
+catalog_changed = Signal()
+
+
+def current_catalog() -> Catalog:
+    return _snapshot(CatalogState.objects.values_list("version", flat=True).first())
+
+
+@contextmanager
+def exclusive_write() -> Iterator[CatalogState]:
+    """A transaction beside which no other places an entry or changes the catalog."""
+    with transaction.atomic():
+        yield CatalogState.objects.select_for_update().get_or_create(pk=1)[0]
+
+
+@contextmanager
+def changing_catalog() -> Iterator[None]:
+    with exclusive_write() as state:
+        before = _snapshot(state.version)
+        yield
+        CatalogState.objects.update(version=uuid.uuid4())
+        after = current_catalog()
+        changed = [dataset for dataset in (*before, *after) if (dataset in before) != (dataset in after)]
+        if changed:
+            catalog_changed.send(Dataset, catalog=after, changed=changed)
+
+
+@lru_cache(maxsize=1)
+def _snapshot(version: uuid.UUID | None) -> Catalog:
+    digests: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    checksums: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    for release, task, digest, checksum in TaskHash.objects.values_list("release", "task__name", "digest", "checksum"):
+        digests[release][task] = digest
+        if checksum:
+            checksums[release][task] = checksum
+    return tuple(
+        KnownDataset(
+            slug=dataset.slug,
+            title=dataset.title,
+            task_names=frozenset(dataset.tasks.order_by().values_list("name", flat=True)),
+            releases=tuple(
+                KnownRelease(each.name, each.version, digests[each.pk], checksums[each.pk], each.git_commit_id)
+                for each in dataset.releases.all()
+            ),
+            subsets={subset.name: frozenset(subset.task_names) for subset in dataset.subsets.all()},
+        )
+        for dataset in Dataset.objects.order_by("pk").prefetch_related("releases", "subsets")
+    )

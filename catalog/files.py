@@ -1,0 +1,142 @@
+"""Catalog files: one known dataset as JSON, in and out."""
+
+import json
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from catalog.models import QUICK_FIXED_TASKS, Dataset, Release, Subset, Task, TaskHash
+from registries.wording import few
+
+Document = dict[str, Any]
+DATASET_FIELDS = ("title", "description", "homepage")
+RELEASE_FIELDS = ("registry", "git_url", "git_commit_id", "provenance")
+
+
+class CatalogError(Exception):
+    """Something that a maintainer can put right. The message says what."""
+
+
+def parse_catalog_file(data: bytes) -> Document:
+    try:
+        document: Document = json.loads(data)
+        written = json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError) as error:
+        raise CatalogError(f"It is not valid JSON: {error}") from error
+    if b"\\u0000" in written:
+        raise CatalogError("It has a NUL character in it.")
+    schema = json.loads((Path(__file__).parent / "file.schema.json").read_bytes())
+    if fault := best_match(Draft202012Validator(schema).iter_errors(document)):
+        raise CatalogError(f"It is not a catalog file: at {fault.json_path}, {fault.message[-200:]}")
+    return document
+
+
+def check_known_tasks(what: str, names: Collection[str], tasks: Collection[str]) -> None:
+    if unknown := set(names).difference(tasks):
+        raise CatalogError(f"{what} names tasks that the dataset does not have: {few(unknown, 10)}.")
+
+
+def check_quick_fixed(names: Collection[str], tasks: Collection[str]) -> None:
+    check_known_tasks("The quick set", names, tasks)
+    if len(set(names)) not in (0, QUICK_FIXED_TASKS):
+        raise CatalogError(f"A quick set has exactly {QUICK_FIXED_TASKS} fixed tasks, not {len(set(names))}.")
+
+
+def load_dataset(document: Document) -> Dataset:
+    """Add or update a dataset. Releases, subsets and digests that the file does not mention stay."""
+    dataset = Dataset.objects.filter(slug=document["slug"]).first() or Dataset(slug=document["slug"])
+    _update(dataset, {field: document[field] for field in DATASET_FIELDS if field in document})
+    set_tasks(dataset, document["tasks"])
+    if "quick_fixed" in document:
+        set_quick_fixed(dataset, document["quick_fixed"])
+    for name, members in document.get("subsets", {}).items():
+        subset = dataset.subsets.filter(name=name).first() or Subset(dataset=dataset, name=name)
+        _update(subset, {"task_names": sorted(set(members))})
+    for subset in dataset.subsets.all():
+        check_known_tasks(f"The subset {subset.name}", subset.task_names, document["tasks"])
+    for release in document["releases"]:
+        load_release(dataset, release)
+    return dataset
+
+
+def load_release(dataset: Dataset, document: Document) -> Release:
+    identity = {"name": document["name"], "version": document["version"]}
+    release = Release.objects.filter(**identity).first() or Release(dataset=dataset, **identity)
+    if release.dataset != dataset:
+        raise CatalogError(f"{release} is already a release of {release.dataset}.")
+    _update(release, {field: document[field] for field in RELEASE_FIELDS if field in document})
+    set_hashes(release, document["tasks"])
+    return release
+
+
+def set_tasks(dataset: Dataset, metadata: Mapping[str, Document]) -> None:
+    gone = [pk for pk, name in dataset.tasks.values_list("pk", "name") if name not in metadata]
+    Task.objects.filter(pk__in=gone).delete()
+    tasks = [Task(dataset=dataset, name=name, metadata=values) for name, values in sorted(metadata.items())]
+    Task.objects.bulk_create(
+        tasks, batch_size=1000, update_conflicts=True, unique_fields=["dataset", "name"], update_fields=["metadata"]
+    )
+
+
+def set_quick_fixed(dataset: Dataset, names: Collection[str]) -> None:
+    check_quick_fixed(names, set(dataset.tasks.values_list("name", flat=True)))
+    dataset.tasks.filter(quick_fixed=True).update(quick_fixed=False)
+    dataset.tasks.filter(name__in=names).update(quick_fixed=True)
+
+
+def set_hashes(release: Release, hashes: Mapping[str, Mapping[str, str]]) -> None:
+    task_ids = dict(release.dataset.tasks.values_list("name", "pk"))
+    check_known_tasks(f"The release {release}", hashes, task_ids)
+    rows = [
+        TaskHash(release=release, task_id=task_ids[name], digest=pair["digest"], checksum=pair.get("checksum", ""))
+        for name, pair in hashes.items()
+    ]
+    TaskHash.objects.bulk_create(
+        rows,
+        batch_size=1000,
+        update_conflicts=True,
+        unique_fields=["release", "task"],
+        update_fields=["digest", "checksum"],
+    )
+
+
+def release_hashes(release: Release) -> dict[str, dict[str, str]]:
+    rows = sorted(release.hashes.values_list("task__name", "digest", "checksum"))
+    return {name: {"digest": digest} | ({"checksum": checksum} if checksum else {}) for name, digest, checksum in rows}
+
+
+def export_dataset(dataset: Dataset) -> Document:
+    tasks = sorted(dataset.tasks.all(), key=lambda task: task.name)
+    return {
+        **_filled(dataset, "slug", *DATASET_FIELDS),
+        "tasks": {task.name: task.metadata for task in tasks},
+        "subsets": {subset.name: subset.task_names for subset in dataset.subsets.all()},
+        "quick_fixed": [task.name for task in tasks if task.quick_fixed],
+        "releases": [
+            {**_filled(release, "name", "version", *RELEASE_FIELDS), "tasks": release_hashes(release)}
+            for release in dataset.releases.all()
+        ],
+    }
+
+
+def _filled(row: models.Model, *fields: str) -> Document:
+    return {field: getattr(row, field) for field in fields if getattr(row, field)}
+
+
+def _update(row: models.Model, values: Document) -> None:
+    """Save only a real change, so that the history lists only those."""
+    if row.pk and all(getattr(row, field) == value for field, value in values.items()):
+        return
+    for field, value in values.items():
+        setattr(row, field, value)
+    try:
+        row.full_clean()
+    except ValidationError as error:
+        faults = " ".join(f"{field}: {' '.join(messages)}" for field, messages in error.message_dict.items())
+        raise CatalogError(f"The {row._meta.verbose_name} {row} is not valid. {faults}") from error
+    row.save()

@@ -1,0 +1,17 @@
+"""Errors that belong to no view. The API answers in JSON, and never with a redirect."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
+from django.views.decorators.csrf import csrf_exempt
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> HttpResponse:
+    hint = "API routes take no final slash." if request.path.endswith("/") else "/api/ lists the routes."
+    return JsonResponse({"code": "not-found", "detail": f"There is no such route. {hint}"}, status=404)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/v1"):
+        return JsonResponse({"code": "bad-request", "detail": "The request is malformed."}, status=400)
+    return defaults.bad_request(request, exception)

@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.core.management import call_command
+from django.core.management.base import BaseCommand
+
+from boards.featuring import feature_full_board
+from catalog.changes import changing_catalog
+from catalog.models import Release
+from catalog.shipped import load_shipped_datasets
+
+
+class Command(BaseCommand):
+    help = "Create or migrate the database and load the shipped catalog. Safe to repeat."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        call_command("migrate", verbosity=0, interactive=False)
+        with changing_catalog():
+            added = load_shipped_datasets()
+        for dataset in added:
+            feature_full_board(dataset)
+            self.stdout.write(f"Added {dataset.title} to the catalog.")
+        for release in Release.objects.with_gaps():
+            if release.n_missing:
+                self.stdout.write(
+                    f"{release} lacks the digests of {release.n_missing} of its {release.n_tasks} tasks. "
+                    "Jobs that ran those tasks are unreviewed until the digests are added."
+                )

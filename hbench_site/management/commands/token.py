@@ -1,0 +1,16 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from boards.management.accounts import account_named
+from hbench_site.accounts.tokens import create_token
+
+
+class Command(BaseCommand):
+    help = "Create the account if need be, and print a new API token for it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", help="the account's user name")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.stdout.write(create_token(account_named(options["name"]), "command line"))

@@ -1,0 +1,16 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from knox.models import AbstractAuthToken
+
+
+class User(AbstractUser):
+    pass
+
+
+class Token(AbstractAuthToken):  # type: ignore[misc]
+    """An API token. Only its hash and its first characters are stored."""
+
+    name = models.CharField(max_length=60)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,12 @@
+"""Imported once by the process that task processes are forked from, so that each starts warm."""
+
+import gc
+
+import django
+
+from hbench_site.celery import app
+
+django.setup()
+app.loader.import_default_modules()
+app.finalize()
+gc.freeze()

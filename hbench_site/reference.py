@@ -1,0 +1,38 @@
+"""The reference pages: the files of docs/, rendered."""
+
+import re
+from functools import cache
+
+import markdown
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.safestring import mark_safe
+from django.views.decorators.http import require_safe
+
+PAGES = ("uploading", "datasets", "task-sets", "scoring", "checks")
+
+
+@cache
+def _source(name: str) -> tuple[str, str]:
+    title, _, body = (settings.ASSETS_DIR / "docs" / f"{name}.md").read_text(encoding="utf-8").partition("\n")
+    return title.removeprefix("# "), body
+
+
+@cache
+def _html(name: str) -> str:
+    html = markdown.markdown(_source(name)[1], extensions=["tables", "fenced_code", "toc"])
+    html = re.sub(r'href="([a-z-]+)\.md', r'href="/docs/\1/', html)
+    # What scrolls sideways must be reachable by keyboard.
+    html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
+    return html.replace("<pre>", '<pre tabindex="0">')
+
+
+@require_safe
+def page(request: HttpRequest, name: str = PAGES[0]) -> HttpResponse:
+    if name not in PAGES:
+        raise Http404
+    body = _html(name).replace("https://leaderboard.example.org", request.build_absolute_uri("/").rstrip("/"))
+    contents = [(other, _source(other)[0]) for other in PAGES]
+    context = {"name": name, "title": _source(name)[0], "body": mark_safe(body), "contents": contents}
+    return render(request, "reference.html", context)

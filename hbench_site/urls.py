@@ -1,0 +1,16 @@
+from django.urls import include, path, re_path
+
+from hbench_site import api_browser, errors, health, reference
+
+urlpatterns = [
+    path("", include("boards.urls")),
+    path("accounts/", include("allauth.urls")),
+    path("docs/", reference.page, name="docs"),
+    path("docs/<slug:name>/", reference.page, name="docs-page"),
+    path("healthz", health.healthz, name="healthz"),
+    path("api/", api_browser.page, name="api-browser"),
+    path("api/try/", api_browser.try_route, name="api-try"),
+    path("api/v1/", include("boards.api.urls")),
+    re_path(r"^api/v1(?:/|$)", errors.no_such_route, name="api-unknown"),
+]
+handler400 = errors.bad_request

@@ -1,0 +1,96 @@
+"""Takes an archive through the rules without a database."""
+
+import io
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from boards.checks.datasets import check_dataset
+from boards.checks.findings import BASELINE_AGENTS, status_of
+from boards.checks.settings import check_settings
+from boards.checks.trials import JobFacts, check_reported_score, check_trials, lacks_main_reward, reported_score
+from boards.jobfiles.folder import open_job_folder
+from boards.jobfiles.job import JobEntry
+from boards.jobfiles.reader import read_job
+from boards.jobfiles.refusals import Limits, Refusal
+from boards.scoring import compute_figures
+from catalog.identity import KnownDataset, KnownRelease
+from catalog.task_sets import Placement, place
+from tests.jobs import JobFiles, recorded
+
+
+def known_dataset(path):
+    document = json.loads(path.read_bytes())
+    releases = [
+        KnownRelease(
+            release["name"],
+            release["version"],
+            {name: hashes["digest"] for name, hashes in release["tasks"].items()},
+            {name: hashes["checksum"] for name, hashes in release["tasks"].items() if "checksum" in hashes},
+        )
+        for release in document["releases"]
+    ]
+    subsets = {name: frozenset(names) for name, names in document.get("subsets", {}).items()}
+    return KnownDataset(document["slug"], document["title"], frozenset(document["tasks"]), releases, subsets)
+
+
+CATALOG = [known_dataset(recorded("shell-basics.json"))]
+THREE_TASKS = ("busiest-host", "count-bytes", "count-errors")
+
+
+def small_job(name="full-mirror"):
+    """Three tasks of the known dataset, with rewards 0, 1 and 1."""
+    return JobFiles.load(name).keep_tasks(THREE_TASKS).set_rewards([0, 1, 1])
+
+
+def read(source, **limits):
+    """`source` is a recorded job's name, a JobFiles or an archive's bytes."""
+    if isinstance(source, str):
+        source = recorded(source).read_bytes()
+    archive = io.BytesIO(source.tar() if isinstance(source, JobFiles) else source)
+    return read_job(open_job_folder(archive, io.BytesIO(), Limits(**limits)), Limits(**limits))
+
+
+def refusal(source, **limits):
+    with pytest.raises(Refusal) as raised:
+        read(source, **limits)
+    return raised.value
+
+
+@dataclass
+class Verdict:
+    entry: JobEntry
+    placement: Placement
+    score: float | None
+    reported: float | None
+    status: str
+    findings: dict[str, str]
+
+
+def judge_all(source, settled_before=None, catalog=CATALOG):
+    facts = JobFacts(read(source), settled_before or {})
+    return [_judge(facts, entry, catalog) for entry in facts.job.entries]
+
+
+def judge(source, settled_before=None, catalog=CATALOG):
+    [verdict] = judge_all(source, settled_before, catalog)
+    return verdict
+
+
+def _judge(facts, entry, catalog):
+    placement, reported = place(entry.claim, catalog), reported_score(facts.job, entry)
+    figures = compute_figures((trial.task, trial.result and trial.result.reward) for trial in entry.trials)
+    score = None if lacks_main_reward(entry) else figures.score
+    checksums = {}
+    for trial in entry.trials:
+        if trial.result:
+            checksums.setdefault(trial.task, []).append(trial.result.checksum)
+    findings = [
+        *check_settings(facts.job, entry),
+        *check_trials(facts, entry),
+        *check_reported_score(reported, score),
+        *check_dataset(entry.claim, checksums, placement.identity, catalog),
+    ]
+    status = status_of(findings, entry.agent.name in BASELINE_AGENTS)
+    return Verdict(entry, placement, score, reported, status, {each["code"]: each["message"] for each in findings})

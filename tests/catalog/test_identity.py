@@ -1,0 +1,45 @@
+import pytest
+
+from catalog.identity import identify
+from tests.catalog.claims import CATALOG, claim, digests, sha256
+
+
+@pytest.mark.parametrize(
+    ("claimed", "release"),
+    [
+        (claim(digests("abcd")), "bench@1"),
+        (claim(digests("ac"), registry="oci://other.example/ns"), "bench@1"),
+        (claim(digests("ab", "2"), version=""), "bench@2"),
+        (claim(digests("ab", "3"), version="partial"), "bench@partial"),
+        (claim(digests("abc", "3"), version="partial"), None),
+        (claim(digests("ab", "2")), None),
+        (claim(digests("a") | digests("b", "2"), version=""), None),
+        (claim(digests("abcde")), None),
+        (claim({"a": digests("b")["b"], "b": digests("a")["a"]}), None),
+        (claim(digests("abcd"), version="9"), None),
+        (claim(digests("abcd"), name="Bench"), None),
+    ],
+)
+def test_known_needs_a_releases_name_and_digests(claimed, release):
+    identity = identify(claimed, CATALOG)
+    assert (identity.release and identity.release.ref) == release
+    assert (identity.label == "Bench") == (identity.key == "bench") == bool(release)
+
+
+def test_the_dataset_digest_hashes_distinct_sorted_digests():
+    assert claim({"a": "sha256:2", "b": "sha256:1", "c": "sha256:2"}).digest == "sha256:" + sha256("sha256:1\nsha256:2")
+
+
+@pytest.mark.parametrize(
+    "other", [{"name": "other"}, {"version": ""}, {"registry": "https://r.example/2.json"}, {"tasks": digests("y")}]
+)
+def test_each_part_tells_unreviewed_datasets_apart(other):
+    assert identify(claim(**{"tasks": digests("x")} | other), []).key != identify(claim(digests("x")), []).key
+
+
+@pytest.mark.parametrize(
+    ("version", "label"),
+    [("1.0", "bench@1.0"), ("", "bench"), ("sha256:" + "0123456789abcdef" * 4, "bench@01234567")],
+)
+def test_unreviewed_labels(version, label):
+    assert identify(claim(digests("x"), version=version), []).label == f"{label} (r.example)"
