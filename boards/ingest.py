@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from typing import Any
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -60,7 +61,7 @@ def read_upload(upload: Upload) -> files.Job:
         default_storage.open(upload.archive_name) as archive,
         tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as pack_file,
     ):
-        watched = CallbackIOWrapper(lambda n_bytes: archive_read.send(Upload, n_bytes=n_bytes), archive)
+        watched: Any = CallbackIOWrapper(lambda n_bytes: archive_read.send(Upload, n_bytes=n_bytes), archive)
         return read_job(open_job_folder(watched, pack_file, settings.JOB_LIMITS), settings.JOB_LIMITS)
 
 

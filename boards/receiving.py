@@ -59,7 +59,9 @@ def is_form(request: HttpRequest) -> bool:
 def _form_file(request: HttpRequest) -> "File[Any]":
     archives = request.FILES.getlist("file")
     if len(archives) != 1:
-        raise Refusal("bad-archive", "The form must have one archive in its field `file`; choose one and send it again.")
+        raise Refusal(
+            "bad-archive", "The form must have one archive in its field `file`; choose one and send it again."
+        )
     return archives[0]
 
 

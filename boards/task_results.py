@@ -11,7 +11,6 @@ from boards.models import Entry, EntryDetail
 from boards.scoring import TaskResult
 
 
-
 @dataclass(frozen=True)
 class TaskRow:
     name: str

@@ -2,15 +2,13 @@
 
 import os
 import time
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.core.files.uploadedfile import TemporaryUploadedFile
-from django.db import transaction
 
-from boards.jobfiles.refusals import Refusal, too_large
+from boards.jobfiles.refusals import too_large
 from boards.jobfiles.values import text
 from boards.models import Upload
 from boards.tasks import enqueue
@@ -18,7 +16,6 @@ from registries.wording import size
 
 if TYPE_CHECKING:
     from hbench_site.models import User
-
 
 
 def check_packed_size(n_bytes: int) -> None:
@@ -42,8 +39,8 @@ def store_upload(*, owner: "User", archive: "File[Any]", is_example: bool = Fals
 
 
 def submit_and_wait(upload: Upload) -> Upload:
-    """Hand the upload to Celery, and return it once it is finished or the wait is over."""
-    transaction.on_commit(lambda: enqueue(upload))
+    """Hand the committed upload to Celery, and return it once it is finished or the wait is over."""
+    enqueue(upload)
     started = time.monotonic()
     unfinished = Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED)
     while unfinished.exists() and (waited := time.monotonic() - started) < settings.UPLOAD_WAIT_SECONDS:

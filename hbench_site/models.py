@@ -3,14 +3,14 @@ from django.db import models
 from knox.models import AbstractAuthToken
 
 
-class User(AbstractUser):
+class User(AbstractUser):  # type: ignore[django-manager-missing]
     pass
 
 
 class Token(AbstractAuthToken):  # type: ignore[misc]
     """An API token. Only its hash and its first characters are stored."""
 
-    name = models.CharField(max_length=60)
+    name: "models.CharField[str, str]" = models.CharField(max_length=60)
 
     def __str__(self) -> str:
         return self.name

@@ -44,9 +44,15 @@ def registry_address(spelling: str) -> RegistryAddress:
 
 def repository_address(spelling: str) -> RegistryAddress:
     """Harbor's `--repo` also takes `git@host:path`, `host/org/name` and GitHub's `org/name`."""
-    if "://" in spelling or re.match(r"[/\\.~]|[A-Za-z]:", spelling):
+    if "://" in spelling or re.match(r"[/\\.~]|[A-Za-z]:[/\\]", spelling):
         return registry_address(spelling)
     if scp := _SCP.fullmatch(spelling):
         return registry_address(f"ssh://{scp['host']}/{scp['path'].lstrip('/')}")
     names_host = "." in spelling.partition("/")[0]
     return registry_address(f"https://{spelling}" if names_host else f"https://github.com/{spelling}")
+
+
+def oci_address(spelling: str) -> RegistryAddress:
+    """An OCI task's own registry, which may be a bare host."""
+    names_host = re.fullmatch(r"localhost|[\w-]+(\.[\w-]+)+|[\w.-]+:\d+", spelling.partition("/")[0])
+    return registry_address(f"oci://{spelling}" if names_host else spelling)

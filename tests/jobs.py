@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = (ROOT / "tests/data/recorded", ROOT / "tests/data/edited", ROOT / "hbench_site/demo")
+SHELL_BASICS = ROOT / "hbench_site/demo/shell-basics.json"
 
 
 def recorded(name) -> Path:
@@ -20,6 +21,13 @@ def recorded(name) -> Path:
             if path.is_file():
                 return path
     raise FileNotFoundError(name)
+
+
+def archive_of(job) -> bytes:
+    """`job` is a recorded job's name, a JobFiles or already an archive."""
+    if isinstance(job, str):
+        return recorded(job).read_bytes()
+    return job if isinstance(job, bytes) else job.tar()
 
 
 def _parsed(path, data):

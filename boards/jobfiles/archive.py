@@ -24,7 +24,7 @@ LONGEST_PATH = 4096
 BYTES_PER_NAME = 200
 
 _IGNORED = re.compile(r"(?:^|/)(?:\.DS_Store|\._[^/]*|__MACOSX)(?:/|$)")
-_DAMAGE = (
+_DAMAGE: tuple[Any, ...] = (
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error, isal_zlib.error, lzma.LZMAError),
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError, IndexError),
 )

@@ -13,6 +13,7 @@ from registries.addresses import (
     HARBOR_REGISTRY,
     LOCAL,
     RegistryAddress,
+    oci_address,
     registry_address,
     repository_address,
 )
@@ -121,5 +122,5 @@ def _registry(dataset: ConfiguredDataset, task: LockedTask | None = None) -> Reg
     if "/" in dataset.name:
         return registry_address(HARBOR_HUB)
     if task and task.type == "oci" and task.registry:
-        return _storable(registry_address, task.registry)
+        return _storable(oci_address, task.registry)
     return registry_address(HARBOR_REGISTRY)

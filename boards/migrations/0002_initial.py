@@ -5,35 +5,51 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('boards', '0001_initial'),
-        ('catalog', '0001_initial'),
+        ("boards", "0001_initial"),
+        ("catalog", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='board',
-            name='dataset',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='boards', to='catalog.dataset'),
+            model_name="board",
+            name="dataset",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="boards",
+                to="catalog.dataset",
+            ),
         ),
         migrations.CreateModel(
-            name='EntryDetail',
+            name="EntryDetail",
             fields=[
-                ('entry', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='detail', serialize=False, to='boards.entry')),
-                ('registry', models.TextField()),
-                ('unfiltered', models.BooleanField()),
-                ('commit', models.CharField(blank=True, max_length=64)),
-                ('digests', models.JSONField(help_text='By task name.')),
-                ('checksums', models.JSONField(help_text='By task name, the distinct checksums of its results.')),
-                ('results', models.JSONField(help_text='By task name: mean reward, passes and attempts.')),
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="detail",
+                        serialize=False,
+                        to="boards.entry",
+                    ),
+                ),
+                ("registry", models.TextField()),
+                ("unfiltered", models.BooleanField()),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                ("digests", models.JSONField(help_text="By task name.")),
+                ("checksums", models.JSONField(help_text="By task name, the distinct checksums of its results.")),
+                ("results", models.JSONField(help_text="By task name: mean reward, passes and attempts.")),
             ],
         ),
         migrations.AddField(
-            model_name='entry',
-            name='board',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='entries', to='boards.board'),
+            model_name="entry",
+            name="board",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="entries", to="boards.board"
+            ),
         ),
     ]

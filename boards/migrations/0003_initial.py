@@ -6,68 +6,89 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('boards', '0002_initial'),
+        ("boards", "0002_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='job',
-            name='owner',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='jobs', to=settings.AUTH_USER_MODEL),
+            model_name="job",
+            name="owner",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="jobs", to=settings.AUTH_USER_MODEL
+            ),
         ),
         migrations.AddField(
-            model_name='entry',
-            name='job',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='boards.job'),
+            model_name="entry",
+            name="job",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="entries", to="boards.job"
+            ),
         ),
         migrations.AddField(
-            model_name='revision',
-            name='job',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='revisions', to='boards.job'),
+            model_name="revision",
+            name="job",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="revisions", to="boards.job"
+            ),
         ),
         migrations.AddField(
-            model_name='trial',
-            name='entry',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='trials', to='boards.entry'),
+            model_name="trial",
+            name="entry",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="trials", to="boards.entry"
+            ),
         ),
         migrations.AddField(
-            model_name='upload',
-            name='job',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='boards.job'),
+            model_name="upload",
+            name="job",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="uploads",
+                to="boards.job",
+            ),
         ),
         migrations.AddField(
-            model_name='upload',
-            name='owner',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='uploads', to=settings.AUTH_USER_MODEL),
+            model_name="upload",
+            name="owner",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="uploads", to=settings.AUTH_USER_MODEL
+            ),
         ),
         migrations.AddField(
-            model_name='revision',
-            name='upload',
-            field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='revision', to='boards.upload'),
+            model_name="revision",
+            name="upload",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE, related_name="revision", to="boards.upload"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='board',
-            constraint=models.CheckConstraint(condition=models.Q(('featured_order__isnull', True), ('dataset__isnull', False), _connector='OR'), name='only_reviewed_boards_are_featured', violation_error_message='A board of an unreviewed dataset cannot be featured.'),
+            model_name="board",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("featured_order__isnull", True), ("dataset__isnull", False), _connector="OR"),
+                name="only_reviewed_boards_are_featured",
+                violation_error_message="A board of an unreviewed dataset cannot be featured.",
+            ),
         ),
         migrations.AddIndex(
-            model_name='entry',
-            index=models.Index(fields=['board', 'section', '-score', 'id'], name='entries_best_first'),
+            model_name="entry",
+            index=models.Index(fields=["board", "section", "-score", "id"], name="entries_best_first"),
         ),
         migrations.AddConstraint(
-            model_name='entry',
-            constraint=models.UniqueConstraint(fields=('job', 'key'), name='one_entry_of_a_key'),
+            model_name="entry",
+            constraint=models.UniqueConstraint(fields=("job", "key"), name="one_entry_of_a_key"),
         ),
         migrations.AddIndex(
-            model_name='trial',
-            index=models.Index(fields=['entry', 'task'], name='trials_by_task'),
+            model_name="trial",
+            index=models.Index(fields=["entry", "task"], name="trials_by_task"),
         ),
         migrations.AddConstraint(
-            model_name='revision',
-            constraint=models.UniqueConstraint(fields=('job', 'number'), name='one_revision_of_a_number'),
+            model_name="revision",
+            constraint=models.UniqueConstraint(fields=("job", "number"), name="one_revision_of_a_number"),
         ),
     ]

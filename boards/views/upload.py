@@ -42,7 +42,9 @@ def _take(request: HttpRequest) -> HttpResponse:
 def status(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     upload = get_object_or_404(Upload, pk=upload_id, owner=signed_in(request))
     if upload.job:
-        return redirect(upload.job.get_absolute_url() + ("?duplicate" if upload.state == Upload.State.DUPLICATE else ""))
+        return redirect(
+            upload.job.get_absolute_url() + ("?duplicate" if upload.state == Upload.State.DUPLICATE else "")
+        )
     if upload.is_finished:
         return _form(request, upload.detail)
     return render(request, "jobs/reading.html", {"upload": upload})

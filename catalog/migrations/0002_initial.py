@@ -6,79 +6,108 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('catalog', '0001_initial'),
+        ("catalog", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='historicaldataset',
-            name='history_user',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name="historicaldataset",
+            name="history_user",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
         ),
         migrations.AddField(
-            model_name='historicalrelease',
-            name='dataset',
-            field=models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.dataset'),
+            model_name="historicalrelease",
+            name="dataset",
+            field=models.ForeignKey(
+                blank=True,
+                db_constraint=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="catalog.dataset",
+            ),
         ),
         migrations.AddField(
-            model_name='historicalrelease',
-            name='history_user',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name="historicalrelease",
+            name="history_user",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
         ),
         migrations.AddField(
-            model_name='historicalsubset',
-            name='dataset',
-            field=models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.dataset'),
+            model_name="historicalsubset",
+            name="dataset",
+            field=models.ForeignKey(
+                blank=True,
+                db_constraint=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="catalog.dataset",
+            ),
         ),
         migrations.AddField(
-            model_name='historicalsubset',
-            name='history_user',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name="historicalsubset",
+            name="history_user",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
         ),
         migrations.AddField(
-            model_name='release',
-            name='dataset',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='releases', to='catalog.dataset'),
+            model_name="release",
+            name="dataset",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="releases", to="catalog.dataset"
+            ),
         ),
         migrations.AddField(
-            model_name='subset',
-            name='dataset',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='subsets', to='catalog.dataset'),
+            model_name="subset",
+            name="dataset",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="subsets", to="catalog.dataset"
+            ),
         ),
         migrations.AddField(
-            model_name='task',
-            name='dataset',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tasks', to='catalog.dataset'),
+            model_name="task",
+            name="dataset",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="tasks", to="catalog.dataset"
+            ),
         ),
         migrations.AddField(
-            model_name='taskhash',
-            name='release',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='hashes', to='catalog.release'),
+            model_name="taskhash",
+            name="release",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="hashes", to="catalog.release"
+            ),
         ),
         migrations.AddField(
-            model_name='taskhash',
-            name='task',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='hashes', to='catalog.task'),
+            model_name="taskhash",
+            name="task",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="hashes", to="catalog.task"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='release',
-            constraint=models.UniqueConstraint(fields=('name', 'version'), name='one_release_of_a_name_and_version'),
+            model_name="release",
+            constraint=models.UniqueConstraint(fields=("name", "version"), name="one_release_of_a_name_and_version"),
         ),
         migrations.AddConstraint(
-            model_name='subset',
-            constraint=models.UniqueConstraint(fields=('dataset', 'name'), name='one_subset_of_a_name'),
+            model_name="subset",
+            constraint=models.UniqueConstraint(fields=("dataset", "name"), name="one_subset_of_a_name"),
         ),
         migrations.AddConstraint(
-            model_name='task',
-            constraint=models.UniqueConstraint(fields=('dataset', 'name'), name='one_task_of_a_name'),
+            model_name="task",
+            constraint=models.UniqueConstraint(fields=("dataset", "name"), name="one_task_of_a_name"),
         ),
         migrations.AddConstraint(
-            model_name='taskhash',
-            constraint=models.UniqueConstraint(fields=('release', 'task'), name='one_hash_of_a_task_in_a_release'),
+            model_name="taskhash",
+            constraint=models.UniqueConstraint(fields=("release", "task"), name="one_hash_of_a_task_in_a_release"),
         ),
     ]

@@ -22,7 +22,7 @@ class BearerAuthentication(TokenAuthentication):  # type: ignore[misc]
         return super().authenticate_credentials(token)
 
 
-class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class BearerScheme(OpenApiAuthenticationExtension):
     target_class = BearerAuthentication
     name = "token"
     priority = 1

@@ -44,4 +44,6 @@ class Command(BaseCommand):
 def dataset_with_slug(slug: str) -> Dataset:
     if dataset := Dataset.objects.filter(slug=slug).first():
         return dataset
-    raise CatalogError(f"No dataset has the slug {slug}. There are: {few(Dataset.objects.values_list('slug', flat=True), 30)}.")
+    raise CatalogError(
+        f"No dataset has the slug {slug}. There are: {few(Dataset.objects.values_list('slug', flat=True), 30)}."
+    )

@@ -141,7 +141,8 @@ def test_a_revision_must_keep_the_agents_own_failures(change, reward, error, rer
 )
 def test_the_jobs_own_mean(metrics, reported, differs):
     job = small_job().set_rewards([0, 0.5, 1])
-    job.summary["stats"]["evals"]["scripted__mirrored__shell-basics"]["metrics"] = metrics
+    (evaluation,) = job.summary["stats"]["evals"].values()
+    evaluation["metrics"] = metrics
     verdict = judge(job)
     assert (verdict.score, verdict.reported, verdict.status) == (0.5, reported, "ranked")
     assert list(verdict.findings) == (["reported-score-differs"] if differs else [])

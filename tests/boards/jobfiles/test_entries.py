@@ -34,7 +34,12 @@ KNOWN = "Shell Basics (example)"
 )
 def test_recorded_jobs(name, entries):
     found = [
-        (each.placement.identity.label, each.placement.task_set.label, len(each.entry.trials), pytest.approx(each.score))
+        (
+            each.placement.identity.label,
+            each.placement.task_set.label,
+            len(each.entry.trials),
+            pytest.approx(each.score),
+        )
         for each in judge_all(name)
     ]
     assert found == entries

@@ -86,13 +86,15 @@ def test_a_task_has_the_name_in_the_lock(name):
     job.result(0)["task_name"] = "org/declared"
     task = job.result(0)["config"]["task"]
     task["path"] = task["path"].replace("/", "\\")
-    assert [(trial.task, bool(trial.result)) for trial in judge(job).entry.trials][0] == ("busiest-host", True)
+    assert next((trial.task, bool(trial.result)) for trial in judge(job).entry.trials) == ("busiest-host", True)
 
 
 def with_manifest():
     job = small_job()
     files = job.encoded()
-    job.files["manifest.json"] = {"files": {path: f"sha256:{hashlib.sha256(files[path]).hexdigest()}" for path in files}}
+    job.files["manifest.json"] = {
+        "files": {path: f"sha256:{hashlib.sha256(files[path]).hexdigest()}" for path in files}
+    }
     return job
 
 

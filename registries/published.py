@@ -1,0 +1,54 @@
+"""Tasks as they are published, and the one interface that every source of them has."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+# Called with the number of tasks read so far and their total.
+Progress = Callable[[int, int], None]
+
+
+class RegistryError(Exception):
+    """A source cannot be read. The message says which and why, and holds no credentials."""
+
+
+@dataclass(frozen=True, slots=True)
+class PublishedTask:
+    digest: str
+    checksum: str
+    # The `[metadata]` of task.toml, as JSON that any database can hold.
+    metadata: Mapping[str, Any]
+    image: str
+    # Each file's SHA-256 by path, with the image left out of task.toml. Kept only when asked for.
+    files: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class PublishedDataset:
+    name: str
+    version: str
+    tasks: Mapping[str, PublishedTask]
+    description: str = ""
+    # Set where all tasks come from one repository and commit.
+    git_url: str = ""
+    git_commit_id: str = ""
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    version: str
+    n_tasks: int | None = None
+    description: str = ""
+
+
+class Source(Protocol):
+    # What opens this source again: a URL without credentials, or an absolute path.
+    address: str
+
+    def datasets(self) -> list[Listing]: ...
+
+    def read(
+        self, name: str, version: str, progress: Progress, *, with_files: bool = False, commit: str = ""
+    ) -> PublishedDataset:
+        """`commit` fetches git tasks there, in place of the commit that the source names."""

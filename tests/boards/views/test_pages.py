@@ -1,0 +1,84 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import IntegrityError
+from django.test import Client
+
+from tests.jobs import JobFiles, archive_of
+
+
+def test_home_features_the_five_boards_with_the_commands_that_reach_them(visitor):
+    page = visitor.get("/")
+    assert len(page.context["cards"]) == 5
+    assert "harbor run --dataset terminal-bench@2.0 " in page.text
+    assert "hbench run --dataset humanevalfix@1.0 \\\n  --registry-url https://raw.github" in page.text
+
+
+def test_an_unreviewed_board_cannot_be_featured(owner):
+    board = owner.entry("imitation").board
+    board.featured_order = 1
+    with pytest.raises(IntegrityError):
+        board.save()
+
+
+def test_an_unreviewed_dataset_is_labelled_wherever_it_appears(owner, visitor):
+    entry = owner.entry("imitation")
+    for page in (entry, entry.job, entry.board, entry.trials.first()):
+        assert "unreviewed dataset" in visitor.get(page.get_absolute_url()).text
+    for path in ("/", "/boards/"):
+        assert "unreviewed dataset" in visitor.get(path).text
+
+
+def test_boards_are_searched_with_reviewed_and_unreviewed_apart(owner, visitor):
+    owner.upload("imitation")
+    found = visitor.get("/boards/", {"q": "shell"}).context
+    assert [board.slug for board in found["reviewed"]] == ["shell-basics", "shell-basics--first-5"]
+    assert [board.label for board in found["unreviewed"]] == ["shell-basics@1.0 (datasets.example.com)"]
+
+
+def test_a_board_gives_reasons_the_disclaimer_and_the_other_task_sets(owner, visitor):
+    for job in ("full-mirror", "full-long-timeout", "full-baselines"):
+        owner.upload(job)
+    page = visitor.get("/boards/shell-basics/").text
+    for words in ("limits-changed", "oracle", "not the benchmark's official", "not comparable", "first-5"):
+        assert words in page
+
+
+def test_a_selection_lists_its_tasks(owner, visitor):
+    board = owner.entry(JobFiles.load().keep_tasks(["to-csv", "upper-case"])).board
+    page = visitor.get(f"{board.get_absolute_url()}tasks/").text
+    assert board.task_set.startswith("tasks-")
+    assert "to-csv" in page and "count-bytes" not in page
+
+
+def test_a_dataset_page_says_which_digests_are_missing(visitor):
+    assert "lacks the digests of 52 of its 89" in visitor.get("/datasets/terminal-bench-2/").text
+
+
+def test_uploaded_text_stays_text(owner, visitor):
+    job = JobFiles.load().set_model("<script>alert(1)</script>")
+    job.config["job_name"] = "<script>alert(2)</script>"
+    entry = owner.entry(job)
+    for page in (entry, entry.job, entry.board, entry.trials.first()):
+        text = visitor.get(page.get_absolute_url()).text
+        assert "&lt;script&gt;" in text and "<script>alert" not in text
+
+
+@pytest.mark.parametrize("name", ["uploading", "datasets", "task-sets", "scoring", "checks"])
+def test_the_reference_pages_are_the_docs(visitor, name):
+    page = visitor.get(f"/docs/{name}/").text
+    assert "<table>" in page and '.md"' not in page
+
+
+def test_the_upload_form_works_without_javascript(owner, visitor):
+    assert visitor.get("/upload/").url.startswith("/accounts/login/")
+    form = {"file": SimpleUploadedFile("job.tar.gz", archive_of("full-mirror"))}
+    assert "rank 1 of 1" in owner.browser.post("/upload/", form, follow=True).text
+    form = {"file": SimpleUploadedFile("job.tar.gz", b"no archive")}
+    assert "(bad-archive)" in owner.browser.post("/upload/", form, follow=True).text
+
+
+@pytest.mark.parametrize("path", ["/upload/", "/api/v1/uploads"])
+def test_an_upload_by_cookie_needs_the_csrf_token(owner, path):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(owner.user)
+    assert browser.post(path, {"file": SimpleUploadedFile("j", archive_of("full-mirror"))}).status_code == 403

@@ -1,0 +1,50 @@
+import re
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.live import live_site
+from tests.programs import program
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One to a module: while Playwright's event loop runs, Django refuses to use the database."""
+    chromium = program("chromium")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def site(browser, tmp_path_factory):
+    """A first `make run`."""
+    with live_site(tmp_path_factory.mktemp("site")) as site:
+        site.start("--demo")
+        site.password = re.search(r"with the password (\S+)", site.log)[1]
+        yield site
+
+
+@pytest.fixture
+def page(browser, site):
+    with browser.new_context(base_url=site.url) as context:
+        context.set_default_timeout(60_000)
+        page = context.new_page()
+        faults = []
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: faults.append(line.text) if "Content Security" in line.text else None)
+        yield page
+        assert faults == []
+
+
+@pytest.fixture
+def maintainer_page(page, site):
+    page.goto("/")
+    page.get_by_role("link", name="Sign in").click()
+    page.locator("[name=login]").fill("maintainer")
+    page.locator("[name=password]").fill(site.password)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("link", name="Sign in")).to_have_count(0)
+    return page

@@ -1,0 +1,70 @@
+import io
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+from hypothesis import HealthCheck, settings
+
+from boards.models import Entry
+from hbench_site.accounts.tokens import create_token
+from hbench_site.models import User
+from tests.jobs import SHELL_BASICS, archive_of
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Every test starts from a site that is set up and knows Shell Basics."""
+    with django_db_blocker.unblock():
+        call_command("setup", stdout=io.StringIO())
+        call_command("catalog", "load", SHELL_BASICS, stdout=io.StringIO())
+
+
+class Account:
+    """A user with a signed-in browser and an API token."""
+
+    def __init__(self, name, **fields):
+        self.user = User.objects.create_user(name, f"{name}@example.org", "a long password", **fields)
+        self.browser = Client()
+        self.browser.force_login(self.user)
+        self.api = Client(headers={"Authorization": f"Bearer {create_token(self.user, 'tests')}"})
+
+    def upload(self, job, query=""):
+        """`job` is a recorded job's name, a JobFiles or an archive's bytes."""
+        return self.api.post(f"/api/v1/uploads{query}", archive_of(job), content_type="application/gzip")
+
+    def entry(self, job, query=""):
+        """Upload the job and return its first entry's row."""
+        response = self.upload(job, query)
+        assert response.status_code == 201, response.content
+        return Entry.objects.get(pk=response.json()["entries"][0]["id"])
+
+
+@pytest.fixture
+def owner(db):
+    return Account("owner")
+
+
+@pytest.fixture
+def other(db):
+    return Account("other")
+
+
+@pytest.fixture
+def visitor(db):
+    return Client()
+
+
+@pytest.fixture
+def manage(db):
+    """Runs a command and returns what it printed."""
+
+    def run(*arguments):
+        call_command(*map(str, arguments), stdout=(printed := io.StringIO()))
+        return printed.getvalue()
+
+    return run

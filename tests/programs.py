@@ -1,0 +1,56 @@
+"""Real programs on loopback, for tests that need them."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+
+
+def program(name, *folders):
+    """The program's path. Without it the test is skipped, except in CI, which skips nothing."""
+    path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *map(str, folders)]))
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=90):
+    """The condition's first true value. An OSError counts as not yet."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(OSError):
+            if value := condition():
+                return value
+        time.sleep(0.05)
+    raise TimeoutError(f"Still waiting after {seconds} s")
+
+
+def listens(port):
+    socket.create_connection(("127.0.0.1", port), timeout=1).close()
+    return True
+
+
+class Process:
+    """A program in a process group of its own, so that its children end with it."""
+
+    def __init__(self, command, log, **options):
+        self.log = log
+        with log.open("ab") as output:
+            self.popen = subprocess.Popen(
+                list(map(str, command)), stdout=output, stderr=output, start_new_session=True, **options
+            )
+
+    def kill(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.popen.pid, signal.SIGKILL)
+        self.popen.wait()
