@@ -21,6 +21,8 @@ class PublishedTask:
     image: str
     # Each file's SHA-256 by path, with the image left out of task.toml. Kept only when asked for.
     files: Mapping[str, str] | None = None
+    # Those of `files` that the digest does not cover.
+    outside_digest: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

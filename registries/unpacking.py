@@ -1,0 +1,125 @@
+"""Unpacks archives that anyone may have made into a temporary folder."""
+
+import gzip
+import os
+import shutil
+import stat
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from registries import limits
+from registries.published import RegistryError
+from registries.task_files import Allowance, link_target
+
+_LONGEST_PATH = 4096
+_DEEPEST_PATH = 100
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="hbench-registry-") as folder:
+        yield Path(os.path.realpath(folder))
+
+
+class _Tree:
+    """Links are made last, so nothing is ever written through one."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.links: dict[Path, str] = {}
+
+    def place(self, name: str) -> Path:
+        path = PurePosixPath(name)
+        if path.is_absolute() or ".." in path.parts:
+            raise RegistryError(f"the path {name} leads outside")
+        if len(path.parts) > _DEEPEST_PATH:
+            raise RegistryError(f"a path is more than {_DEEPEST_PATH} folders deep")
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        return self.root / path
+
+    def add_file(self, name: str, content: IO[bytes]) -> None:
+        if (path := self.place(name)).exists():
+            raise RegistryError(f"it holds {name} twice")
+        with content, path.open("xb") as file:
+            shutil.copyfileobj(content, file)
+
+    def add_link(self, name: str, target: str) -> None:
+        self.links[self.place(name)] = target
+
+    def finish(self) -> None:
+        for link, target in self.links.items():
+            if os.path.lexists(link):
+                raise RegistryError(f"{link.relative_to(self.root)} is both a link and a file or folder")
+            link.symlink_to(target)
+        for link in self.links:
+            link_target(link, self.root)
+
+
+class _ShortReads(gzip.GzipFile):
+    """tarfile reads an extended header into memory whole, whatever size it claims."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or not 0 <= size <= limits.SMALL_DOCUMENT_BYTES:
+            raise RegistryError("a tar header is too large")
+        return super().read(size)
+
+
+@contextmanager
+def unpacked_tar(packed: IO[bytes]) -> Iterator[Path]:
+    """One task, from a gzipped tar."""
+    allowance = Allowance(limits.TASK_FILES, limits.TASK_BYTES)
+    with scratch_folder() as root:
+        tree = _Tree(root)
+        with _ShortReads(fileobj=packed, mode="rb") as plain, tarfile.TarFile(fileobj=plain) as archive:
+            for member in archive:
+                allowance.spend(max(member.size, 0))
+                if len(member.name) + len(member.linkname) > _LONGEST_PATH:
+                    raise RegistryError("a path is too long")
+                # tarfile keeps every member, and these may be large.
+                member.pax_headers = {}
+                if member.isdir():
+                    tree.place(member.name).mkdir(exist_ok=True)
+                elif member.issym():
+                    tree.add_link(member.name, member.linkname)
+                elif member.isfile() and (content := archive.extractfile(member)):
+                    tree.add_file(member.name, content)
+                else:
+                    raise RegistryError(f"{member.name} is a hard link or a device, which a task may not hold")
+            # tarfile takes a damaged header for the end. gzip's own check comes with the last byte.
+            while padding := plain.read(limits.SMALL_DOCUMENT_BYTES):
+                allowance.spend(len(padding))
+        tree.finish()
+        yield root
+
+
+@contextmanager
+def unpacked_zip(path: Path) -> Iterator[Path]:
+    """A whole dataset, less what macOS adds when it makes a zip."""
+    allowance = Allowance(limits.DATASET_FILES, limits.DATASET_BYTES)
+    with zipfile.ZipFile(path, metadata_encoding="utf-8") as archive, scratch_folder() as root:
+        for member in archive.infolist():
+            allowance.spend(member.file_size)
+        tree = _Tree(root)
+        for member in archive.infolist():
+            made_on_windows = member.create_system == 0
+            name = member.filename.replace("\\", "/") if made_on_windows else member.filename
+            if name.endswith("/") or any(map(_is_litter, name.split("/"))):
+                continue
+            if member.flag_bits & 1:
+                raise RegistryError("the zip is protected by a password")
+            with archive.open(member) as content:
+                if stat.S_ISLNK(member.external_attr >> 16):
+                    tree.add_link(name, content.read(_LONGEST_PATH).decode())
+                else:
+                    tree.add_file(name, content)
+        tree.finish()
+        yield root
+
+
+def _is_litter(name: str) -> bool:
+    return name in ("__MACOSX", ".DS_Store") or name.startswith("._")

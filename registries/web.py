@@ -1,0 +1,106 @@
+"""HTTP with a limit on every wait and every body, and with none of the machine's credentials."""
+
+import io
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+from registries import limits
+from registries.errors import NotFound, Unreachable
+from registries.published import RegistryError
+from registries.wording import size
+
+
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def check_destination(url: str, *, from_loopback: bool) -> None:
+    if is_loopback(url):
+        if not from_loopback:
+            raise RegistryError("a remote registry may not point at this machine")
+    elif urlsplit(url).scheme != "https":
+        raise RegistryError(f"plain HTTP is used only on this machine, so {urlsplit(url).hostname} needs https")
+
+
+class _GuardedAdapter(HTTPAdapter):
+    """Sees every request, those for redirects and tokens too."""
+
+    def __init__(self, from_loopback: bool) -> None:
+        super().__init__()
+        self.from_loopback = from_loopback
+
+    def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
+        check_destination(request.url or "", from_loopback=self.from_loopback)
+        response = super().send(request, *args, **options | {"timeout": limits.SILENT_SECONDS})
+        if response.status_code != 200 or not options.get("stream"):
+            # requests would read these to their end, however far that is.
+            response.raw = io.BytesIO(b"".join(chunks(response, limits.SMALL_DOCUMENT_BYTES)))
+        return response
+
+
+class Session(requests.Session):
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        self.max_redirects = 5
+        # With no `auth`, requests looks in ~/.netrc.
+        self.auth = lambda request: request
+        for scheme in ("http://", "https://"):
+            self.mount(scheme, _GuardedAdapter(is_loopback(url)))
+
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
+        if self.should_strip_auth(response.url, prepared_request.url or ""):
+            prepared_request.headers.pop("Authorization", None)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """The messages of requests repeat the URL with its query, and say little."""
+    try:
+        yield
+    except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
+        raise Unreachable(f"there was no answer for {limits.SILENT_SECONDS} seconds") from None
+    except requests.exceptions.SSLError:
+        raise Unreachable("no trusted TLS connection could be made") from None
+    except requests.ConnectionError:
+        raise Unreachable("the host cannot be reached") from None
+    except requests.TooManyRedirects:
+        raise RegistryError("it redirects too often") from None
+    except requests.exceptions.InvalidURL:
+        raise RegistryError("the address is malformed") from None
+    except urllib3.exceptions.HTTPError:
+        raise RegistryError("the answer was cut short or damaged") from None
+
+
+def check_status(response: requests.Response) -> None:
+    if response.status_code != 200:
+        kind = NotFound if response.status_code in (401, 403, 404) else RegistryError
+        raise kind(f"the answer was HTTP {response.status_code}")
+
+
+def chunks(response: requests.Response, limit: int) -> Iterator[bytes]:
+    started, received = time.monotonic(), 0
+    with response, plain_errors():
+        # read1 returns what has arrived, so a trickle is noticed.
+        while chunk := response.raw.read1(2**16, decode_content=True):
+            received += len(chunk)
+            if received > limit:
+                raise RegistryError(f"the answer is larger than {size(limit)}")
+            if time.monotonic() - started > limits.SILENT_SECONDS + received / limits.SLOWEST_BYTES_PER_SECOND:
+                raise Unreachable(f"the answer arrives at less than {size(limits.SLOWEST_BYTES_PER_SECOND)} a second")
+            yield chunk
+
+
+def download(url: str, limit: int) -> tuple[bytes, str]:
+    """The body, and the URL that it came from in the end."""
+    credentials = requests.utils.get_auth_from_url(url)
+    with Session(url) as session, plain_errors():
+        response = session.get(url, stream=True, auth=credentials if any(credentials) else None)
+        check_status(response)
+        return b"".join(chunks(response, limit)), response.url
