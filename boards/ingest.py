@@ -15,6 +15,7 @@ from boards.jobfiles.folder import open_job_folder
 from boards.jobfiles.reader import read_job, results_fingerprint
 from boards.jobfiles.refusals import Refusal
 from boards.models import Entry, Job, Revision, Trial, Upload
+from boards.moderation.marks import mark_job
 from boards.placing import place_entry
 from boards.ranking import refresh_boards
 from boards.rows import EntryRows, entry_rows
@@ -84,6 +85,7 @@ def save_job(job: Job, source: files.Job, settled_before: SettledTrials) -> list
             rows.entry.pk = before[rows.entry.key][0]
         _save_entry(rows)
         entries.append(rows.entry)
+    mark_job(job)
     refresh_boards([*(board for _, board in before.values()), *(entry.board_id for entry in entries)])
     return entries
 

@@ -7,6 +7,8 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from boards.models import Board, Entry, Job
+from boards.visibility import visible_boards, visible_datasets, visible_entries, visible_jobs
+from catalog.models import Dataset
 
 if TYPE_CHECKING:
     from hbench_site.models import User
@@ -23,12 +25,21 @@ def origin_of(request: HttpRequest) -> str:
 
 
 def find_board(request: HttpRequest, slug: str) -> Board:
-    return get_object_or_404(Board.objects.select_related("dataset"), slug=slug)
+    """The board of that slug, or the one that its entries have moved to."""
+    boards = visible_boards(request.user).select_related("dataset")
+    try:
+        return boards.get(slug=slug)
+    except Board.DoesNotExist:
+        return get_object_or_404(boards, moved_from__slug=slug)
+
+
+def find_dataset(request: HttpRequest, slug: str) -> Dataset:
+    return get_object_or_404(visible_datasets(request.user), slug=slug)
 
 
 def find_job(request: HttpRequest, job_id: str) -> Job:
-    return get_object_or_404(Job.objects.select_related("owner"), public_id=job_id)
+    return get_object_or_404(visible_jobs(request.user).select_related("owner"), public_id=job_id)
 
 
 def find_entry(request: HttpRequest, entry_id: int) -> Entry:
-    return get_object_or_404(Entry.objects.for_display(), pk=entry_id)
+    return get_object_or_404(visible_entries(request.user).select_related("job__owner", "board"), pk=entry_id)

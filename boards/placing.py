@@ -1,14 +1,20 @@
-"""Puts entries on their boards, and keeps the boards in step with the catalog."""
+"""Puts entries on their boards, and keeps both in step with the catalog."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
+
+from django.db.models import Q
 
 from boards.checks.datasets import CATALOG_CODES, check_dataset
 from boards.checks.findings import status_of, unranking_first
 from boards.models import Board, BoardTasks, Entry, EntryDetail
+from boards.ranking import refresh_boards
 from catalog.identity import Catalog, KnownDataset
 from catalog.models import Dataset
 from catalog.task_sets import Placement, place, standing_placements
+
+PLACED_FIELDS = ("board_id", "release", "findings", "status")
 
 
 def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> None:
@@ -23,14 +29,58 @@ def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> None:
     entry.status = status_of(entry.findings, baseline=entry.status == Entry.Status.BASELINE)
 
 
-def follow_catalog(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) -> None:
+def follow_catalog(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) -> int:
+    """Runs in the transaction that changed the catalog. Returns the number of entries that moved."""
     slugs = {dataset.slug for dataset in changed}
-    Board.objects.filter(dataset_key__in=slugs).update(is_standing=False)
+    boards = Board.objects.filter(dataset_key__in=slugs)
+    stood = list(boards.filter(is_standing=True).values_list("pk", flat=True))
+    boards.update(is_standing=False)
     for dataset in catalog:
         if dataset.slug in slugs:
-            Board.objects.filter(dataset_key=dataset.slug).update(label=dataset.title)
+            row = Dataset.objects.get(slug=dataset.slug)
+            boards.filter(dataset_key=dataset.slug).update(dataset=row, label=dataset.title)
             for placement in standing_placements(dataset):
                 _save_board(placement, is_standing=True)
+    # Any unreviewed entry may have become known, or a lookalike.
+    moves = _place_again(Q(entry__board__dataset_key__in=slugs) | Q(entry__board__dataset=None), catalog)
+    refresh_boards([*boards.values_list("pk", flat=True), *(board for move in moves for board in move)])
+    for (old, new), _n in moves.most_common():
+        _lead_on(old, new)
+    for board in Board.objects.filter(pk__in=stood, is_standing=False, dataset__isnull=False):
+        standing = Board.objects.filter(dataset=board.dataset, is_standing=True).order_by("-n_tasks")
+        renamed = [other for other in standing if other.tasks.names == board.tasks.names]
+        _lead_on(board.pk, (renamed or standing)[0].pk)
+    return sum(n for (old, new), n in moves.items() if old != new)
+
+
+def unfeature_boards(instance: Dataset, **_: Any) -> None:
+    """A deleted dataset's boards become unreviewed, and those cannot be featured."""
+    instance.boards.update(featured_order=None)
+
+
+def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
+    """Counts the changed entries by their old and new board."""
+    moves: Counter[tuple[int, int]] = Counter()
+    details = EntryDetail.objects.select_related("entry").defer("results")
+    ids = list(details.filter(which).values_list("pk", flat=True))
+    for start in range(0, len(ids), 50):
+        for detail in details.filter(pk__in=ids[start : start + 50]):
+            entry, board = detail.entry, detail.entry.board_id
+            before = [getattr(entry, field) for field in PLACED_FIELDS]
+            place_entry(entry, detail, catalog)
+            if before != [getattr(entry, field) for field in PLACED_FIELDS]:
+                entry.save(update_fields=PLACED_FIELDS)
+                moves[board, entry.board_id] += 1
+    return moves
+
+
+def _lead_on(old_id: int, new_id: int) -> None:
+    """Send the links of a board that is left empty to where its entries went, with its place on the home page."""
+    old = Board.objects.filter(pk=old_id, is_standing=False, moved_to=None, entries=None).first()
+    if old:
+        Board.objects.filter(Q(pk=old_id) | Q(moved_to=old_id)).update(moved_to=new_id, featured_order=None)
+        heir = Board.objects.filter(pk=new_id, dataset__isnull=False, featured_order=None)
+        heir.update(featured_order=old.featured_order)
 
 
 def _save_board(placement: Placement, digest: str = "", is_standing: bool = False) -> Board:
@@ -47,6 +97,7 @@ def _save_board(placement: Placement, digest: str = "", is_standing: bool = Fals
             "task_set": task_set.label,
             "n_tasks": len(task_set.names),
             "is_standing": is_standing,
+            "moved_to": None,
         },
     )
     BoardTasks.objects.update_or_create(board=board, defaults={"names": sorted(task_set.names)})

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db import connection
 from django.utils import timezone
 
-from boards.models import Board, Entry, Section
+from boards.models import Board, Decision, Entry, Section
 
 
 class Run(NamedTuple):
@@ -47,7 +47,10 @@ def refresh_boards(board_ids: Iterable[int]) -> None:
     """Call it inside `exclusive_write`, after any change to the boards' entries."""
     for board_id in set(board_ids):
         entries = Entry.objects.filter(board=board_id)
-        public = entries.order_by("job__uploaded_at", "pk")
+        board = Board.objects.filter(pk=board_id)
+        is_hidden = board.filter(dataset_key__in=Decision.objects.hidden_datasets()).exists()
+        public = entries.none() if is_hidden else entries.exclude(job__public_id__in=Decision.objects.hidden_jobs())
+        public = public.order_by("job__uploaded_at", "pk")
         wanted = standings([Run(*row) for row in public.values_list("pk", "job__owner", "series", "status", "score")])
         stored = {row[0]: row[1:] for row in entries.values_list("pk", *Standing._fields)}
         moved = {pk: new for pk, old in stored.items() if (new := wanted.get(pk, Standing(Section.NOT_PUBLIC))) != old}
@@ -57,7 +60,10 @@ def refresh_boards(board_ids: Iterable[int]) -> None:
                 'UPDATE boards_entry SET section = %s, "rank" = %s, n_runs = %s WHERE id = %s',
                 [(int(new.section), new.rank, new.n_runs, pk) for pk, new in moved.items()],
             )
-        Board.objects.filter(pk=board_id).update(
+        if stored:
+            board.update(moved_to=None)
+        board.update(
+            is_hidden=is_hidden,
             n_entries=len(wanted),
             n_ranked=sum(standing.section == Section.RANKING for standing in wanted.values()),
             updated_at=timezone.now(),

@@ -4,6 +4,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 
 from django.db import transaction
@@ -13,6 +14,7 @@ from catalog.identity import Catalog, KnownDataset, KnownRelease
 from catalog.models import CatalogState, Dataset, TaskHash
 
 # Sent inside the changing transaction, with `catalog` and `changed`: each changed dataset before and after.
+# Each receiver answers with the number of entries that it moved.
 catalog_changed = Signal()
 
 
@@ -27,16 +29,22 @@ def exclusive_write() -> Iterator[CatalogState]:
         yield CatalogState.objects.select_for_update().get_or_create(pk=1)[0]
 
 
+@dataclass
+class Change:
+    # Known once the change is complete.
+    n_moved: int = 0
+
+
 @contextmanager
-def changing_catalog() -> Iterator[None]:
+def changing_catalog() -> Iterator[Change]:
     with exclusive_write() as state:
-        before = _snapshot(state.version)
-        yield
+        before, change = _snapshot(state.version), Change()
+        yield change
         CatalogState.objects.update(version=uuid.uuid4())
         after = current_catalog()
         changed = [dataset for dataset in (*before, *after) if (dataset in before) != (dataset in after)]
         if changed:
-            catalog_changed.send(Dataset, catalog=after, changed=changed)
+            change.n_moved = sum(n for _, n in catalog_changed.send(Dataset, catalog=after, changed=changed))
 
 
 @lru_cache(maxsize=1)
@@ -57,6 +65,7 @@ def _snapshot(version: uuid.UUID | None) -> Catalog:
                 for each in dataset.releases.all()
             ),
             subsets={subset.name: frozenset(subset.task_names) for subset in dataset.subsets.all()},
+            quick_fixed=frozenset(dataset.quick_fixed),
         )
         for dataset in Dataset.objects.order_by("pk").prefetch_related("releases", "subsets")
     )

@@ -10,16 +10,24 @@ from django.db import models
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from catalog.models import QUICK_FIXED_TASKS, Dataset, Release, Subset, Task, TaskHash
+from catalog.models import Dataset, Release, Subset, Task, TaskHash
+from catalog.quick import HALF
 from registries.wording import few
 
 Document = dict[str, Any]
-DATASET_FIELDS = ("title", "description", "homepage")
+DATASET_FIELDS = ("title", "description", "homepage", "known_issues")
 RELEASE_FIELDS = ("registry", "git_url", "git_commit_id", "provenance")
 
 
 class CatalogError(Exception):
     """Something that a maintainer can put right. The message says what."""
+
+
+def dataset_with_slug(slug: str) -> Dataset:
+    if dataset := Dataset.objects.filter(slug=slug).first():
+        return dataset
+    slugs = few(Dataset.objects.values_list("slug", flat=True), 30)
+    raise CatalogError(f"No dataset has the slug {slug}. There are: {slugs}.")
 
 
 def parse_catalog_file(data: bytes) -> Document:
@@ -43,17 +51,18 @@ def check_known_tasks(what: str, names: Collection[str], tasks: Collection[str])
 
 def check_quick_fixed(names: Collection[str], tasks: Collection[str]) -> None:
     check_known_tasks("The quick set", names, tasks)
-    if len(set(names)) not in (0, QUICK_FIXED_TASKS):
-        raise CatalogError(f"A quick set has exactly {QUICK_FIXED_TASKS} fixed tasks, not {len(set(names))}.")
+    if len(set(names)) not in (0, HALF):
+        raise CatalogError(f"A quick set has exactly {HALF} fixed tasks, not {len(set(names))}.")
 
 
 def load_dataset(document: Document) -> Dataset:
     """Add or update a dataset. Releases, subsets and digests that the file does not mention stay."""
     dataset = Dataset.objects.filter(slug=document["slug"]).first() or Dataset(slug=document["slug"])
-    _update(dataset, {field: document[field] for field in DATASET_FIELDS if field in document})
+    quick_fixed = sorted(set(document.get("quick_fixed", dataset.quick_fixed)))
+    check_quick_fixed(quick_fixed, document["tasks"])
+    described = {field: document[field] for field in DATASET_FIELDS if field in document}
+    _update(dataset, described | {"quick_fixed": quick_fixed})
     set_tasks(dataset, document["tasks"])
-    if "quick_fixed" in document:
-        set_quick_fixed(dataset, document["quick_fixed"])
     for name, members in document.get("subsets", {}).items():
         subset = dataset.subsets.filter(name=name).first() or Subset(dataset=dataset, name=name)
         _update(subset, {"task_names": sorted(set(members))})
@@ -83,12 +92,6 @@ def set_tasks(dataset: Dataset, metadata: Mapping[str, Document]) -> None:
     )
 
 
-def set_quick_fixed(dataset: Dataset, names: Collection[str]) -> None:
-    check_quick_fixed(names, set(dataset.tasks.values_list("name", flat=True)))
-    dataset.tasks.filter(quick_fixed=True).update(quick_fixed=False)
-    dataset.tasks.filter(name__in=names).update(quick_fixed=True)
-
-
 def set_hashes(release: Release, hashes: Mapping[str, Mapping[str, str]]) -> None:
     task_ids = dict(release.dataset.tasks.values_list("name", "pk"))
     check_known_tasks(f"The release {release}", hashes, task_ids)
@@ -116,7 +119,7 @@ def export_dataset(dataset: Dataset) -> Document:
         **_filled(dataset, "slug", *DATASET_FIELDS),
         "tasks": {task.name: task.metadata for task in tasks},
         "subsets": {subset.name: subset.task_names for subset in dataset.subsets.all()},
-        "quick_fixed": [task.name for task in tasks if task.quick_fixed],
+        "quick_fixed": dataset.quick_fixed,
         "releases": [
             {**_filled(release, "name", "version", *RELEASE_FIELDS), "tasks": release_hashes(release)}
             for release in dataset.releases.all()

@@ -29,6 +29,7 @@ class KnownDataset:
     task_names: frozenset[str]
     releases: Sequence[KnownRelease]
     subsets: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    quick_fixed: frozenset[str] = frozenset()
 
     @cached_property
     def digests(self) -> frozenset[str]:

@@ -1,11 +1,12 @@
 """The known datasets that come with the site."""
 
+import json
 from pathlib import Path
 
 from django.db.models import Q
 
 from catalog.files import load_dataset, parse_catalog_file
-from catalog.models import CatalogState, Dataset
+from catalog.models import Assessment, CatalogState, Dataset
 
 DATA_DIR = Path(__file__).parent / "data"
 # In the order in which they are first featured.
@@ -25,5 +26,12 @@ def load_shipped_datasets() -> list[Dataset]:
             clash |= Q(releases__name=release["name"], releases__version=release["version"])
         if not Dataset.objects.filter(clash).exists():
             added.append(load_dataset(document))
+            _add_assessment(added[-1])
     CatalogState.objects.update(shipped=sorted({*loaded_before, *SHIPPED}))
     return added
+
+
+def _add_assessment(dataset: Dataset) -> None:
+    draft = json.loads((DATA_DIR / "checklist" / "assessments.json").read_bytes())[dataset.slug]
+    fields = {field: draft[field] for field in ("date", "labelled_by", "outcome_groups", "answers")}
+    Assessment.objects.create(dataset=dataset, status=Assessment.Status.SHIPPED, **fields)

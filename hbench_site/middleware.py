@@ -2,6 +2,9 @@ from collections.abc import Callable
 
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from rest_framework.exceptions import Throttled
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -15,3 +18,14 @@ def refuse_nul(get_response: View) -> View:
         return get_response(request)
 
     return middleware
+
+
+class ThrottledPages(MiddlewareMixin):
+    """Answers a rate limit on a page as the API answers one."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Throttled):
+            return None
+        response = render(request, "429.html", {"detail": error.detail}, status=429)
+        response["Retry-After"] = error.wait  # type: ignore[attr-defined]
+        return response

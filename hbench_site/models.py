@@ -1,10 +1,16 @@
+from functools import cached_property
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from knox.models import AbstractAuthToken
 
+MAINTAINERS = "Maintainers"
+
 
 class User(AbstractUser):  # type: ignore[django-manager-missing]
-    pass
+    @cached_property
+    def is_maintainer(self) -> bool:
+        return self.is_active and (self.is_superuser or self.groups.filter(name=MAINTAINERS).exists())
 
 
 class Token(AbstractAuthToken):  # type: ignore[misc]

@@ -30,12 +30,14 @@ UPLOAD_WAIT_SECONDS = whole_number("HBENCH_UPLOAD_WAIT_SECONDS", 60, least=0)
 # Work that has shown no sign of life for this long is started again.
 TASK_LEASE_SECONDS = whole_number("HBENCH_TASK_LEASE_SECONDS", 60)
 PAGE_SIZE = 50
+HOURLY_LIMITS = {"reports": whole_number("HBENCH_REPORTS_PER_HOUR", 10)}
+N_PROXIES = whole_number("HBENCH_PROXIES", 0, least=0)
 
 INSTALLED_APPS = [
     "hbench_site",
     "boards",
     "catalog",
-    "django.contrib.admin",
+    "hbench_site.admin_site.MaintainersConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -66,6 +68,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "simple_history.middleware.HistoryRequestMiddleware",
+    "hbench_site.middleware.ThrottledPages",
 ]
 
 ROOT_URLCONF = "hbench_site.urls"
@@ -110,6 +113,16 @@ DATABASES: dict[str, dict[str, Any]] = {
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
 
+# Rate limits are counted here, so that all processes share them.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "rate_limits",
+        "OPTIONS": {"MAX_ENTRIES": 20_000},
+    }
+}
+SIMPLE_HISTORY_REVERT_DISABLED = True
+
 MEDIA_ROOT = DATA_DIR / "jobs"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 FILE_UPLOAD_PERMISSIONS = 0o600
@@ -121,6 +134,7 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "requeue stale uploads": {"task": "boards.tasks.requeue_stale_uploads", "schedule": TASK_LEASE_SECONDS / 2},
+    "recover stale catalog runs": {"task": "catalog.tasks.recover_stale_runs", "schedule": TASK_LEASE_SECONDS},
 }
 
 AUTH_USER_MODEL = "hbench_site.User"
@@ -145,6 +159,7 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "boards.api.errors.handle_exception",
     "URL_FORMAT_OVERRIDE": None,
+    "NUM_PROXIES": N_PROXIES,
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "hbench site API",

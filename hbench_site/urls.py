@@ -1,9 +1,11 @@
+from django.contrib import admin
 from django.urls import include, path, re_path
 
 from hbench_site import api_browser, errors, health, reference
 
 urlpatterns = [
     path("", include("boards.urls")),
+    path("admin/", admin.site.urls),
     path("accounts/", include("allauth.urls")),
     path("docs/", reference.page, name="docs"),
     path("docs/<slug:name>/", reference.page, name="docs-page"),

@@ -6,6 +6,7 @@ from django.test import Client
 from hypothesis import HealthCheck, settings
 
 from boards.models import Entry
+from hbench_site.accounts.maintainers import maintainers_group
 from hbench_site.accounts.tokens import create_token
 from hbench_site.models import User
 from tests.jobs import SHELL_BASICS, archive_of
@@ -52,6 +53,13 @@ def owner(db):
 @pytest.fixture
 def other(db):
     return Account("other")
+
+
+@pytest.fixture
+def maintainer(db):
+    account = Account("keeper")
+    account.user.groups.add(maintainers_group())
+    return account
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from django.urls import reverse
 from boards.api.serializers import JobAnswerSerializer
 from boards.jobfiles.refusals import Refusal
 from boards.models import Job, Upload
+from boards.visibility import Reader, visible_entries
 
 STATUS_OF_REFUSAL = {"too-large": 413, "job-taken": 409, "length-required": 411, "no-space": 507}
 
@@ -19,15 +20,16 @@ def refusal_answer(refusal: Refusal) -> dict[str, Any]:
     return {"code": refusal.code, "detail": refusal.detail}
 
 
-def job_answer(job: Job, origin: str, duplicate: bool = False) -> dict[str, Any]:
-    answer = {"job": job, "duplicate": duplicate, "entries": job.entries.for_display().order_by("pk")}
+def job_answer(job: Job, reader: Reader, origin: str, duplicate: bool = False) -> dict[str, Any]:
+    entries = visible_entries(reader).filter(job=job).select_related("board").order_by("pk")
+    answer = {"job": job, "duplicate": duplicate, "entries": entries}
     return JobAnswerSerializer(answer, context={"origin": origin}).data
 
 
 def upload_answer(upload: Upload, origin: str) -> tuple[int, dict[str, Any]]:
     if upload.job:
         duplicate = upload.state == Upload.State.DUPLICATE
-        return 200 if duplicate else 201, job_answer(upload.job, origin, duplicate)
+        return 200 if duplicate else 201, job_answer(upload.job, upload.owner, origin, duplicate)
     if upload.is_finished:
         return refusal_status(upload.code), {"code": upload.code, "detail": upload.detail}
     return 202, {

@@ -13,8 +13,9 @@ from rest_framework.views import APIView
 
 from boards.api import serializers
 from boards.api.answers import job_answer
-from boards.lookups import find_board, find_entry, find_job, origin_of
+from boards.lookups import find_board, find_dataset, find_entry, find_job, origin_of
 from boards.models import Board, Entry, Trial
+from boards.visibility import visible_datasets
 from catalog.models import Dataset
 
 
@@ -73,19 +74,22 @@ class Datasets(Reading, generics.ListAPIView[Dataset]):
     """The known datasets."""
 
     serializer_class = serializers.DatasetSerializer
-    queryset = Dataset.objects.prefetch_related("releases", "subsets")
+
+    def get_queryset(self) -> QuerySet[Dataset]:
+        return visible_datasets(self.request.user).prefetch_related("releases", "subsets")
 
 
 class DatasetDetail(Reading, generics.RetrieveAPIView[Dataset]):
     """One known dataset, with every digest."""
 
     serializer_class = serializers.DatasetDetailSerializer
-    queryset = Dataset.objects.all()
-    lookup_field = "slug"
+
+    def get_object(self) -> Dataset:
+        return find_dataset(self.request, self.kwargs["slug"])
 
 
 class JobDetail(APIView):
     @extend_schema(responses={200: serializers.JobAnswerSerializer, 404: serializers.ErrorSerializer})
     def get(self, request: Request, id: str) -> Response:
         """A job's entries, as its upload was answered."""
-        return Response(job_answer(find_job(request, id), origin_of(request)))
+        return Response(job_answer(find_job(request, id), request.user, origin_of(request)))

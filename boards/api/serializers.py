@@ -108,6 +108,7 @@ class EntrySerializer(Shape):
     agent_version = OptionalText()
     model = OptionalText()
     status = s.ChoiceField(Entry.Status.choices)
+    has_warning = s.BooleanField(help_text="A maintainer has put a warning on its page.")
     findings = FindingSerializer(many=True)
     n_trials = s.IntegerField()
     n_ungraded = s.IntegerField()
@@ -156,6 +157,7 @@ class ReleaseSerializer(Shape):
     registry = OptionalText(source="address.url")
     git_commit_id = OptionalText()
     provenance = s.CharField()
+    confirmed_at = s.DateTimeField(allow_null=True)
     n_digests = s.IntegerField(source="hashes.count")
 
 
@@ -164,6 +166,23 @@ class ReleaseDetailSerializer(ReleaseSerializer):
 
     def get_tasks(self, release: Release) -> dict[str, dict[str, str]]:
         return release_hashes(release)
+
+
+class ChecklistScoresSerializer(Shape):
+    task = s.FloatField(allow_null=True)
+    outcome = s.FloatField(allow_null=True)
+    reporting = s.FloatField(allow_null=True)
+    overall = s.FloatField(allow_null=True)
+
+
+class AssessmentSerializer(Shape):
+    status = s.CharField(source="public_status", help_text="`draft` until a maintainer confirms it, then `confirmed`.")
+    author = s.CharField(source="author.username", allow_null=True)
+    labelled_by = OptionalText()
+    date = s.DateField()
+    scores = ChecklistScoresSerializer()
+    outcome_groups = s.ListField(child=s.CharField())
+    answers = s.DictField(child=s.DictField(child=s.CharField()), help_text="By item: answer, reason and source.")
 
 
 class DatasetSerializer(Shape):
@@ -175,13 +194,12 @@ class DatasetSerializer(Shape):
     n_tasks = s.IntegerField(source="tasks.count")
     releases = ReleaseSerializer(many=True)
     subsets = s.SerializerMethodField()
-    quick_fixed = s.SerializerMethodField()
+    quick_fixed = s.ListField(child=s.CharField())
+    known_issues = OptionalText()
+    assessment = AssessmentSerializer(allow_null=True)
 
     def get_subsets(self, dataset: Dataset) -> dict[str, list[str]]:
         return {subset.name: subset.task_names for subset in dataset.subsets.all()}
-
-    def get_quick_fixed(self, dataset: Dataset) -> list[str]:
-        return sorted(dataset.tasks.filter(quick_fixed=True).values_list("name", flat=True))
 
 
 class DatasetDetailSerializer(DatasetSerializer):

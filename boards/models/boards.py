@@ -10,7 +10,7 @@ from catalog.task_sets import Kind
 
 class BoardQuerySet(models.QuerySet["Board"]):
     def listed(self) -> Self:
-        return self.filter(Q(n_entries__gt=0) | Q(is_standing=True))
+        return self.filter(Q(n_entries__gt=0) | Q(is_standing=True, is_hidden=False))
 
     def featured(self) -> Self:
         return self.listed().filter(featured_order__isnull=False).order_by("featured_order", "pk")
@@ -42,9 +42,12 @@ class Board(models.Model):
         null=True, blank=True, help_text="Its place on the home page, lowest first. Leave empty to not feature it."
     )
 
+    moved_to = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="moved_from")
+
     # Kept by `boards.ranking`, so that no page counts entries.
     n_entries = models.PositiveIntegerField(default=0)
     n_ranked = models.PositiveIntegerField(default=0)
+    is_hidden = models.BooleanField(default=False)
     updated_at = models.DateTimeField(auto_now=True)
 
     objects = BoardQuerySet.as_manager()

@@ -76,6 +76,7 @@ class Entry(models.Model):
 
     # Kept by `boards.ranking`.
     section = models.PositiveSmallIntegerField(choices=Section, default=Section.NOT_PUBLIC)
+    has_warning = models.BooleanField(default=False)
     rank = models.PositiveIntegerField(null=True)
     n_runs = models.PositiveIntegerField(default=1)
 
@@ -91,6 +92,10 @@ class Entry(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("entry", args=[self.pk])
+
+    @property
+    def is_public(self) -> bool:
+        return self.section < Section.NOT_PUBLIC
 
     @property
     def interval(self) -> tuple[float, float] | None:

@@ -1,28 +1,33 @@
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from boards.models import Board
+from boards.lookups import find_dataset
+from boards.models import Board, Decision
 from boards.views.paging import page_of, render_page
-from catalog.models import Dataset, Release, TaskHash
+from boards.visibility import visible_datasets
+from catalog.models import Release, TaskHash
 
 
 @require_safe
 def all_datasets(request: HttpRequest) -> HttpResponse:
-    datasets = Dataset.objects.annotate(n_tasks=Count("tasks")).prefetch_related("releases").order_by("title")
+    datasets = (
+        visible_datasets(request.user).annotate(n_tasks=Count("tasks")).prefetch_related("releases").order_by("title")
+    )
     return render(request, "catalog/all.html", {"page": page_of(request, datasets)})
 
 
 @require_safe
 def dataset(request: HttpRequest, slug: str) -> HttpResponse:
-    dataset = get_object_or_404(Dataset, slug=slug)
+    dataset = find_dataset(request, slug)
     releases = list(Release.objects.filter(dataset=dataset).with_gaps())
     page = page_of(request, dataset.tasks.filter(name__icontains=request.GET.get("q", "")))
     digests = {(row.task_id, row.release_id): row.digest for row in TaskHash.objects.filter(task__in=list(page))}
     context = {
         "dataset": dataset,
         "releases": releases,
+        "notices": Decision.objects.notices().filter(dataset_key=slug),
         "boards": Board.objects.listed().filter(dataset=dataset).order_by("-is_standing", "-n_tasks", "slug")[:50],
         "page": page,
         "rows": [(task, [digests.get((task.pk, release.pk)) for release in releases]) for task in page],

@@ -1,10 +1,12 @@
+from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from boards.commands import best_release, run_for_board
-from boards.models import Board, Entry, Job
+from boards.models import Board, Entry
 from boards.views.paging import page_of, render_page
+from boards.visibility import visible_jobs
 
 LEADERS = 3
 RECENT_JOBS = 8
@@ -18,7 +20,7 @@ def home(request: HttpRequest) -> HttpResponse:
         release = None if leaders else best_release(board)
         run = run_for_board(board, release) if release else None
         cards.append({"board": board, "leaders": leaders, "release": release, "run": run})
-    jobs = list(Job.objects.order_by("-uploaded_at").values_list("pk", flat=True)[:RECENT_JOBS])
+    jobs = list(visible_jobs(AnonymousUser()).order_by("-uploaded_at").values_list("pk", flat=True)[:RECENT_JOBS])
     recent = Entry.objects.public().filter(job__in=jobs).for_display().order_by("-job__uploaded_at", "pk")
     return render(request, "home.html", {"cards": cards, "recent": recent[: 2 * RECENT_JOBS]})
 

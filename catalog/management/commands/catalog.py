@@ -1,13 +1,20 @@
 import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from tqdm import tqdm
 
 from catalog.changes import changing_catalog
-from catalog.files import CatalogError, export_dataset, load_dataset, parse_catalog_file
-from catalog.models import Dataset
-from registries.wording import few
+from catalog.files import CatalogError, dataset_with_slug, export_dataset, load_dataset, parse_catalog_file
+from catalog.importing import Progress, add_dataset, split_reference
+from catalog.models import Drift
+from catalog.syncing import accept_drift, sync
+from registries.published import RegistryError
+from registries.sources import open_source
 
 
 class Command(BaseCommand):
@@ -19,11 +26,22 @@ class Command(BaseCommand):
         load.add_argument("files", nargs="+", type=Path, metavar="FILE")
         export = actions.add_parser("export", help="print a dataset's catalog file")
         export.add_argument("slug")
+        add = actions.add_parser("add", help="read a published dataset and add it")
+        add.add_argument("ref", metavar="REF", help="name@version")
+        sources = "a registry's URL or file, oci://…, oci-layout:…, a folder, a zip or a parquet file"
+        add.add_argument("--from", dest="source", required=True, help=sources)
+        add.add_argument("--slug", default="", help="its name in addresses (default: from its name)")
+        add.add_argument("--title", default="", help="its name on pages")
+        add.add_argument("--into", default="", metavar="SLUG", help="add it as another release, if it is equivalent")
+        sync = actions.add_parser("sync", help="fill in missing digests from each release's source, and report drift")
+        sync.add_argument("slugs", nargs="*", metavar="SLUG")
+        accept = actions.add_parser("accept", help="replace a release's tasks with those that the last sync found")
+        accept.add_argument("ref", metavar="REF", help="name@version")
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             getattr(self, options["action"])(options)
-        except CatalogError as error:
+        except (CatalogError, RegistryError) as error:
             raise CommandError(error) from error
 
     def load(self, options: dict[str, Any]) -> None:
@@ -40,10 +58,38 @@ class Command(BaseCommand):
     def export(self, options: dict[str, Any]) -> None:
         self.stdout.write(json.dumps(export_dataset(dataset_with_slug(options["slug"])), indent=1, ensure_ascii=False))
 
+    def add(self, options: dict[str, Any]) -> None:
+        arguments = {name: options[name] for name in ("ref", "slug", "title", "into")}
+        with progress_bar() as progress:
+            _, report = add_dataset(source=open_source(options["source"]), progress=progress, **arguments)
+        self.stdout.write(report)
 
-def dataset_with_slug(slug: str) -> Dataset:
-    if dataset := Dataset.objects.filter(slug=slug).first():
-        return dataset
-    raise CatalogError(
-        f"No dataset has the slug {slug}. There are: {few(Dataset.objects.values_list('slug', flat=True), 30)}."
-    )
+    def sync(self, options: dict[str, Any]) -> None:
+        failed = False
+        with progress_bar() as progress:
+            for outcome in sync(options["slugs"], progress):
+                failed |= outcome.failed
+                with tqdm.external_write_mode():
+                    (self.stderr if outcome.failed else self.stdout).write(outcome.report)
+        if failed:
+            sys.exit(1)
+
+    def accept(self, options: dict[str, Any]) -> None:
+        name, version = split_reference(options["ref"])
+        drift = Drift.objects.filter(release__name=name, release__version=version).first()
+        if not drift:
+            raise CatalogError(f"No sync has found drift in {options['ref']}.")
+        self.stdout.write(accept_drift(drift))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    with tqdm(unit=" tasks", leave=False, disable=None) as bar:
+
+        def progress(step: str, n_done: int, n_total: int) -> None:
+            if not bar.disable and (step, n_total) != (bar.desc, bar.total):
+                bar.set_description_str(step, refresh=False)
+                bar.reset(n_total)
+            bar.update(n_done - bar.n)
+
+        yield progress

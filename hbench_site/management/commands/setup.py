@@ -7,6 +7,7 @@ from boards.featuring import feature_full_board
 from catalog.changes import changing_catalog
 from catalog.models import Release
 from catalog.shipped import load_shipped_datasets
+from hbench_site.accounts.maintainers import maintainers_group
 
 
 class Command(BaseCommand):
@@ -14,6 +15,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         call_command("migrate", verbosity=0, interactive=False)
+        call_command("createcachetable", verbosity=0)
+        maintainers_group()
         with changing_catalog():
             added = load_shipped_datasets()
         for dataset in added:
@@ -23,5 +26,5 @@ class Command(BaseCommand):
             if release.n_missing:
                 self.stdout.write(
                     f"{release} lacks the digests of {release.n_missing} of its {release.n_tasks} tasks. "
-                    "Jobs that ran those tasks are unreviewed until the digests are added."
+                    "Jobs that ran those tasks are unreviewed until `catalog sync` has added the digests."
                 )

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from boards.featuring import feature
+from boards.models import Board
+
+
+@admin.register(Board)
+class BoardAdmin(admin.ModelAdmin[Board]):
+    """Boards follow from the catalog and the uploads. Only their place on the home page is a choice."""
+
+    list_display = ["__str__", "n_tasks", "n_entries", "featured_order"]
+    list_editable = ["featured_order"]
+    list_filter = ["dataset", "kind"]
+    search_fields = ["label", "slug"]
+    readonly_fields = ["label", "task_set", "n_tasks"]
+    fields = [*readonly_fields, "featured_order"]
+    actions = ["feature", "unfeature"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Board]:
+        return Board.objects.listed().filter(dataset__isnull=False).in_listing_order()
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Board | None = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Board, form: Any, change: bool) -> None:
+        # An upload may have changed the board's counts meanwhile.
+        obj.save(update_fields=["featured_order"])
+
+    @admin.action(description="Feature on the home page")
+    def feature(self, request: HttpRequest, boards: QuerySet[Board]) -> None:
+        for board in boards:
+            feature(board)
+            self.log_change(request, board, "Featured.")
+            self.message_user(request, f"{board} is featured.")
+
+    @admin.action(description="Take off the home page")
+    def unfeature(self, request: HttpRequest, boards: QuerySet[Board]) -> None:
+        for board in boards:
+            Board.objects.filter(pk=board.pk).update(featured_order=None)
+            self.log_change(request, board, "No longer featured.")
+            self.message_user(request, f"{board} is no longer featured.")

@@ -1,0 +1,30 @@
+"""How often one account, or one visitor's address, may do a thing. The counts are in the database's cache table."""
+
+import hashlib
+import math
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from rest_framework.exceptions import Throttled
+from rest_framework.throttling import SimpleRateThrottle
+
+
+class _Hourly(SimpleRateThrottle):
+    def __init__(self, scope: str) -> None:
+        self.scope, self.rate = scope, f"{settings.HOURLY_LIMITS[scope]}/hour"
+        super().__init__()
+
+    def get_cache_key(self, request: Any, view: Any) -> str:
+        who = request.user.pk or hashlib.sha256(str(self.get_ident(request)).encode()).hexdigest()
+        return f"{self.scope}:{who}"
+
+
+def spend(request: HttpRequest, scope: str) -> None:
+    """Raises Throttled, which pages and the API answer with 429 and Retry-After."""
+    throttle = _Hourly(scope)
+    if not throttle.allow_request(request, None):  # type: ignore[arg-type]
+        limit = settings.HOURLY_LIMITS[scope]
+        raise Throttled(
+            math.ceil(throttle.wait() or 3600), f"You have reached this site's limit of {limit:,} {scope} an hour."
+        )

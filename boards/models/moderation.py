@@ -1,0 +1,85 @@
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+
+class About(models.Model):
+    """What a report or decision is about. It holds keys, not rows, so that it applies again to a job uploaded anew."""
+
+    dataset_key = models.CharField(max_length=80, blank=True, db_index=True)
+    job_key = models.CharField(max_length=64, blank=True, db_index=True)
+    entry_key = models.CharField(max_length=64, blank=True)
+    trial_key = models.CharField(max_length=16, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Action(models.TextChoices):
+    DISMISS = "dismiss", "Dismissed a report"
+    WARN = "warn", "Added a warning"
+    HIDE = "hide", "Hid"
+    UNDO = "undo", "Reversed a decision"
+
+
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def in_force(self, action: Action) -> Self:
+        return self.filter(action=action, is_undone=False)
+
+    def notices(self) -> Self:
+        """What a page says above its content."""
+        return self.filter(action__in=[Action.WARN, Action.HIDE], is_undone=False)
+
+    def hidden_datasets(self) -> "models.QuerySet[Decision, dict[str, str]]":
+        return self.in_force(Action.HIDE).filter(job_key="").values("dataset_key")  # type: ignore[return-value]
+
+    def hidden_jobs(self) -> "models.QuerySet[Decision, dict[str, str]]":
+        return self.in_force(Action.HIDE).exclude(job_key="").values("job_key")  # type: ignore[return-value]
+
+
+class Decision(About):
+    """A line of the public log. It holds until another line reverses it."""
+
+    action = models.CharField(max_length=10, choices=Action, db_index=True)
+    reason = models.TextField()
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    is_undone = models.BooleanField(default=False)
+    undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone_by")
+
+    objects = DecisionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.get_action_display()
+
+    def get_absolute_url(self) -> str:
+        return reverse("decision", args=[self.pk])
+
+
+class Report(About):
+    """Only maintainers read it. It is open until it has a decision."""
+
+    class Concern(models.TextChoices):
+        IMITATION = "imitation", "It poses as another benchmark"
+        LEAK = "leak", "The agent saw the answer"
+        GAMED = "gamed", "The agent gamed the test"
+        FABRICATED = "fabricated", "The results look made up or edited"
+        PRIVATE = "private", "It shows a key or private data"
+        OTHER = "other", "Something else"
+
+    concern = models.CharField(max_length=10, choices=Concern)
+    text = models.TextField("What did you see?", max_length=4000)
+    reporter = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    decision = models.ForeignKey(Decision, models.SET_NULL, null=True, related_name="reports")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.get_concern_display()

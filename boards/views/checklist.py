@@ -1,0 +1,72 @@
+"""A dataset's checklist review: the public page and the maintainers' editor."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
+
+from boards.evidence import evidence_by_item
+from boards.lookups import find_dataset, signed_in
+from boards.views.guards import form_page, maintainers_only, posted
+from boards.views.paging import render_page
+from boards.visibility import is_maintainer
+from catalog import checklist
+from catalog.assessment_form import AssessmentForm
+from catalog.models import Assessment, Dataset
+
+Status = Assessment.Status
+
+
+@require_safe
+def review(request: HttpRequest, slug: str, version: int | None = None) -> HttpResponse:
+    dataset = find_dataset(request, slug)
+    history = dataset.assessments.select_related("author")
+    if not is_maintainer(request.user):
+        history = history.exclude(status=Status.DRAFT)
+    assessment = dataset.assessment if version is None else get_object_or_404(history, pk=version)
+    published = checklist.published_assessments().get(checklist.PUBLISHED_AS.get(slug, ""))
+    rows = _rows(dataset)
+    for row in rows:
+        item = row["item"]
+        row["given"] = assessment.answers.get(item.id) if assessment else None
+        row["applies"] = item.applies(assessment.outcome_groups if assessment else checklist.OUTCOME_GROUPS)
+        row["published"] = published.answers.get(item.id) if published else None
+    context = {"dataset": dataset, "assessment": assessment, "published": published, "rows": rows}
+    return render(request, "catalog/checklist.html", context | {"history": history[:50]})
+
+
+@form_page
+@maintainers_only
+def edit(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset = find_dataset(request, slug)
+    latest, status = dataset.assessments.first(), request.POST.get("save")
+    form = AssessmentForm(posted(request), latest, confirming=status == Status.CONFIRMED)
+    if form.is_valid() and status in (Status.DRAFT, Status.CONFIRMED):
+        if not latest or form.cleaned_data["based_on"] == latest.pk:
+            return _save(request, dataset, form.assessment(), Status(status), latest)
+        form.add_error(None, f"{latest.author} has saved another version since you began. Save again to replace it.")
+        form.data = request.POST.dict() | {"based_on": latest.pk, "outcome_groups": form.cleaned_data["outcome_groups"]}
+    shown = form.assessment() if form.is_bound else latest or Assessment()
+    rows = [row | {"fields": form.fields_of(row["item"])} for row in _rows(dataset)]
+    context = {"dataset": dataset, "form": form, "rows": rows, "scores": shown.scores, "latest": latest}
+    return render_page(request, "catalog/checklist_edit.html", context, "scores")
+
+
+def _save(
+    request: HttpRequest, dataset: Dataset, assessment: Assessment, status: Status, latest: Assessment | None
+) -> HttpResponse:
+    assessment.dataset, assessment.status, assessment.author = dataset, status, signed_in(request)
+    assessment.labelled_by = latest.labelled_by if latest else ""
+    assessment.save()
+    if status == Status.DRAFT:
+        messages.success(request, "The draft is saved. Only maintainers can see it.")
+        return redirect("checklist-edit", dataset.slug)
+    messages.success(request, "The review is confirmed and public.")
+    return redirect("checklist", dataset.slug)
+
+
+def _rows(dataset: Dataset) -> list[dict[str, Any]]:
+    evidence = evidence_by_item(dataset)
+    return [{"item": item, "evidence": evidence.get(item.id)} for item in checklist.ITEMS]

@@ -1,0 +1,28 @@
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.views.decorators.http import require_http_methods
+
+from boards.visibility import is_maintainer
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def maintainers_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @login_required
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not is_maintainer(request.user):
+            raise PermissionDenied
+        return view(request, **arguments)
+
+    return guarded
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """What binds a form: nothing, unless it was sent."""
+    return request.POST if request.method == "POST" else None

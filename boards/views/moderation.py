@@ -1,0 +1,79 @@
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from boards.allowances import spend
+from boards.lookups import signed_in
+from boards.models import Action, Decision, Report
+from boards.moderation import decisions
+from boards.moderation.forms import DecisionForm, ReasonForm, ReportForm
+from boards.moderation.subjects import subject_in, subject_of
+from boards.views.guards import form_page, maintainers_only, posted
+from boards.views.paging import page_of
+from boards.visibility import visible_boards, visible_jobs
+
+
+@form_page
+def report(request: HttpRequest) -> HttpResponse:
+    subject, form = subject_in(request), ReportForm(posted(request))
+    if form.is_valid():
+        spend(request, "reports")
+        Report.objects.create(reporter_id=request.user.pk, **form.cleaned_data, **subject.keys)
+        messages.success(request, "Thank you. A maintainer will read your report.")
+        return redirect(subject.row)
+    return render(request, "moderation/report.html", {"subject": subject, "form": form})
+
+
+@require_safe
+@maintainers_only
+def queue(request: HttpRequest) -> HttpResponse:
+    on_a_job = Q(job_key__in=visible_jobs(request.user).values("public_id"))
+    on_a_dataset = Q(dataset_key__in=visible_boards(request.user).values("dataset_key"))
+    page = page_of(request, Report.objects.filter(on_a_job | on_a_dataset, decision=None).select_related("reporter"))
+    rows = [(report, subject_of(report, request.user)) for report in page]
+    return render(request, "moderation/queue.html", {"page": page, "rows": rows})
+
+
+@form_page
+@maintainers_only
+def decide(request: HttpRequest) -> HttpResponse:
+    subject = subject_in(request)
+    form = DecisionForm(posted(request), subject)
+    if form.is_valid():
+        return redirect(decisions.decide(subject=subject, by=signed_in(request), **form.cleaned_data))
+    context = {
+        "subject": subject,
+        "form": form,
+        "reports": decisions.open_reports(subject).select_related("reporter")[:50],
+        "earlier": Decision.objects.filter(**subject.keys).select_related("by")[:50],
+    }
+    return render(request, "moderation/decide.html", context)
+
+
+@require_safe
+def log(request: HttpRequest) -> HttpResponse:
+    page = page_of(request, Decision.objects.select_related("by", "undoes"))
+    rows = [(decision, subject_of(decision, request.user)) for decision in page]
+    return render(request, "moderation/log.html", {"page": page, "rows": rows})
+
+
+@require_safe
+def decision(request: HttpRequest, decision_id: int) -> HttpResponse:
+    return _decision_page(request, get_object_or_404(Decision, pk=decision_id), ReasonForm())
+
+
+@require_POST
+@maintainers_only
+def undo(request: HttpRequest, decision_id: int) -> HttpResponse:
+    decision = get_object_or_404(Decision.objects.exclude(action=Action.UNDO), pk=decision_id)
+    form = ReasonForm(request.POST)
+    if form.is_valid():
+        return redirect(decisions.undo(decision=decision, by=signed_in(request), **form.cleaned_data))
+    return _decision_page(request, decision, form)
+
+
+def _decision_page(request: HttpRequest, decision: Decision, form: ReasonForm) -> HttpResponse:
+    context = {"decision": decision, "subject": subject_of(decision, request.user), "form": form}
+    return render(request, "moderation/decision.html", context)

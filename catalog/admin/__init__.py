@@ -1,0 +1,3 @@
+from catalog.admin import datasets, runs
+
+__all__ = ["datasets", "runs"]

@@ -1,0 +1,153 @@
+"""The admin of datasets and their parts. Every change goes through `changing_catalog`."""
+
+from contextlib import nullcontext
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html_join
+from simple_history.admin import SimpleHistoryAdmin
+
+from catalog.admin.forms import DatasetForm, ReleaseForm, SubsetForm, TaskForm
+from catalog.admin.runs import start_run
+from catalog.changes import changing_catalog
+from catalog.models import Dataset, Release, Subset, Task, TaskHash
+from registries.wording import count, few
+
+
+class CatalogAdmin(SimpleHistoryAdmin):  # type: ignore[misc]
+    actions: Any = None
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with changing_catalog() if request.method == "POST" else nullcontext():
+            return super().changeform_view(request, *args, **kwargs)
+
+    def history_form_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with changing_catalog() if request.method == "POST" else nullcontext():
+            return super().history_form_view(request, *args, **kwargs)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with changing_catalog() if request.method == "POST" else nullcontext():
+            return super().delete_view(request, *args, **kwargs)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        # The default lists every task and digest.
+        return [f"{row}. Its jobs are kept, and are placed again." for row in objs], {}, set(), []
+
+
+class Imported(CatalogAdmin):
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect("admin:catalog_catalogrun_add")
+
+
+@admin.register(Dataset)
+class DatasetAdmin(Imported):
+    form = DatasetForm
+    fields = ["slug", "links", "title", "description", "homepage", "known_issues", "quick_fixed"]
+    readonly_fields = ["slug", "links"]
+    list_display = ["title", "slug", "n_tasks", "digests", "review"]
+    search_fields = ["title", "slug"]
+    actions = ["sync"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return Dataset.objects.annotate(n_tasks=Count("tasks")).order_by("title")
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        return {"sync": self.get_action("sync")}
+
+    @admin.action(description="Sync with their sources")
+    def sync(self, request: HttpRequest, datasets: QuerySet[Dataset]) -> HttpResponse:
+        slugs = [dataset.slug for dataset in datasets]
+        return start_run(request, "sync", f"Sync of {few(slugs)}", {"slugs": slugs})
+
+    @admin.display(description="tasks", ordering="n_tasks")
+    def n_tasks(self, dataset: Any) -> int:
+        return int(dataset.n_tasks)
+
+    def digests(self, dataset: Dataset) -> str:
+        missing = sum(release.n_missing for release in Release.objects.filter(dataset=dataset).with_gaps())
+        return f"{missing:,} missing: sync it" if missing else "complete"
+
+    def review(self, dataset: Dataset) -> str:
+        return dataset.assessment.get_status_display() if dataset.assessment else "none"
+
+    @admin.display(description="Go to")
+    def links(self, dataset: Dataset) -> str:
+        lists = {
+            "Releases": "catalog_release",
+            "Tasks": "catalog_task",
+            "Subsets": "catalog_subset",
+            "Boards": "boards_board",
+        }
+        links = {
+            "Checklist review": reverse("checklist-edit", args=[dataset.slug]),
+            **{
+                text: f"{reverse(f'admin:{name}_changelist')}?dataset__id__exact={dataset.pk}"
+                for text, name in lists.items()
+            },
+            "Add a subset": f"{reverse('admin:catalog_subset_add')}?dataset={dataset.pk}",
+            "Add a release": f"{reverse('admin:catalog_catalogrun_add')}?into={dataset.slug}",
+        }
+        return format_html_join(" · ", '<a href="{1}">{0}</a>', links.items())
+
+
+@admin.register(Release)
+class ReleaseAdmin(Imported):
+    form = ReleaseForm
+    readonly_fields = ["dataset", "name", "version", "git_url", "git_commit_id", "confirmed_at"]
+    fields = [*readonly_fields, "registry", "provenance"]
+    list_display = ["__str__", "dataset", "registry", "digests", "confirmed_at"]
+    list_filter = ["dataset"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return Release.objects.with_gaps().select_related("dataset")
+
+    def has_delete_permission(self, request: HttpRequest, obj: Release | None = None) -> bool:
+        return bool(super().has_delete_permission(request, obj)) and (not obj or obj.dataset.releases.count() > 1)
+
+    def digests(self, release: Any) -> str:
+        return f"{release.n_tasks - release.n_missing:,} of {release.n_tasks:,}"
+
+
+@admin.register(Subset)
+class SubsetAdmin(CatalogAdmin):
+    form = SubsetForm
+    fields = ["dataset", "name", "task_names"]
+    list_display = ["name", "dataset", "size"]
+    list_filter = ["dataset"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Subset | None = None) -> list[str]:
+        return ["dataset"] if obj else []
+
+    def size(self, subset: Subset) -> str:
+        return count(len(subset.task_names), "task")
+
+
+class HashesInline(admin.TabularInline[TaskHash, Task]):
+    model = TaskHash
+    readonly_fields = ["release", "digest", "checksum"]
+    verbose_name_plural = "hashes"
+    can_delete = False
+    max_num = 0
+
+
+@admin.register(Task)
+class TaskAdmin(admin.ModelAdmin[Task]):
+    """Tasks come and go with their release. Only their metadata is edited, which places no entry."""
+
+    form = TaskForm
+    fields = ["dataset", "name", "metadata"]
+    readonly_fields = ["dataset", "name"]
+    list_display = ["name", "dataset", "metadata"]
+    list_filter = ["dataset"]
+    search_fields = ["name", "hashes__digest"]
+    inlines = [HashesInline]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
+        return False

@@ -1,0 +1,93 @@
+"""The admin's pages for importing, following a run, and deciding on drift."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from catalog.admin.forms import ImportForm
+from catalog.files import CatalogError
+from catalog.models import CatalogRun, Drift
+from catalog.syncing import accept_drift
+from catalog.tasks import enqueue
+
+
+def start_run(
+    request: HttpRequest, action: str, title: str, arguments: dict[str, Any], file: "File[Any] | None" = None
+) -> HttpResponse:
+    run = CatalogRun(action=action, title=title, arguments=arguments, started_by_id=request.user.pk)
+    if file:
+        default_storage.save(run.file_name, file)
+    run.save()
+    enqueue(run)
+    return redirect(run)
+
+
+class PageAdmin(admin.ModelAdmin[Any]):
+    """Rows that have a page of their own in place of a form."""
+
+    actions = None
+
+    def row(self, request: HttpRequest, object_id: str) -> Any:
+        if not self.has_change_permission(request):
+            raise PermissionDenied
+        if row := self.get_object(request, object_id):
+            return row
+        raise Http404
+
+    def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+        return render(request, f"admin/catalog/{template}", self.admin_site.each_context(request) | context)
+
+
+@admin.register(CatalogRun)
+class CatalogRunAdmin(PageAdmin):
+    list_display = ["title", "state", "started_by", "created_at"]
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form = (
+            ImportForm(request.POST, request.FILES)
+            if request.method == "POST"
+            else ImportForm(initial=request.GET.dict())
+        )
+        if form.is_valid():
+            file = form.cleaned_data.pop("file")
+            return start_run(request, "add", f"Import of {form.cleaned_data['ref']}", form.cleaned_data, file)
+        return self.page(request, "import.html", title="Import a dataset", form=form)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        run = self.row(request, object_id)
+        response = self.page(request, "run.html", title=run.title, run=run, drifts=Drift.objects.defer("document"))
+        if not run.is_finished:
+            response["Refresh"] = "1"
+        return response
+
+
+@admin.register(Drift)
+class DriftAdmin(PageAdmin):
+    list_display = ["release", "found_at"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        drift = self.row(request, object_id)
+        if request.method == "POST":
+            try:
+                outcome = accept_drift(drift) if "accept" in request.POST else self.keep(drift)
+            except CatalogError as error:
+                messages.error(request, f"Nothing was changed. {error} Edit that first.")
+            else:
+                self.log_change(request, drift.release, outcome)
+                messages.success(request, outcome)
+                return redirect("admin:catalog_drift_changelist")
+        return self.page(request, "drift.html", title=f"The source of {drift} has moved", drift=drift)
+
+    def keep(self, drift: Drift) -> str:
+        drift.delete()
+        return f"{drift.release} keeps its catalogued tasks."

@@ -1,0 +1,151 @@
+"""Known datasets. Change them only inside `catalog.changes.changing_catalog`."""
+
+import uuid
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from django.core.validators import RegexValidator, URLValidator
+from django.db import models
+from django.db.models.functions import Coalesce
+from django.urls import reverse
+from simple_history.models import HistoricalRecords
+
+from registries.addresses import RegistryAddress, registry_address
+
+if TYPE_CHECKING:
+    from catalog.models.assessments import Assessment
+
+# Board slugs join these with `--`, so neither may hold one or pass for another kind of task set.
+validate_slug = RegexValidator(
+    r"^[a-z0-9]+([-._][a-z0-9]+)*\Z", "Use lower-case letters and digits, joined by single hyphens or dots."
+)
+validate_not_reserved = RegexValidator(
+    r"^(full|quick|tasks-.*|unreviewed(-.*)?)\Z", "That name is kept for the site's own labels.", inverse_match=True
+)
+
+
+class CatalogState(models.Model):
+    """One row. Its version changes with the catalog, and locking it orders all writes to catalog and boards."""
+
+    version = models.UUIDField(default=uuid.uuid4)
+    shipped = models.JSONField(default=list, help_text="Slugs of the shipped datasets that `setup` has added.")
+
+    def __str__(self) -> str:
+        return str(self.version)
+
+
+class Dataset(models.Model):
+    slug = models.CharField(max_length=80, unique=True, validators=[validate_slug, validate_not_reserved])
+    title = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    homepage = models.CharField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
+    known_issues = models.TextField(blank=True, help_text="Shown on the dataset's page and on its boards.")
+    quick_fixed = models.JSONField("fixed tasks of the quick set", default=list, blank=True)
+    history = HistoricalRecords()
+
+    class Meta:
+        ordering = ["title"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.slug])
+
+    @cached_property
+    def assessment(self) -> "Assessment | None":
+        """The one that readers see."""
+        return self.assessments.exclude(status="draft").select_related("author").first()
+
+
+class Task(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tasks")
+    name = models.CharField(max_length=255)
+    metadata = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_task_of_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def metadata_pairs(self) -> list[tuple[str, str]]:
+        values = sorted(self.metadata.items())
+        return [(key, ", ".join(map(str, value)) if isinstance(value, list) else str(value)) for key, value in values]
+
+
+class ReleaseQuerySet(models.QuerySet["Release"]):
+    def with_gaps(self) -> "models.QuerySet[Any]":
+        """Adds `n_tasks`, and `n_missing`: the tasks for which the release has no digest."""
+        tasks = Task.objects.filter(dataset=models.OuterRef("dataset")).order_by().values("dataset")
+        n_tasks = Coalesce(models.Subquery(tasks.annotate(n=models.Count("pk")).values("n")), 0)
+        return self.annotate(n_tasks=n_tasks, n_missing=models.F("n_tasks") - models.Count("hashes")).order_by("pk")
+
+
+class Release(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="releases")
+    name = models.CharField(max_length=255)
+    version = models.CharField(max_length=255)
+    registry = models.CharField(max_length=1000, blank=True, help_text="The source that a sync reads.")
+    git_url = models.CharField(max_length=1000, blank=True)
+    git_commit_id = models.CharField(max_length=64, blank=True)
+    provenance = models.TextField(blank=True, help_text="Where the digests come from.")
+    confirmed_at = models.DateTimeField(null=True, blank=True, help_text="When its source last gave these digests.")
+    history = HistoricalRecords()
+
+    objects = ReleaseQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["name", "version"], name="one_release_of_a_name_and_version")]
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def address(self) -> RegistryAddress:
+        return registry_address(self.registry)
+
+
+class TaskHash(models.Model):
+    release = models.ForeignKey(Release, models.CASCADE, related_name="hashes")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="hashes")
+    digest = models.CharField(max_length=71)
+    checksum = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["release", "task"], name="one_hash_of_a_task_in_a_release")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Drift(models.Model):
+    """What a release's source holds in place of the catalogued tasks, until a maintainer decides."""
+
+    release = models.OneToOneField(Release, models.CASCADE, related_name="drift")
+    found_at = models.DateTimeField(auto_now=True)
+    changes = models.JSONField(help_text="Task names, by how they differ.")
+    document = models.JSONField(help_text="The source's tasks and release, as in a catalog file.")
+
+    class Meta:
+        verbose_name = "moved release"
+
+    def __str__(self) -> str:
+        return str(self.release)
+
+
+class Subset(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="subsets")
+    name = models.CharField(max_length=60, validators=[validate_slug, validate_not_reserved])
+    task_names = models.JSONField(default=list)
+    history = HistoricalRecords()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_subset_of_a_name")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,12 @@
+"""Quick sets: a dataset's fixed tasks, and as many again drawn for each run. Pure functions."""
+
+import hashlib
+from collections.abc import Collection
+
+HALF = 10
+
+
+def default_fixed(names: Collection[str]) -> list[str]:
+    """A choice that nobody could steer, for a dataset that is large enough to have a quick set."""
+    by_hash = sorted(names, key=lambda name: hashlib.sha256(f"quick/{name}".encode()).digest())
+    return sorted(by_hash[:HALF]) if len(names) >= 2 * HALF else []

@@ -1,0 +1,100 @@
+"""Celery tasks: the imports and syncs that maintainers start in the admin."""
+
+import logging
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+from celery import shared_task
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+from simple_history.models import HistoricalRecords
+
+from catalog.files import CatalogError
+from catalog.importing import Progress, add_dataset
+from catalog.leases import kept_alive, lease_expired
+from catalog.models import CatalogRun
+from catalog.syncing import sync
+from registries.published import RegistryError
+from registries.sources import open_source
+
+logger = logging.getLogger(__name__)
+State = CatalogRun.State
+
+
+def enqueue(run: CatalogRun) -> None:
+    try:
+        perform_run.delay(str(run.pk))
+    except OperationalError:
+        logger.warning("The broker does not answer; catalog run %s will be queued again later", run.pk)
+
+
+@shared_task
+def perform_run(run_id: str) -> None:
+    row = CatalogRun.objects.filter(pk=run_id)
+    if not row.filter(state=State.QUEUED).update(state=State.RUNNING, alive_at=timezone.now()):
+        return
+    run, shown_at = row.get(), 0.0
+
+    def progress(step: str, n_done: int, n_total: int) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at > 0.5:
+            shown_at = time.monotonic()
+            row.update(step=step, n_done=n_done, n_total=n_total)
+
+    try:
+        with kept_alive(row), _recorded_as(run):
+            row.update(**(_add if run.action == "add" else _sync)(run, progress))
+    except (CatalogError, RegistryError) as error:
+        row.update(state=State.FAILED, report=f"Nothing was changed. {error}")
+    except Exception:
+        logger.exception("Catalog run %s failed", run_id)
+        row.update(state=State.FAILED, report="The site broke down while reading the source. Its log says why.")
+    finally:
+        default_storage.delete(run.file_name)
+
+
+@shared_task
+def recover_stale_runs() -> None:
+    stale = CatalogRun.objects.filter(lease_expired())
+    for run in stale.filter(state=State.RUNNING):
+        stale.filter(pk=run.pk).update(state=State.FAILED, report="Its worker stopped. Start it again.")
+        default_storage.delete(run.file_name)
+    for run in stale.filter(state=State.QUEUED):
+        stale.filter(pk=run.pk).update(alive_at=timezone.now())
+        enqueue(run)
+
+
+def _add(run: CatalogRun, progress: Progress) -> dict[str, Any]:
+    arguments = dict(run.arguments)
+    with tempfile.NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as copy:
+        if not (spelling := arguments.pop("source")):
+            with default_storage.open(run.file_name) as stored:
+                shutil.copyfileobj(stored, copy)
+            copy.flush()
+        source = open_source(spelling or copy.name)
+        dataset, report = add_dataset(source=source, progress=progress, lasting=bool(spelling), **arguments)
+    return {"state": State.DONE, "report": report, "dataset": dataset}
+
+
+def _sync(run: CatalogRun, progress: Progress) -> dict[str, Any]:
+    outcomes = list(sync(run.arguments["slugs"], progress))
+    state = State.FAILED if any(outcome.failed for outcome in outcomes) else State.DONE
+    return {"state": state, "report": "\n".join(outcome.report for outcome in outcomes)}
+
+
+@contextmanager
+def _recorded_as(run: CatalogRun) -> Iterator[None]:
+    """The history takes its user from the current request, which a worker lacks."""
+    context = HistoricalRecords.context
+    request, context.request = getattr(context, "request", None), SimpleNamespace(user=run.started_by)
+    try:
+        yield
+    finally:
+        context.request = request
