@@ -24,7 +24,7 @@ class Unreachable(RegistryError):
 
 def without_credentials(text: str) -> str:
     """Drops the user, password and query of every URL in the text."""
-    return re.sub(r"(://[^\s?#'\"]*)[?#][^\s'\"]*", r"\1", re.sub(r"://[^\s/]*@", "://", text))
+    return re.sub(r"(://[^\s?#'\"]*)[?#][^\s'\"]*", r"\1", re.sub(r"://[^/]*@", "://", text))
 
 
 def printable(text: str) -> str:

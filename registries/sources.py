@@ -14,12 +14,16 @@ from registries.parquet import Parquet
 from registries.published import RegistryError, Source
 
 _KINDS = "a registry's URL or file, oci://host/namespace, oci-layout:folder, a folder, a zip or a parquet file"
+# Such a password is not where a URL's parser looks for it, so it would be shown as part of the address.
+_MISPLACED_PASSWORD = re.compile(r"\w+://[^/?#@:\[]*:(?!\d*/)[^/?#@]*[/?#].*@|(?!oci-layout:)[\w.-]+:[^/\\]*@")
 
 
 def open_source(spelling: str) -> Source:
     """Contacts nothing. A file's kind is told by its first bytes, not by its name."""
     if not (spelling := spelling.strip()):
         raise RegistryError(f"Name a source: {_KINDS}.")
+    if _MISPLACED_PASSWORD.match(spelling):
+        raise RegistryError("An address with a password starts with https://, and has any / ? # in it percent-encoded.")
     with reading(spelling):
         if spelling.startswith("oci-layout:"):
             return OciLayouts(_existing(spelling.removeprefix("oci-layout:")))

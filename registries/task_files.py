@@ -61,13 +61,14 @@ class TaskFiles:
         real = os.path.realpath(self.root / folder)
         if real in above:
             raise RegistryError(f"the link {folder} leads in a circle")
+        through_link = Path(real) != self.root / folder
         for entry in list(os.scandir(self.root / folder)):
             path = folder + entry.name
             is_folder = entry.is_dir()
             if self.is_ignored(path, is_folder):
                 continue
             is_link = entry.is_symlink()
-            if is_link or linked:
+            if is_link or through_link:
                 target = link_target(self.root / path, self.root)
                 if not self.links_are_copies and self.is_ignored(target, is_folder):
                     continue

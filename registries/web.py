@@ -38,7 +38,8 @@ class _GuardedAdapter(HTTPAdapter):
 
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
         check_destination(request.url or "", from_loopback=self.from_loopback)
-        response = super().send(request, *args, **options | {"timeout": limits.SILENT_SECONDS})
+        options["timeout"] = limits.SILENT_SECONDS
+        response = super().send(request, *args, **options)
         if response.status_code != 200 or not options.get("stream"):
             # requests would read these to their end, however far that is.
             response.raw = io.BytesIO(b"".join(chunks(response, limits.SMALL_DOCUMENT_BYTES)))
@@ -55,7 +56,7 @@ class Session(requests.Session):
             self.mount(scheme, _GuardedAdapter(is_loopback(url)))
 
     def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
-        if self.should_strip_auth(response.url, prepared_request.url or ""):
+        if self.should_strip_auth(response.url, prepared_request.url):  # type: ignore[no-untyped-call]
             prepared_request.headers.pop("Authorization", None)
 
 
