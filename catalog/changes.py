@@ -44,7 +44,8 @@ def changing_catalog() -> Iterator[Change]:
         after = current_catalog()
         changed = [dataset for dataset in (*before, *after) if (dataset in before) != (dataset in after)]
         if changed:
-            change.n_moved = sum(n for _, n in catalog_changed.send(Dataset, catalog=after, changed=changed))
+            answers = catalog_changed.send(Dataset, catalog=after, changed=changed)
+            change.n_moved = sum(int(n or 0) for _, n in answers)
 
 
 @lru_cache(maxsize=1)

@@ -28,8 +28,8 @@ class Subject:
         return "trial" if self.trial else "entry" if self.entry else "job" if self.job else "dataset"
 
     @property
-    def row(self) -> Board | Job | Entry | Trial | None:
-        return self.trial or self.entry or self.job or self.board
+    def row(self) -> Board | Job | Entry | Trial:
+        return next(row for row in (self.trial, self.entry, self.job, self.board) if row)
 
     @property
     def keys(self) -> dict[str, str]:

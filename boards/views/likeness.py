@@ -1,6 +1,5 @@
 """An unreviewed dataset beside the known one that it resembles, and the way to have it reviewed."""
 
-
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse

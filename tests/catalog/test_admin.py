@@ -1,0 +1,97 @@
+from datetime import timedelta
+
+import pytest
+from django.contrib import admin
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+from django.utils import timezone
+
+from boards.models import Board
+from catalog.models import CatalogRun, Dataset, Release, Subset
+from catalog.tasks import recover_stale_runs
+from tests.jobs import JobFiles, zip_of
+
+IMPORT = "/admin/catalog/catalogrun/add/"
+
+
+@pytest.fixture
+def dataset(db):
+    return Dataset.objects.get(slug="shell-basics")
+
+
+def test_a_maintainer_can_open_every_list_and_form_of_the_catalog(maintainer):
+    for model in (model for model in admin.site._registry if model._meta.app_label in ("catalog", "boards")):
+        name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
+        assert maintainer.browser.get(reverse(f"{name}_changelist"), {"q": "a"}).status_code == 200
+        if row := model.objects.first():
+            for page in ("change", "history"):
+                assert maintainer.browser.get(reverse(f"{name}_{page}", args=[row.pk])).status_code == 200
+    assert maintainer.browser.get("/admin/hbench_site/user/").status_code == 403
+
+
+def test_pasted_names_make_a_subset_and_its_entries_move(maintainer, owner, visitor, dataset):
+    entry = owner.entry(JobFiles.load().keep_tasks(["to-csv", "upper-case", "drop-info"]))
+    form = {"dataset": dataset.pk, "name": "three", "task_names": '\ufeff["to-csv", "upper-case"]\r\n drop-info\r\n'}
+    maintainer.browser.post("/admin/catalog/subset/add/", form)
+    assert visitor.get(entry.board.get_absolute_url()).url == "/boards/shell-basics--three/"
+    assert Subset.objects.get(name="three").history.get().history_user == maintainer.user
+
+
+@pytest.mark.parametrize(
+    ("name", "tasks", "words"),
+    [
+        ("few", "to-csv, to-cvs, nothing", "does not have: nothing, to-cvs"),
+        ("full", "to-csv", "kept for the site"),
+        ("first-5", "to-csv", "already exists"),
+        ("again", "busiest-host count-bytes count-errors count-hosts count-lines", "already has exactly these"),
+    ],
+)
+def test_a_faulty_subset_is_explained(maintainer, dataset, name, tasks, words):
+    form = {"dataset": dataset.pk, "name": name, "task_names": tasks}
+    assert words in maintainer.browser.post("/admin/catalog/subset/add/", form).text
+
+
+def test_known_issues_show_on_the_board_and_the_quick_set_needs_ten(maintainer, visitor, dataset):
+    url, form = (
+        f"/admin/catalog/dataset/{dataset.pk}/change/",
+        {"title": "Renamed", "known_issues": "One test is flaky."},
+    )
+    assert "exactly 10" in maintainer.browser.post(url, form | {"quick_fixed": "to-csv"}).text
+    maintainer.browser.post(url, form | {"quick_fixed": "\n".join(dataset.quick_fixed)})
+    page = visitor.get("/boards/shell-basics/").text
+    assert "One test is flaky." in page and "Renamed" in page
+    assert "keeper" in maintainer.browser.get(f"/admin/catalog/dataset/{dataset.pk}/history/").text
+
+
+def test_featured_boards_are_in_the_maintainers_order(maintainer, visitor):
+    board = Board.objects.get(slug="shell-basics--first-5")
+    maintainer.browser.post(f"/admin/boards/board/{board.pk}/change/", {"featured_order": 0})
+    assert visitor.get("/").context["cards"][0]["board"] == board
+
+
+def test_an_uploaded_zip_is_imported_in_the_maintainers_name(maintainer, examples):
+    files = (path for path in (examples / "contest-2.0").rglob("*") if path.is_file())
+    packed = zip_of((str(path.relative_to(examples)), path.read_bytes()) for path in files)
+    form = {"ref": "contest@2.0", "file": SimpleUploadedFile("download (1)", packed)}
+    assert "with 10 tasks" in maintainer.browser.post(IMPORT, form, follow=True).text
+    release = Release.objects.get(name="contest")
+    assert (release.registry, release.dataset.history.get().history_user) == ("", maintainer.user)
+
+
+def test_a_failed_import_says_why(maintainer, tmp_path):
+    page = maintainer.browser.post(IMPORT, {"ref": "a@1", "source": tmp_path / "gone"}, follow=True)
+    assert "Nothing was changed" in page.text and "no such file" in page.text
+
+
+def test_sync_is_an_admin_action(maintainer, dataset, examples):
+    dataset.releases.filter(version="1.0").update(registry=examples / "shell-basics-1.0")
+    form = {"action": "sync", "_selected_action": dataset.pk}
+    assert "confirmed 24 digests" in maintainer.browser.post("/admin/catalog/dataset/", form, follow=True).text
+
+
+def test_a_run_shows_its_progress_and_fails_if_its_worker_dies(maintainer):
+    long_ago = timezone.now() - timedelta(hours=1)
+    run = CatalogRun.objects.create(arguments={}, state="running", n_done=3, n_total=9, alive_at=long_ago)
+    assert 'max="9" value="3"' in maintainer.browser.get(run.get_absolute_url()).text
+    recover_stale_runs()
+    assert "Its worker stopped" in maintainer.browser.get(run.get_absolute_url()).text

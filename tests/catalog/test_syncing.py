@@ -1,0 +1,131 @@
+import json
+
+import pytest
+from django.core.management import call_command
+
+from catalog.changes import changing_catalog
+from catalog.files import release_hashes
+from catalog.models import Drift, Release
+from catalog.shipped import SHIPPED
+from tests.programs import free_port
+from tests.registries.publishing import (
+    docker_registry,
+    git_repository,
+    package_digest,
+    serve_folder,
+    write_json_registry,
+)
+
+
+class Published:
+    """Shell Basics 1.0 in a git repository and a JSON registry, which the catalog names as its source."""
+
+    def __init__(self, folder):
+        self.folder, self.registry = folder, folder.parent / "registry.json"
+        self.release = Release.objects.get(name="shell-basics", version="1.0")
+        self.hashes = release_hashes(self.release)
+        self.release.registry, self.release.git_commit_id = str(self.registry), self.publish()
+        self.release.save()
+
+    def publish(self):
+        url, commit = git_repository(self.folder)
+        names = [path.parent.name for path in self.folder.glob("*/task.toml")]
+        write_json_registry(self.registry, [("shell-basics", "1.0", url, commit, names)])
+        return commit
+
+    def move(self):
+        (self.folder / "to-csv/instruction.md").write_text("An easier task.")
+        self.publish()
+
+    def forget(self, *names):
+        with changing_catalog():
+            self.release.hashes.filter(task__name__in=names).delete()
+
+
+@pytest.fixture
+def published(db, examples):
+    return Published(examples / "shell-basics-1.0")
+
+
+def test_a_sync_fills_gaps_and_waiting_entries_move(manage, owner, published):
+    published.forget("to-csv", "upper-case")
+    entry = owner.entry("full-mirror")
+    assert [found["code"] for found in entry.findings] == ["catalog-incomplete"]
+    assert "confirmed 22 digests and filled in 2 digests; 1 stored entry moved" in manage(
+        "catalog", "sync", "shell-basics"
+    )
+    entry.refresh_from_db()
+    assert (entry.board.slug, entry.rank, entry.findings) == ("shell-basics", 1, [])
+
+
+def test_where_a_registry_has_moved_gaps_are_filled_from_the_catalogued_commit(manage, published):
+    published.forget("to-csv")
+    published.move()
+    assert "1 changed (to-csv)" in manage("catalog", "sync", "shell-basics")
+    assert release_hashes(published.release) == published.hashes
+
+
+def test_a_source_that_contradicts_the_catalog_fills_no_gap(manage, published):
+    published.forget("upper-case")
+    published.move()
+    Release.objects.update(git_commit_id="")
+    assert "1 changed (to-csv); 1 unconfirmed (upper-case)" in manage("catalog", "sync", "shell-basics")
+    assert published.release.hashes.count() == 23
+
+
+@pytest.mark.parametrize(("choice", "known"), [("keep", True), ("accept", False)])
+def test_the_maintainer_sees_the_changed_tasks_and_decides(manage, owner, maintainer, published, choice, known):
+    entry = owner.entry("full-mirror")
+    published.move()
+    manage("catalog", "sync", "shell-basics")
+    url = f"/admin/catalog/drift/{Drift.objects.get().pk}/change/"
+    assert "to-csv" in maintainer.browser.get(url).text
+    maintainer.browser.post(url, {choice: "1"})
+    entry.refresh_from_db()
+    assert (entry.board.is_known, Drift.objects.exists()) == (known, False)
+
+
+def test_drift_can_be_accepted_from_a_shell(manage, published):
+    published.move()
+    manage("catalog", "sync", "shell-basics")
+    manage("catalog", "accept", "shell-basics@1.0")
+    assert release_hashes(published.release)["to-csv"]["digest"] == package_digest(published.folder / "to-csv")
+    assert "confirmed 24 digests" in manage("catalog", "sync", "shell-basics")
+
+
+def test_a_registry_that_is_down_changes_nothing(manage, published, capsys):
+    Release.objects.filter(pk=published.release.pk).update(registry=f"http://127.0.0.1:{free_port()}/registry.json")
+    before = manage("catalog", "export", "shell-basics")
+    with pytest.raises(SystemExit, match="1"):
+        call_command("catalog", "sync", "shell-basics")
+    assert "nothing was changed" in capsys.readouterr().err
+    assert manage("catalog", "export", "shell-basics") == before
+
+
+def test_one_sync_completes_all_five_shipped_datasets(manage, tmp_path):
+    """Stand-ins take the real tasks' place, so the digests that ship are replaced with theirs. The gaps stay."""
+    entries = []
+    with docker_registry(tmp_path) as oci, serve_folder(tmp_path) as base_url, changing_catalog():
+        for release in Release.objects.filter(dataset__slug__in=SHIPPED):
+            folder = tmp_path / str(release)
+            for name in (names := list(release.dataset.tasks.values_list("name", flat=True))):
+                (folder / name).mkdir(parents=True)
+                (folder / name / "task.toml").write_text(f"[metadata]\norigin = {json.dumps(name)}\n")
+                (folder / name / "instruction.md").write_text(name)
+            for row in release.hashes.select_related("task"):
+                row.digest, row.checksum = package_digest(folder / row.task.name), ""
+                row.save()
+            if release.registry.startswith("oci:"):
+                oci.push_dataset(release.name, release.version, folder)
+                release.registry = oci.address
+            else:
+                release.git_url, release.git_commit_id = git_repository(folder)
+                entries.append((release.name, release.version, release.git_url, release.git_commit_id, names))
+                release.registry = f"{base_url}/registry.json"
+            release.save()
+        write_json_registry(tmp_path / "registry.json", entries)
+        assert all("127.0.0.1" in release.registry for release in Release.objects.exclude(registry=""))
+        printed = manage("catalog", "sync")
+    assert "terminal-bench@2.0.1: confirmed 37 digests and filled in 52" in printed
+    assert "swebench-verified@1.0: confirmed 0 digests and filled in 500" in printed
+    assert not any(release.n_missing for release in Release.objects.with_gaps())
