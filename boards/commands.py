@@ -2,17 +2,21 @@
 
 import glob
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from boards.models import Board
+from boards.jobfiles.agents import REDACTED
+from boards.jobfiles.settings import LONGEST_VALUE
+from boards.models import Board, Entry
 from catalog.identity import reference
 from catalog.models import Release
 from catalog.task_sets import Kind
 from registries.addresses import HARBOR_HUB, HARBOR_REGISTRY
 
 Option = tuple[str, str | None]
-ANY_AGENT: list[Option] = [("--agent", "AGENT"), ("--model", "PROVIDER/MODEL")]
+ANY_AGENT: list[Option] = [("-a", "AGENT"), ("-m", "PROVIDER/MODEL")]
+_AGENT_SETTINGS = ("agent.name", "agent.import_path", "agent.model_name")
+_FLAGS = {"timeout_multiplier": "--timeout-multiplier"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Run:
     registry: str
     task_names: Sequence[str] = ()
     options: Sequence[Option] = tuple(ANY_AGENT)
+    from_repo: bool = False
 
     @property
     def is_oci(self) -> bool:
@@ -32,7 +37,7 @@ class Run:
     def hbench(self) -> str:
         if self.is_oci:
             return self._command("hbench", ("--registry", self.registry), ("--lock-write", None))
-        return "" if self.registry == HARBOR_HUB else self._command("hbench", *self._json_registry())
+        return "" if self.registry == HARBOR_HUB or self.from_repo else self._command("hbench", *self._json_registry())
 
     @property
     def harbor(self) -> str:
@@ -41,12 +46,12 @@ class Run:
         return "" if self.is_oci else self._command("harbor", *self._json_registry())
 
     def _json_registry(self) -> list[Option]:
-        return [("--registry-url", self.registry)] if self.registry else []
+        return [("--repo" if self.from_repo else "--registry-url", self.registry)] if self.registry else []
 
     def _command(self, program: str, *source: Option) -> str:
-        dataset = ("--dataset", reference(self.name, self.version)) if self.registry else ("--path", self.name)
+        dataset = ("-d", reference(self.name, self.version)) if self.registry else ("-p", self.name)
         # The runners read task names as globs.
-        tasks = [("--include-task-name", glob.escape(name)) for name in self.task_names]
+        tasks = [("-i", glob.escape(name)) for name in self.task_names]
         first, *rest = (_option(*option) for option in (dataset, *source, *self.options, *tasks))
         return " \\\n  ".join([f"{program} run {first}", *rest])
 
@@ -54,7 +59,8 @@ class Run:
 def _option(flag: str, value: str | None) -> str:
     if value is None:
         return flag
-    return f"{flag}={shlex.quote(value)}" if value.startswith("-") else f"{flag} {shlex.quote(value)}"
+    joint = " " if not value.startswith("-") else "=" if flag.startswith("--") else ""
+    return flag + joint + shlex.quote(value)
 
 
 def best_release(board: Board) -> Release | None:
@@ -66,3 +72,39 @@ def best_release(board: Board) -> Release | None:
 def run_for_board(board: Board, release: Release) -> Run:
     names = () if board.kind == Kind.FULL else board.tasks.names
     return Run(release.name, release.version, release.address.url, names)
+
+
+def run_for_entry(entry: Entry) -> Run:
+    """A known dataset comes from the catalog's registry: the job's own may be private, or serve other tasks by now."""
+    detail = entry.detail
+    names = () if entry.board.kind == Kind.FULL else sorted(detail.digests)
+    options = [*_agent_options(entry), *(option for _, option in _setting_options(detail.settings))]
+    releases = Release.objects.filter(dataset=entry.board.dataset_id or 0)
+    if release := next((each for each in releases if str(each) == entry.release and each.address.url), None):
+        return Run(release.name, release.version, release.address.url, names, options)
+    return Run(entry.dataset_name, entry.dataset_version, detail.claim.registry.url, names, options, detail.from_repo)
+
+
+def settings_left_out(settings: Mapping[str, Sequence[str]]) -> list[str]:
+    """Those that the commands do not carry. A stranger's `env` is among them: it could send a key anywhere."""
+    carried = {*_AGENT_SETTINGS, *(name for name, _ in _setting_options(settings))}
+    return [name for name in sorted(settings) if name not in carried]
+
+
+def _agent_options(entry: Entry) -> Iterator[Option]:
+    settings = entry.detail.settings
+    yield "-a", (settings.get("agent.name") or settings.get("agent.import_path") or [entry.agent])[0]
+    if entry.model:
+        yield "-m", entry.model
+    if entry.attempts > 1:
+        yield "-k", str(entry.attempts)
+
+
+def _setting_options(settings: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, Option]]:
+    for name, (value, *others) in sorted(settings.items()):
+        if REDACTED in value or len(value) >= LONGEST_VALUE or others:
+            continue
+        if name.startswith("agent.kwargs."):
+            yield name, ("--ak", f"{name.removeprefix('agent.kwargs.')}={value}")
+        elif name in _FLAGS:
+            yield name, (_FLAGS[name], value)

@@ -1,11 +1,14 @@
 """The one way in: read a stored archive, then place, check, score and save its job in one transaction."""
 
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db import Error, transaction
 from django.dispatch import Signal
 from tqdm.utils import CallbackIOWrapper
 
@@ -14,10 +17,13 @@ from boards.jobfiles import job as files
 from boards.jobfiles.folder import open_job_folder
 from boards.jobfiles.reader import read_job, results_fingerprint
 from boards.jobfiles.refusals import Refusal
+from boards.jobfiles.secrets import Secrets, private_values
 from boards.models import Entry, Job, Revision, Trial, Upload
 from boards.moderation.marks import mark_job
+from boards.packs import Pack, SavedPack, save_pack
 from boards.placing import place_entry
 from boards.ranking import refresh_boards
+from boards.redacting import redact_entry, redact_job
 from boards.rows import EntryRows, entry_rows
 from catalog.changes import current_catalog, exclusive_write
 
@@ -25,61 +31,103 @@ from catalog.changes import current_catalog, exclusive_write
 archive_read = Signal()
 
 
+@dataclass(frozen=True)
+class Reading:
+    source: files.Job
+    secrets: Secrets
+    pack: SavedPack
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self.secrets.values or self.source.files_with_keys)
+
+
 def ingest(upload: Upload) -> None:
     """Raises Refusal. Safe to run twice at once: only the first to finish changes anything."""
-    source = read_upload(upload)
-    fingerprint = results_fingerprint(source.entries)
-    with exclusive_write():
-        if not Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).exists():
-            return
-        job = Job.objects.filter(public_id=source.id).first() or Job(public_id=source.id, owner=upload.owner)
-        if job.owner_id != upload.owner_id:
-            raise Refusal(
-                "job-taken",
-                f"Another account has already uploaded the job {source.id}; if it is yours, ask a maintainer.",
-            )
-        earlier = list(job.revisions.all()) if job.pk else []
-        if any(revision.fingerprint == fingerprint for revision in earlier):
-            upload.state = Upload.State.DUPLICATE
-        else:
-            job.uploaded_at, job.is_example = upload.created_at, upload.is_example
-            entries = save_job(job, source, settled_in(earlier))
-            Revision.objects.create(
-                job=job,
-                number=len(earlier) + 1,
-                upload=upload,
-                fingerprint=fingerprint,
-                scores=list(map(_score_record, entries)),
-                settled_trials=settled_trials(source),
-            )
-            upload.state = Upload.State.ACCEPTED
-        upload.job = job
-        upload.save(update_fields=["state", "job"])
+    with read_upload(upload) as reading:
+        fingerprint = results_fingerprint(reading.source.entries)
+        with exclusive_write():
+            if Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).exists():
+                _accept(upload, reading, fingerprint)
 
 
-def read_upload(upload: Upload) -> files.Job:
+def _accept(upload: Upload, reading: Reading, fingerprint: str) -> None:
+    source = reading.source
+    job = Job.objects.filter(public_id=source.id).first() or Job(public_id=source.id, owner=upload.owner)
+    if job.owner_id != upload.owner_id:
+        raise Refusal(
+            "job-taken", f"Another account has already uploaded the job {source.id}; if it is yours, ask a maintainer."
+        )
+    earlier = list(job.revisions.all()) if job.pk else []
+    if any(revision.fingerprint == fingerprint for revision in earlier):
+        upload.state = Upload.State.DUPLICATE
+    else:
+        job.uploaded_at, job.is_example = upload.created_at, upload.is_example
+        entries = save_job(job, reading, settled_in(earlier))
+        Revision.objects.create(
+            job=job,
+            number=len(earlier) + 1,
+            upload=upload,
+            fingerprint=fingerprint,
+            scores=list(map(_score_record, entries)),
+            settled_trials=settled_trials(source),
+        )
+        upload.state = Upload.State.ACCEPTED
+    upload.job = job
+    upload.save(update_fields=["state", "job"])
+
+
+@contextmanager
+def read_upload(upload: Upload) -> Iterator[Reading]:
+    """The pack is stored first, so that no row ever lacks it, and deleted if no job takes it."""
+    pack_file: Any
     with (
         default_storage.open(upload.archive_name) as archive,
-        tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as pack_file,
+        TemporaryUploadedFile("pack", None, 0, None) as pack_file,
     ):
         watched: Any = CallbackIOWrapper(lambda n_bytes: archive_read.send(Upload, n_bytes=n_bytes), archive)
-        return read_job(open_job_folder(watched, pack_file, settings.JOB_LIMITS), settings.JOB_LIMITS)
+        folder = open_job_folder(watched, pack_file, settings.JOB_LIMITS)
+        source = read_job(folder, settings.JOB_LIMITS)
+        secrets = Secrets([*source.named_secrets, *private_values(source.config), *_earlier_secrets(source, upload)])
+        reading = Reading(source, secrets, save_pack(folder, secrets))
+    del folder
+    try:
+        yield reading
+    finally:
+        with suppress(Error):
+            if not Job.objects.filter(public_id=source.id, pack=reading.pack.name).exists():
+                default_storage.delete(reading.pack.name)
+
+
+def _earlier_secrets(source: files.Job, upload: Upload) -> list[str]:
+    """An owner who takes a key out of config.json and uploads again may have left it in a log."""
+    job = Job.objects.filter(public_id=source.id, owner=upload.owner_id).first()
+    with suppress(FileNotFoundError, EOFError):
+        return Pack(job).secrets.values if job else []
+    return []
 
 
 def settled_in(revisions: Sequence[Revision]) -> SettledTrials:
     return {mark: trial for revision in revisions for mark, trial in revision.settled_trials.items()}
 
 
-def save_job(job: Job, source: files.Job, settled_before: SettledTrials) -> list[Entry]:
+def save_job(job: Job, reading: Reading, settled_before: SettledTrials) -> list[Entry]:
     """Replace the job's rows. An entry that was there before keeps its id, and so its links."""
+    source, pack = reading.source, reading.pack
+    if old_pack := job.pack:
+        transaction.on_commit(lambda: default_storage.delete(old_pack), robust=True)
     job.name, job.runner, job.runner_version = source.name, source.runner, source.runner_version
+    job.pack, job.files_at, job.secrets_at = pack.name, pack.files_at[""], pack.secrets_at
+    redact_job(job, reading.secrets)
     job.save()
     before = {key: (pk, board) for key, pk, board in job.entries.values_list("key", "pk", "board")}
     Trial.objects.filter(entry__job=job).delete()
     job.entries.exclude(key__in=[entry.key for entry in source.entries]).delete()
     facts = JobFacts(source, settled_before)
     entries = []
-    for rows in (entry_rows(facts, entry) for entry in source.entries):
+    for rows in (entry_rows(facts, entry, reading.secrets, pack.files_at) for entry in source.entries):
+        if reading.has_secrets:
+            redact_entry(rows, reading.secrets, current_catalog())
         rows.entry.job = job
         if rows.entry.key in before:
             rows.entry.pk = before[rows.entry.key][0]

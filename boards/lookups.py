@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from boards.models import Board, Entry, Job
+from boards.models import Board, Entry, Job, Trial
 from boards.visibility import visible_boards, visible_datasets, visible_entries, visible_jobs
 from catalog.models import Dataset
 
@@ -43,3 +43,9 @@ def find_job(request: HttpRequest, job_id: str) -> Job:
 
 def find_entry(request: HttpRequest, entry_id: int) -> Entry:
     return get_object_or_404(visible_entries(request.user).select_related("job__owner", "board"), pk=entry_id)
+
+
+def find_trial(request: HttpRequest, entry_id: int, key: str) -> Trial:
+    """With its job in the same query, so that its offset and the job's pack are of one revision."""
+    trials = Trial.objects.filter(entry__in=visible_entries(request.user).filter(pk=entry_id))
+    return get_object_or_404(trials.select_related("entry__job__owner", "entry__board"), key=key)

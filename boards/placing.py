@@ -14,7 +14,7 @@ from catalog.identity import Catalog, KnownDataset
 from catalog.models import Dataset
 from catalog.task_sets import Placement, place, standing_placements
 
-PLACED_FIELDS = ("board_id", "release", "findings", "status")
+PLACED_FIELDS = ("board_id", "release", "findings", "status", "leader_p")
 
 
 def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> None:
@@ -22,7 +22,10 @@ def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> None:
     claim = detail.claim
     placement = place(claim, catalog)
     known = placement.identity.release
-    entry.board = Board.objects.filter(key=placement.board_key).first() or _save_board(placement, claim.digest)
+    board = Board.objects.filter(key=placement.board_key).first() or _save_board(placement, claim.digest)
+    if entry.board_id != board.pk:
+        entry.leader_p = None
+    entry.board = board
     entry.release = known.ref if known else ""
     others = [found for found in entry.findings if found["code"] not in CATALOG_CODES]
     entry.findings = unranking_first([*others, *check_dataset(claim, detail.checksums, placement.identity, catalog)])
@@ -61,7 +64,7 @@ def unfeature_boards(instance: Dataset, **_: Any) -> None:
 def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
     """Counts the changed entries by their old and new board."""
     moves: Counter[tuple[int, int]] = Counter()
-    details = EntryDetail.objects.select_related("entry").defer("results")
+    details = EntryDetail.objects.select_related("entry").defer("results", "settings")
     ids = list(details.filter(which).values_list("pk", flat=True))
     for start in range(0, len(ids), 50):
         for detail in details.filter(pk__in=ids[start : start + 50]):

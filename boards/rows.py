@@ -2,15 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from boards import scoring
 from boards.checks.findings import BASELINE_AGENTS, status_of
+from boards.checks.secrets import check_secrets
 from boards.checks.settings import check_settings
 from boards.checks.trials import JobFacts, check_reported_score, check_trials, reported_score
 from boards.jobfiles import job as files
 from boards.jobfiles.agents import REDACTED, TRAITS
+from boards.jobfiles.secrets import Secrets
+from boards.jobfiles.settings import settings_table
 from boards.jobfiles.values import fingerprint
 from boards.models import Entry, EntryDetail, Trial
 
@@ -22,7 +25,7 @@ class EntryRows:
     trials: list[Trial]
 
 
-def entry_rows(facts: JobFacts, source: files.JobEntry) -> EntryRows:
+def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_at: Mapping[str, int]) -> EntryRows:
     claim, results = source.claim, source.results
     agent = _commonest(result.agent_name for result in results) or source.agent.name
     version = _commonest(result.agent_version for result in results)
@@ -44,16 +47,22 @@ def entry_rows(facts: JobFacts, source: files.JobEntry) -> EntryRows:
     detail = EntryDetail(
         entry=entry,
         registry=claim.registry.key,
+        from_repo=source.from_repo,
         unfiltered=claim.unfiltered,
         commit=claim.commit,
         digests=claim.digests,
         checksums={task: sorted(seen) for task, seen in checksums.items()},
+        settings=settings_table(source, secrets),
     )
-    trials = [_trial_row(trial, position) for position, trial in enumerate(source.trials)]
+    trials = [
+        _trial_row(trial, _trial_key(facts, source, position), files_at[trial.folder] if trial.folder else None)
+        for position, trial in enumerate(source.trials)
+    ]
     set_figures(entry, detail, trials)
     entry.findings = [
         *check_trials(facts, source),
         *check_settings(facts.job, source),
+        *check_secrets(facts.job),
         *check_reported_score(entry.reported_score, entry.score),
     ]
     entry.status = status_of(entry.findings, baseline=not BASELINE_AGENTS.isdisjoint((agent, source.agent.name)))
@@ -70,18 +79,29 @@ def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> N
     entry.attempts = min(task.attempts for task in figures.tasks.values())
     entry.n_trials = len(trials)
     entry.n_ungraded = sum(not trial.graded for trial in trials)
-    entry.n_errors = sum(bool(trial.error) for trial in trials)
+    entry.n_passed = sum(task.passes for task in figures.tasks.values())
+    errors = Counter(trial.error for trial in trials if trial.error)
+    entry.n_errors, entry.errors = errors.total(), errors.most_common(20)
     steps = [trial.n_steps for trial in trials if trial.n_steps is not None]
     entry.mean_steps = round(sum(steps) / len(steps), scoring.DIGITS) if steps else None
     costs = [trial.cost_usd for trial in trials if trial.cost_usd is not None]
     entry.cost_usd = round(math.fsum(costs), scoring.DIGITS) if costs else None
     entry.n_costed = len(costs)
+    entry.leader_p = None
     detail.results = figures.tasks
 
 
-def _trial_row(trial: files.Trial, position: int) -> Trial:
-    key = fingerprint(trial.folder or position)[:16]
+def _trial_key(facts: JobFacts, source: files.JobEntry, position: int) -> str:
+    """By its id where it can be, so that links and decisions outlast a renamed folder."""
+    trial = source.trials[position]
+    if trial.result and facts.trial_ids[trial.result.id] == 1:
+        return fingerprint({"id": trial.result.id})[:16]
+    return fingerprint(trial.folder or [source.key, position])[:16]
+
+
+def _trial_row(trial: files.Trial, key: str, files_at: int | None) -> Trial:
     row = Trial(key=key, name=trial.name, task=trial.task, has_result=bool(trial.result), graded=False)
+    row.files_at = files_at
     if result := trial.result:
         row.graded, row.reward, row.rewards = result.graded, result.reward, result.rewards or None
         row.error, row.n_steps, row.seconds = result.error, result.n_steps, result.seconds

@@ -1,37 +1,57 @@
-"""An entry's trials, a page of tasks at a time."""
+"""Entries' trials, a page of tasks at a time."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
 from django.core.paginator import Page, Paginator
 
-from boards.models import Entry, EntryDetail
-from boards.scoring import TaskResult
+from boards import scoring
+from boards.models import Entry, EntryDetail, Trial
 
 
 @dataclass(frozen=True)
 class TaskRow:
+    """One entry's attempts at one task."""
+
     name: str
-    result: TaskResult
     trials: list[Any]
 
     @property
+    def mean(self) -> float:
+        return scoring.mean([trial.reward or 0 for trial in self.trials])
+
+    @property
+    def passes(self) -> int:
+        return sum((trial.reward or 0) >= 1 for trial in self.trials)
+
+    @property
     def tally(self) -> str:
-        return f"{self.result.passes}/{self.result.attempts}"
+        return f"{self.passes}/{len(self.trials)}"
+
+    @property
+    def pass_at_k(self) -> list[tuple[str, float]]:
+        chances = scoring.pass_at_k([scoring.TaskResult(0, self.passes, len(self.trials))])
+        return list(chances.items())[:5]
 
     @property
     def errors(self) -> str:
         return ", ".join(sorted({trial.error for trial in self.trials if trial.error}))
 
 
+def task_rows(entries: Iterable[Entry], tasks: Iterable[str]) -> dict[tuple[int, str], TaskRow]:
+    """By entry id and task name."""
+    trials = defaultdict(list)
+    found = Trial.objects.filter(entry__in=entries, task__in=tasks).order_by("pk")
+    for trial in found.values_list("entry_id", "task", "key", "graded", "reward", "error", "has_result", named=True):
+        trials[trial.entry_id, trial.task].append(trial)
+    return {key: TaskRow(key[1], each) for key, each in trials.items()}
+
+
 def task_page(entry: Entry, number: str | None) -> "Page[Any]":
     results = EntryDetail.objects.values_list("results", flat=True).get(entry=entry)
     page: Page[Any] = Paginator(sorted(results), settings.PAGE_SIZE).get_page(number)
-    trials = defaultdict(list)
-    found = entry.trials.filter(task__in=page.object_list).order_by("pk")
-    for trial in found.values_list("task", "key", "graded", "reward", "error", "has_result", named=True):
-        trials[trial.task].append(trial)
-    page.object_list = [TaskRow(name, TaskResult(*results[name]), trials[name]) for name in page.object_list]
+    page.object_list = sorted(task_rows([entry], page.object_list).values(), key=lambda row: row.name)
     return page

@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from boards.jobfiles.refusals import too_large
 from boards.jobfiles.values import text
 from boards.models import Upload
+from boards.packs import save_durably
 from boards.tasks import enqueue
 from registries.wording import size
 
@@ -27,10 +28,8 @@ def store_upload(*, owner: "User", archive: "File[Any]", is_example: bool = Fals
     check_packed_size(archive.size)
     filename = text(os.path.basename(archive.name or ""))
     upload = Upload(owner=owner, filename=filename, size=archive.size, is_example=is_example)
+    save_durably(upload.archive_name, archive)
     try:
-        archive.flush()
-        os.fsync(archive.fileno())
-        default_storage.save(upload.archive_name, archive)
         upload.save(force_insert=True)
     except BaseException:
         default_storage.delete(upload.archive_name)

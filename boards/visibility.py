@@ -38,3 +38,8 @@ def visible_boards(reader: Reader) -> QuerySet[Board]:
 
 def visible_datasets(reader: Reader) -> QuerySet[Dataset]:
     return Dataset.objects.exclude(slug__in=[] if is_maintainer(reader) else Decision.objects.hidden_datasets())
+
+
+def may_see_originals(reader: Reader, job: Job) -> bool:
+    """The archive and binary files, in which no secret can be hidden. The reader must be able to see the job."""
+    return job.owner_id == reader.pk or is_maintainer(reader)

@@ -3,6 +3,7 @@
 import gc
 
 import django
+import scipy.stats  # noqa: F401
 
 from hbench_site.celery import app
 

@@ -86,6 +86,8 @@ TEMPLATES = [
             ],
             "builtins": [
                 "boards.templatetags.figures",
+                "boards.templatetags.paging",
+                "boards.templatetags.trials",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "template_partials.templatetags.partials",
@@ -158,6 +160,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "boards.api.pagination.ResultsAndNext",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "boards.api.errors.handle_exception",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "boards.api.negotiation.AlwaysJson",
     "URL_FORMAT_OVERRIDE": None,
     "NUM_PROXIES": N_PROXIES,
 }

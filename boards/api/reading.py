@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from drf_spectacular.views import SpectacularAPIView
@@ -13,6 +14,8 @@ from rest_framework.views import APIView
 
 from boards.api import serializers
 from boards.api.answers import job_answer
+from boards.exports import export
+from boards.filters import EntryFilter
 from boards.lookups import find_board, find_dataset, find_entry, find_job, origin_of
 from boards.models import Board, Entry, Trial
 from boards.visibility import visible_datasets
@@ -50,14 +53,37 @@ class BoardDetail(Reading, generics.RetrieveAPIView[Board]):
         return find_board(self.request, self.kwargs["slug"])
 
 
+@extend_schema(
+    parameters=[OpenApiParameter("format", enum=["json", "csv", "md"], description="`csv` and `md` give all pages.")],
+    responses={
+        (200, "application/json"): serializers.RankedEntrySerializer(many=True),
+        (200, "text/csv"): str,
+        (200, "text/markdown"): str,
+    },
+)
 class BoardEntries(Reading, generics.ListAPIView[Entry]):
     """A board's entries, best first: the ranking, then earlier runs, baselines and unranked entries."""
 
     serializer_class = serializers.RankedEntrySerializer
     queryset = Entry.objects.none()
+    filter_backends = [DjangoFilterBackend]
+    filterset_class = EntryFilter
 
-    def get_queryset(self) -> QuerySet[Entry]:
-        return find_board(self.request, self.kwargs["slug"]).entries.public().select_related("job__owner").best_first()
+    def list(self, request: Request, slug: str) -> Any:
+        board, kind = find_board(request, slug), request.query_params.get("format")
+        entries = self.filter_queryset(board.entries.public().select_related("job__owner").best_first())
+        if kind in ("csv", "md"):
+            return export(board, entries, kind, origin_of(request))
+        return self.get_paginated_response(self.get_serializer(self.paginate_queryset(entries), many=True).data)
+
+
+class EntryDetail(Reading, generics.RetrieveAPIView[Entry]):
+    """One entry, with its settings."""
+
+    serializer_class = serializers.EntryDetailSerializer
+
+    def get_object(self) -> Entry:
+        return find_entry(self.request, self.kwargs["id"])
 
 
 class EntryTrials(Reading, generics.ListAPIView[Trial]):

@@ -112,6 +112,7 @@ class EntrySerializer(Shape):
     findings = FindingSerializer(many=True)
     n_trials = s.IntegerField()
     n_ungraded = s.IntegerField()
+    n_passed = s.IntegerField()
     n_errors = s.IntegerField()
     attempts = s.IntegerField()
     score = s.FloatField(allow_null=True)
@@ -121,12 +122,18 @@ class EntrySerializer(Shape):
     reward_means = s.DictField(child=s.FloatField())
     mean_steps = s.FloatField(allow_null=True)
     cost_usd = s.FloatField(allow_null=True)
+    n_costed = s.IntegerField(help_text="The trials that report a cost.")
 
 
 class RankedEntrySerializer(EntrySerializer):
     rank = s.IntegerField(allow_null=True, help_text="Null for baselines, unranked entries and earlier runs.")
     n_runs = s.IntegerField()
+    ties_leader = s.BooleanField(help_text="The paired test cannot tell it from the board's leader.")
     job = JobSerializer()
+
+
+class EntryDetailSerializer(RankedEntrySerializer):
+    settings = s.DictField(source="detail.settings", child=s.ListField(child=s.CharField()))
 
 
 class JobAnswerSerializer(Shape):

@@ -13,5 +13,6 @@ urlpatterns = [
     path("datasets", reading.Datasets.as_view(), name="datasets"),
     path("datasets/<str:slug>", reading.DatasetDetail.as_view(), name="dataset"),
     path("jobs/<str:id>", reading.JobDetail.as_view(), name="job"),
+    path("entries/<int:id>", reading.EntryDetail.as_view(), name="entry"),
     path("entries/<int:id>/trials", reading.EntryTrials.as_view(), name="entry-trials"),
 ]

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from boards.checks.errors import ENDS_AN_ATTEMPT
 from boards.checks.findings import Finding, finding
 from boards.jobfiles.agents import REDACTED, fits
 from boards.jobfiles.job import Job, JobEntry, Trial
 from boards.jobfiles.values import Json, amount, fingerprint, mapping, number, sequence
 from registries.wording import count, few
 
-# An agent that timed out or gave up has had its attempt. Other errors are not its fault and may be run again.
-AGENTS_OWN_ERRORS = ("AgentTimeoutError", "NonZeroAgentExitCodeError")
 TOLERANCE = 0.0005
 
 # By fingerprint, the entry key and name of each trial that a later revision must keep.
@@ -54,7 +53,7 @@ def settled_trials(job: Job) -> dict[str, tuple[str, str]]:
         fingerprint([result.id or trial.name, trial.task, result.reward, result.rewards])[:24]: (entry.key, trial.name)
         for entry in job.entries
         for trial in entry.trials
-        if (result := trial.result) and result.graded and result.error in ("", *AGENTS_OWN_ERRORS)
+        if (result := trial.result) and result.graded and result.error in ("", *ENDS_AN_ATTEMPT)
     }
 
 

@@ -26,6 +26,7 @@ class ConfiguredDataset:
     version: str = ""
     registry: RegistryAddress | None = None
     unfiltered: bool = False
+    from_repo: bool = False
 
 
 ADHOC = ConfiguredDataset("adhoc", registry=LOCAL)
@@ -96,6 +97,7 @@ def _read_dataset(config: Json) -> ConfiguredDataset:
         version=text(config.get("version") or config.get("ref")),
         registry=_named_registry(config),
         unfiltered=not filtered,
+        from_repo=bool(config.get("repo")),
     )
 
 

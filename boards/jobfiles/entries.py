@@ -82,6 +82,7 @@ def _entry(config: Json, agent: Agent, dataset: ConfiguredDataset, group: _Group
         agent=agent,
         trials=sorted(trials, key=lambda trial: (trial.task, not trial.folder, trial.folder)),
         planned=group.planned,
+        from_repo=dataset.from_repo,
     )
 
 

@@ -89,6 +89,8 @@ class JobEntry:
     trials: Sequence[Trial]
     # What the job's own lock plans for this entry.
     planned: Sequence[TrialLock]
+    # Its registry is a git repository, given by `--repo`.
+    from_repo: bool
 
     @property
     def results(self) -> list[Result]:
@@ -105,3 +107,6 @@ class Job:
     lock: Json
     summary: Json
     entries: Sequence[JobEntry]
+    # By value, the name that it was set under.
+    named_secrets: Mapping[str, str]
+    files_with_keys: Sequence[str] = ()

@@ -31,6 +31,10 @@ class LockReader:
             self._settings[spelling] = Settings(without_nulls(values), read_agent(mapping(values.get("agent"))))
         return self._settings[spelling]
 
+    @property
+    def varieties(self) -> list[Json]:
+        return [settings.values for settings in self._settings.values()]
+
     def fault(self, document: object, at: str = "$") -> str | None:
         """jsonschema is slow, so it sees one lock of each shape. The shape is all that the schema asks about."""
         lock = mapping(document)

@@ -11,6 +11,7 @@ from boards.jobfiles.locks import LockReader, TaskIndex, check_trial_count
 from boards.jobfiles.manifest import verify_manifest
 from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.results import count_agent_steps, is_readable, read_job_id, read_result
+from boards.jobfiles.secrets import secrets_named_in
 from boards.jobfiles.validation import parse_job_file
 from boards.jobfiles.values import Json, fingerprint, mapping, text
 from registries.wording import few
@@ -39,7 +40,21 @@ def read_job(folder: Folder, limits: Limits) -> Job:
             "No trial of the job has a readable result.json; "
             "upload the whole job folder, with its trial folders, once the run has finished.",
         )
-    return _job(folder.name, config, lock, summary, build_entries(config, planned, found, limits))
+    entries = build_entries(config, planned, found, limits)
+    job_id = _job_id(summary, entries)
+    runner = "hbench" if lock.get("hbench") else "harbor"
+    return Job(
+        id=job_id,
+        name=text(config.get("job_name")) or text(folder.name) or job_id,
+        runner=runner,
+        runner_version=text(mapping(lock.get(runner)).get("version"), 40),
+        config=config,
+        lock=lock,
+        summary=summary,
+        entries=entries,
+        named_secrets=secrets_named_in(config, lock, *locks.varieties),
+        files_with_keys=[text(path) for path, file in folder.files.items() if file.has_key],
+    )
 
 
 def results_fingerprint(entries: Sequence[JobEntry]) -> str:
@@ -50,13 +65,14 @@ def results_fingerprint(entries: Sequence[JobEntry]) -> str:
 def _read_trials(folder: Folder, locks: LockReader, planned: Sequence[TrialLock], limits: Limits) -> list[FoundTrial]:
     index, found, strangers = TaskIndex(planned), [], []
     for name in folder.trials:
-        folder.check_size(f"{name}/config.json", limits.trial_json_bytes)
+        configured = folder.read_object(f"{name}/config.json", limits.trial_json_bytes) or {}
+        locks.settings(configured)  # It may name a secret that no other file does.
         lock = folder.read_object(f"{name}/lock.json", limits.trial_json_bytes)
         own = locks.trial_lock(lock) if lock and not locks.fault(lock) else None
         document = folder.read_object(f"{name}/result.json", limits.trial_json_bytes)
         result = document if document and is_readable(document) else {}
-        config = mapping(result.get("config")) or folder.read_object(f"{name}/config.json", limits.trial_json_bytes)
-        task = index.find(own.task if own else None, config or {}, result)
+        config = mapping(result.get("config")) or configured
+        task = index.find(own.task if own else None, config, result)
         if task:
             settings = ([own.settings] if own else []) + ([locks.settings(config)] if config else [])
             outcome = read_result(result, count_agent_steps(folder, name, limits)) if result else None
@@ -72,13 +88,10 @@ def _read_trials(folder: Folder, locks: LockReader, planned: Sequence[TrialLock]
     return found
 
 
-def _job(folder_name: str, config: Json, lock: Json, summary: Json, entries: Sequence[JobEntry]) -> Job:
+def _job_id(summary: Json, entries: Sequence[JobEntry]) -> str:
     named_by_trials = Counter(result.job_id for entry in entries for result in entry.results if result.job_id)
-    job_id = (
+    return (
         read_job_id(summary.get("id"))
         or max(sorted(named_by_trials), key=named_by_trials.__getitem__, default="")
         or str(uuid.UUID(results_fingerprint(entries)[:32]))
     )
-    runner = "hbench" if lock.get("hbench") else "harbor"
-    name = text(config.get("job_name")) or text(folder_name) or job_id
-    return Job(job_id, name, runner, text(mapping(lock.get(runner)).get("version"), 40), config, lock, summary, entries)

@@ -48,6 +48,11 @@ class Migration(migrations.Migration):
                 ),
                 ("n_entries", models.PositiveIntegerField(default=0)),
                 ("n_ranked", models.PositiveIntegerField(default=0)),
+                ("leader_id", models.PositiveBigIntegerField(blank=True, null=True)),
+                (
+                    "facets",
+                    models.JSONField(blank=True, default=dict, help_text="The commonest values of each filter."),
+                ),
                 ("is_hidden", models.BooleanField(default=False)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 (
@@ -111,7 +116,9 @@ class Migration(migrations.Migration):
                 ("reward_means", models.JSONField(default=dict)),
                 ("n_trials", models.PositiveIntegerField()),
                 ("n_ungraded", models.PositiveIntegerField()),
+                ("n_passed", models.PositiveIntegerField()),
                 ("n_errors", models.PositiveIntegerField()),
+                ("errors", models.JSONField(default=list, help_text="The commonest error types, each with its count.")),
                 ("attempts", models.PositiveIntegerField(help_text="The fewest planned trials of any task.")),
                 ("mean_steps", models.FloatField(null=True)),
                 ("cost_usd", models.FloatField(null=True)),
@@ -133,6 +140,16 @@ class Migration(migrations.Migration):
                 ("has_warning", models.BooleanField(default=False)),
                 ("rank", models.PositiveIntegerField(null=True)),
                 ("n_runs", models.PositiveIntegerField(default=1)),
+                (
+                    "trend",
+                    models.TextField(
+                        blank=True, help_text="The scores of its latest runs, oldest first, between spaces."
+                    ),
+                ),
+                (
+                    "leader_p",
+                    models.FloatField(help_text="The p-value of its paired test against the leader.", null=True),
+                ),
                 (
                     "board",
                     models.ForeignKey(
@@ -224,11 +241,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("registry", models.TextField()),
+                ("from_repo", models.BooleanField()),
                 ("unfiltered", models.BooleanField()),
                 ("commit", models.CharField(blank=True, max_length=64)),
                 ("digests", models.JSONField(help_text="By task name.")),
                 ("checksums", models.JSONField(help_text="By task name, the distinct checksums of its results.")),
                 ("results", models.JSONField(help_text="By task name: mean reward, passes and attempts.")),
+                (
+                    "settings",
+                    models.JSONField(help_text="By dotted name, the values that its trials ran with, secrets hidden."),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -244,6 +266,9 @@ class Migration(migrations.Migration):
                     "uploaded_at",
                     models.DateTimeField(db_index=True, help_text="When its current revision was uploaded."),
                 ),
+                ("pack", models.CharField(max_length=60)),
+                ("files_at", models.PositiveBigIntegerField()),
+                ("secrets_at", models.PositiveBigIntegerField()),
                 (
                     "owner",
                     models.ForeignKey(
@@ -324,6 +349,12 @@ class Migration(migrations.Migration):
                 ("cache_tokens", models.PositiveBigIntegerField(null=True)),
                 ("output_tokens", models.PositiveBigIntegerField(null=True)),
                 ("seconds", models.FloatField(null=True)),
+                (
+                    "files_at",
+                    models.PositiveBigIntegerField(
+                        help_text="Where its list of files is in the job's pack.", null=True
+                    ),
+                ),
                 (
                     "entry",
                     models.ForeignKey(

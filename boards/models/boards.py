@@ -47,6 +47,8 @@ class Board(models.Model):
     # Kept by `boards.ranking`, so that no page counts entries.
     n_entries = models.PositiveIntegerField(default=0)
     n_ranked = models.PositiveIntegerField(default=0)
+    leader_id = models.PositiveBigIntegerField(null=True, blank=True)
+    facets = models.JSONField(default=dict, blank=True, help_text="The commonest values of each filter.")
     is_hidden = models.BooleanField(default=False)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -66,6 +68,11 @@ class Board(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("board", args=[self.slug])
+
+    @property
+    def full_label(self) -> str:
+        """The dataset's label where there is only plain text."""
+        return self.label if self.is_known else f"{self.label} {self.short_digest}, unreviewed dataset"
 
     @property
     def is_known(self) -> bool:

@@ -1,11 +1,15 @@
+from collections.abc import Iterable
 from typing import Self
 
 from django.db import models
 from django.urls import reverse
 
+from boards.analysis.paired import threshold
+from boards.checks.errors import Cause, cause_of
 from boards.checks.findings import UNRANKING, Finding
 from boards.models.boards import Board
 from boards.models.jobs import Job
+from boards.scoring import TaskResult
 from catalog.identity import Claim, shown_version
 from registries.addresses import RegistryAddress
 
@@ -68,7 +72,9 @@ class Entry(models.Model):
     reward_means = models.JSONField(default=dict)
     n_trials = models.PositiveIntegerField()
     n_ungraded = models.PositiveIntegerField()
+    n_passed = models.PositiveIntegerField()
     n_errors = models.PositiveIntegerField()
+    errors = models.JSONField(default=list, help_text="The commonest error types, each with its count.")
     attempts = models.PositiveIntegerField(help_text="The fewest planned trials of any task.")
     mean_steps = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
@@ -79,6 +85,8 @@ class Entry(models.Model):
     has_warning = models.BooleanField(default=False)
     rank = models.PositiveIntegerField(null=True)
     n_runs = models.PositiveIntegerField(default=1)
+    trend = models.TextField(blank=True, help_text="The scores of its latest runs, oldest first, between spaces.")
+    leader_p = models.FloatField(null=True, help_text="The p-value of its paired test against the leader.")
 
     objects = EntryQuerySet.as_manager()
 
@@ -98,6 +106,19 @@ class Entry(models.Model):
         return self.section < Section.NOT_PUBLIC
 
     @property
+    def standing(self) -> str:
+        if self.rank:
+            return f"rank {self.rank:,} of {self.board.n_ranked:,}"
+        return "not public" if not self.is_public else "earlier run" if self.section == Section.HISTORY else self.status
+
+    @property
+    def ties_leader(self) -> bool:
+        """Whether the paired test cannot tell it from the leader."""
+        if self.leader_p is None or self.board.leader_id == self.pk:
+            return False
+        return self.leader_p >= threshold(self.board.n_ranked)
+
+    @property
     def interval(self) -> tuple[float, float] | None:
         if self.interval_low is None or self.interval_high is None:
             return None
@@ -112,6 +133,19 @@ class Entry(models.Model):
         return 0 < self.n_costed < self.n_trials
 
     @property
+    def cost_per_trial(self) -> float | None:
+        return None if self.cost_usd is None else self.cost_usd / self.n_costed
+
+    @property
+    def pass_at_k_pairs(self) -> list[tuple[int, float]]:
+        return sorted((int(k), chance) for k, chance in self.pass_at_k.items())
+
+    @property
+    def errors_by_cause(self) -> list[tuple[Cause, int, list[tuple[str, int]]]]:
+        groups = ((cause, [(name, n) for name, n in self.errors if cause_of(name) is cause]) for cause in Cause)
+        return [(cause, sum(n for _, n in errors), errors) for cause, errors in groups]
+
+    @property
     def reward_mean_pairs(self) -> list[tuple[str, float]]:
         return sorted(self.reward_means.items())
 
@@ -120,16 +154,30 @@ class Entry(models.Model):
         return [found for found in self.findings if found["code"] in UNRANKING]
 
 
+class EntryDetailQuerySet(models.QuerySet["EntryDetail"]):
+    def task_results(self, entry_ids: Iterable[int]) -> dict[int, dict[str, TaskResult]]:
+        rows = self.filter(pk__in=entry_ids).values_list("pk", "results")
+        return {pk: {task: TaskResult(*result) for task, result in results.items()} for pk, results in rows}
+
+    def task_means(self, entry_ids: Iterable[int]) -> dict[int, dict[str, float]]:
+        rows = self.filter(pk__in=entry_ids).values_list("pk", "results")
+        return {pk: {task: result[0] for task, result in results.items()} for pk, results in rows}
+
+
 class EntryDetail(models.Model):
     """What an entry knows task by task: enough to place or compare it without reading its trials."""
 
     entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True, related_name="detail")
     registry = models.TextField()
+    from_repo = models.BooleanField()
     unfiltered = models.BooleanField()
     commit = models.CharField(max_length=64, blank=True)
     digests = models.JSONField(help_text="By task name.")
     checksums = models.JSONField(help_text="By task name, the distinct checksums of its results.")
     results = models.JSONField(help_text="By task name: mean reward, passes and attempts.")
+    settings = models.JSONField(help_text="By dotted name, the values that its trials ran with, secrets hidden.")
+
+    objects = EntryDetailQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Tasks of {self.entry}"
@@ -158,6 +206,7 @@ class Trial(models.Model):
     cache_tokens = models.PositiveBigIntegerField(null=True)
     output_tokens = models.PositiveBigIntegerField(null=True)
     seconds = models.FloatField(null=True)
+    files_at = models.PositiveBigIntegerField(null=True, help_text="Where its list of files is in the job's pack.")
 
     class Meta:
         indexes = [models.Index(fields=["entry", "task"], name="trials_by_task")]
@@ -167,3 +216,11 @@ class Trial(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("trial", args=[self.entry_id, self.key])
+
+    @property
+    def cause(self) -> Cause:
+        return cause_of(self.error)
+
+    @property
+    def reward_pairs(self) -> list[tuple[str, float]]:
+        return sorted((self.rewards or {}).items())

@@ -15,11 +15,20 @@ class Job(models.Model):
     is_example = models.BooleanField(default=False)
     uploaded_at = models.DateTimeField(db_index=True, help_text="When its current revision was uploaded.")
 
+    # The current revision's files: the pack's name in storage, and offsets in it.
+    pack = models.CharField(max_length=60)
+    files_at = models.PositiveBigIntegerField()
+    secrets_at = models.PositiveBigIntegerField()
+
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.public_id])
+
+    @property
+    def runner_name(self) -> str:
+        return f"{'Harbor' if self.runner == 'harbor' else self.runner} {self.runner_version}".strip()
 
 
 class Upload(models.Model):

@@ -7,9 +7,12 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from boards.analysis.charts import shade
 from boards.checks.findings import UNRANKING
+from registries.wording import count
 
 register = template.Library()
+register.filter(shade)
 NONE = "–"
 
 
@@ -50,6 +53,40 @@ def interval_bar(entry: Any) -> SafeString:
         f'<rect class="range" x="{low:.1f}%" width="{high - low:.1f}%" y="3" height="8" rx="4"/>'
         f'<circle cx="{entry.score * 100:.1f}%" cy="7" r="4.5"/></svg>'
     )
+
+
+@register.filter
+def summary(entry: Any) -> str:
+    """An entry in one sentence, for feeds and link previews."""
+    board, interval = entry.board, f" (95% interval {interval_text(entry)})" if entry.interval else ""
+    sentence = f"{score(entry)}{interval} on {board.full_label}, task set {board.task_set}: {entry.standing}."
+    return sentence + " An example, run by a scripted agent." * bool(entry.job.is_example)
+
+
+@register.filter
+def board_summary(board: Any) -> str:
+    about = board.dataset.description if board.dataset else "Nobody has read its tasks."
+    return f"{count(board.n_ranked, 'ranked entry', 'ranked entries')} on {count(board.n_tasks, 'task')}. {about}"
+
+
+@register.filter
+def sparkline(trend: str) -> SafeString:
+    scores = [float(each) / 2 for each in trend.split()]
+    low, span = min(scores), max(scores) - min(scores)
+    heights = [2 + 12 * (1 - (each - low) / span) if span else 8 for each in scores]
+    points = " ".join(f"{2 + 40 * i / (len(scores) - 1):.0f},{y:.0f}" for i, y in enumerate(heights))
+    return mark_safe(f'<svg class="spark" viewBox="0 0 44 16" aria-hidden="true"><polyline points="{points}"/></svg>')
+
+
+@register.filter
+def gap(value: float, bounded: Any = True) -> str:
+    """A difference of scores, in points where they are percentages."""
+    return (f"{value * 100:+.1f}" if bounded else f"{value:+.4g}").replace("-", "−")
+
+
+@register.filter
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
 
 
 @register.filter

@@ -1,4 +1,6 @@
 from django import template
+from django.utils.html import format_html
+from django.utils.http import urlencode
 
 register = template.Library()
 
@@ -9,3 +11,14 @@ def page_link(context: template.RequestContext, parameter: str, number: int) -> 
     query = context.request.GET.copy()
     query[parameter or "page"] = str(number)
     return f"?{query.urlencode()}"
+
+
+@register.simple_tag(takes_context=True)
+def sort_link(context: template.RequestContext, name: str, first: str = "-") -> str:
+    """A link that sorts by the column, in the direction `first` unless it is so sorted already."""
+    values = context["filtered"].values
+    current = values.get("sort", "-score")
+    wanted = first + name if current != first + name else name if first else f"-{name}"
+    arrow, words = {name: (" ↑", ", now ascending"), f"-{name}": (" ↓", ", now descending")}.get(current, ("", ""))
+    link = '<a href="?{}" rel="nofollow" aria-label="Sort by {}{}">{}{}</a>'
+    return format_html(link, urlencode(values | {"sort": wanted}), name, words, name.title(), arrow)

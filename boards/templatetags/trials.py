@@ -5,21 +5,25 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from boards.analysis.charts import shade
+from boards.scoring import TaskResult
+
 register = template.Library()
+MOST_CHIPS = 200
 
 
 @register.filter
 def chips(trials: Sequence[Any], entry_url: str) -> SafeString:
     """A small link for each trial that shows its outcome by sign as well as by colour."""
     links = []
-    for number, trial in enumerate(trials, start=1):
+    for number, trial in enumerate(trials[:MOST_CHIPS], start=1):
         kind, sign, words = _outcome(trial)
         label = f"Attempt {number}: {words}" + (f", {escape(trial.error)}" if trial.error else "")
         links.append(
             f'<a class="chip {kind}" href="{entry_url}trials/{trial.key}/" aria-label="{label}" title="{label}">'
             f"{sign}</a>"
         )
-    return mark_safe("".join(links))
+    return mark_safe("".join(links) + (f" and {len(trials) - MOST_CHIPS:,} more" if len(trials) > MOST_CHIPS else ""))
 
 
 def _outcome(trial: Any) -> tuple[str, str, str]:
@@ -30,3 +34,12 @@ def _outcome(trial: Any) -> tuple[str, str, str]:
     if trial.reward in (0, 1):
         return ("pass", "✓", "passed") if trial.reward else ("fail", "✗", "failed")
     return "partial", f"{trial.reward:.2g}", f"reward {trial.reward:g}"
+
+
+@register.filter
+def heat_cell(result: TaskResult | None) -> SafeString:
+    if result is None:
+        return mark_safe("<td></td>")
+    is_pass_or_fail = abs(result.mean - result.passes / result.attempts) < 1e-9
+    words = f"{result.passes}/{result.attempts}" if is_pass_or_fail else f"{result.mean:.2g}"
+    return mark_safe(f'<td class="{shade(result.mean)}">{words}</td>')

@@ -1,26 +1,30 @@
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from boards.commands import best_release, run_for_board
+from boards.filters import RUNNERS, STATUSES, EntryFilter
 from boards.lookups import find_board
 from boards.models import Board, Decision, Section
-from boards.views.paging import page_of
+from boards.models.entries import EntryQuerySet
+from boards.views.paging import page_of, render_page
 
 OTHER_TASK_SETS = 12
 UNREVIEWED_ONLY = ("likeness", "start_review")
 
 
-def board_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def board_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
     """Gives the view its board in place of the slug. An old link leads on to where the entries are now."""
 
     @require_safe
     @wraps(view)
-    def found(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+    def found(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
         board = find_board(request, slug)
         if board.slug == slug:
             return view(request, board, **arguments)
@@ -29,6 +33,33 @@ def board_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
         return redirect(request.get_full_path().replace(slug, board.slug, 1))
 
     return found
+
+
+@dataclass(frozen=True)
+class Filtered:
+    entries: EntryQuerySet
+    values: dict[str, str]
+    errors: dict[str, list[str]]
+    statuses = STATUSES
+    runners = RUNNERS
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.values.keys() - {"sort"})
+
+    @property
+    def query(self) -> str:
+        return f"?{urlencode(self.values)}" if self.values else ""
+
+
+def filtered_entries(request: HttpRequest, board: Board) -> Filtered:
+    """The board's public entries that the query asks for. A filter that cannot be read is named and left out."""
+    entries = board.entries.public().select_related("job__owner").best_first()
+    values = {name: value for name in EntryFilter.base_filters if (value := request.GET.get(name))}
+    if not values:
+        return Filtered(entries, {}, {})
+    filters = EntryFilter(values, entries)
+    return Filtered(filters.qs, values, dict(filters.errors))
 
 
 def board_frame(board: Board) -> dict[str, Any]:
@@ -43,16 +74,14 @@ def board_frame(board: Board) -> dict[str, Any]:
 
 @board_page
 def ranking(request: HttpRequest, board: Board) -> HttpResponse:
-    entries = board.entries.public().select_related("job__owner").best_first()
+    filtered = filtered_entries(request, board)
+    entries, wants_history = filtered.entries, filtered.values.get("status") == "history"
+    first = entries if wants_history else entries.ranking()
     context = board_frame(board) | {
-        "ranking": page_of(request, entries.ranking(), count=board.n_ranked),
+        "filtered": filtered,
+        "ranking": page_of(request, first, count=None if filtered.narrows else board.n_ranked),
         "beneath": page_of(request, entries.filter(section__gt=Section.HISTORY), "beneath"),
     }
     if not board.n_ranked and (release := best_release(board)):
         context |= {"release": release, "run": run_for_board(board, release)}
-    return render(request, "boards/ranking.html", context)
-
-
-@board_page
-def tasks(request: HttpRequest, board: Board) -> HttpResponse:
-    return render(request, "boards/tasks.html", board_frame(board) | {"page": page_of(request, board.tasks.names)})
+    return render_page(request, "boards/ranking.html", context, "view")

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.views.decorators.http import require_http_methods
 
 from boards.visibility import is_maintainer
@@ -12,10 +12,10 @@ from boards.visibility import is_maintainer
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
-def maintainers_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def maintainers_only(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
     @login_required
     @wraps(view)
-    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         if not is_maintainer(request.user):
             raise PermissionDenied
         return view(request, **arguments)

@@ -1,16 +1,21 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from boards.analysis.plots import history_plot
+from boards.commands import run_for_entry, settings_left_out
 from boards.lookups import find_entry, find_job
-from boards.models import Decision, Job
+from boards.models import Decision, Entry, EntryDetail, Job, Section
 from boards.task_results import task_page
-from boards.views.paging import page_of, render_page
-from boards.visibility import visible_entries
+from boards.views.paging import page_of, render_page, wants_partial
+from boards.visibility import may_see_originals, visible_entries
 
 # A job with more entries than this links to each one's results by task.
 ENTRIES_WITH_TASKS = 4
+RUNS_IN_A_HISTORY = 50
 
 
 @require_safe
@@ -18,12 +23,14 @@ def job(request: HttpRequest, job_id: str) -> HttpResponse:
     job = find_job(request, job_id)
     page = page_of(request, visible_entries(request.user).filter(job=job).select_related("board").order_by("pk"))
     with_tasks = page.paginator.count <= ENTRIES_WITH_TASKS
+    settings = _settings(list(page))
     context = {
         "job": job,
         "page": page,
         "notices": _notices(job),
-        "entries": [(entry, task_page(entry, None) if with_tasks else None) for entry in page],
+        "entries": [(entry, settings[entry.pk], task_page(entry, None) if with_tasks else None) for entry in page],
         "revisions": job.revisions.select_related("upload").defer("settled_trials").order_by("-number"),
+        "sees_originals": may_see_originals(request.user, job),
     }
     return render(request, "jobs/job.html", context)
 
@@ -31,19 +38,35 @@ def job(request: HttpRequest, job_id: str) -> HttpResponse:
 @require_safe
 def entry(request: HttpRequest, entry_id: int) -> HttpResponse:
     entry = find_entry(request, entry_id)
-    context = {
-        "entry": entry,
-        "job": entry.job,
-        "notices": _notices(entry.job),
-        "tasks": task_page(entry, request.GET.get("page")),
-    }
+    context: dict[str, Any] = {"entry": entry, "job": entry.job, "tasks": task_page(entry, request.GET.get("page"))}
+    if not wants_partial(request, "tasks"):
+        runs = _runs(entry)
+        context |= {
+            "notices": _notices(entry.job),
+            "settings": _settings([entry])[entry.pk],
+            "history": history_plot(runs) if len(runs) > 1 else None,
+        }
     return render_page(request, "jobs/entry.html", context, "tasks")
 
 
 @require_safe
-def trial(request: HttpRequest, entry_id: int, key: str) -> HttpResponse:
+def reproduce(request: HttpRequest, entry_id: int) -> HttpResponse:
     entry = find_entry(request, entry_id)
-    return render(request, "jobs/trial.html", {"entry": entry, "trial": get_object_or_404(entry.trials, key=key)})
+    context = {"entry": entry, "run": run_for_entry(entry), "left_out": settings_left_out(entry.detail.settings)}
+    return render(request, "jobs/reproduce.html", context)
+
+
+def _runs(entry: Entry) -> list[Entry]:
+    """The latest ranked runs of the entry's account, agent and model, oldest first."""
+    if entry.section != Section.HISTORY and entry.n_runs == 1:
+        return []
+    runs = entry.board.entries.filter(section__lte=Section.HISTORY, series=entry.series, job__owner=entry.job.owner_id)
+    return list(runs.select_related("job").order_by("-job__uploaded_at", "-pk")[:RUNS_IN_A_HISTORY])[::-1]
+
+
+def _settings(entries: list[Entry]) -> dict[int, list[tuple[str, list[str]]]]:
+    tables = EntryDetail.objects.filter(entry__in=entries).values_list("pk", "settings")
+    return {entry.pk: [] for entry in entries} | {pk: sorted(table.items()) for pk, table in tables}
 
 
 def _notices(job: Job) -> QuerySet[Decision]:

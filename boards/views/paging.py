@@ -15,10 +15,13 @@ def page_of(request: HttpRequest, rows: Any, parameter: str = "page", count: int
     return paginator.get_page(request.GET.get(parameter))
 
 
+def wants_partial(request: HttpRequest, partial: str) -> bool:
+    htmx = request.htmx  # type: ignore[attr-defined]
+    return bool(htmx.target == partial and not htmx.history_restore_request)
+
+
 def render_page(request: HttpRequest, template: str, context: dict[str, Any], partial: str) -> HttpResponse:
     """The whole page, or only the partial when htmx asks for the element of that id."""
-    htmx = request.htmx  # type: ignore[attr-defined]
-    only_partial = htmx.target == partial and not htmx.history_restore_request
-    response = render(request, f"{template}#{partial}" if only_partial else template, context)
+    response = render(request, f"{template}#{partial}" if wants_partial(request, partial) else template, context)
     patch_vary_headers(response, ["HX-Target"])
     return response

@@ -1,0 +1,1 @@
+"""What readers learn from entries beyond their scores."""

@@ -1,0 +1,38 @@
+"""Scores by what the catalog knows of the tasks: category, difficulty, language, split and the like."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from boards.models import Board
+from boards.scoring import mean
+from catalog.models import Task
+
+FIRST = ("category", "difficulty", "language", "split")
+MOST_KEYS = 12
+# By value, the names of the tasks that have it.
+Groups = dict[str, list[str]]
+
+
+def task_groups(board: Board, names: Collection[str]) -> dict[str, Groups]:
+    """By metadata key. A key is left out if it tells no tasks apart, or nearly all."""
+    by_key: defaultdict[str, Groups] = defaultdict(lambda: defaultdict(list))
+    for name, metadata in Task.objects.filter(dataset=board.dataset_id or 0).values_list("name", "metadata"):
+        for key, value in metadata.items() if name in names else ():
+            for each in value if isinstance(value, list) else [value]:
+                if isinstance(each, str | int) and each != "":
+                    by_key[key][str(each)].append(name)
+    useful = [key for key in by_key if key in FIRST or 1 < len(by_key[key]) <= len(names) / 2]
+    useful.sort(key=lambda key: (FIRST.index(key) if key in FIRST else len(FIRST), key))
+    return {key: _largest_first(by_key[key], names) for key in useful[:MOST_KEYS]}
+
+
+def group_scores(names: Sequence[str], means: Sequence[Mapping[str, float]]) -> list[float | None]:
+    """Each entry's score on those of the tasks that it ran."""
+    values = ([each[name] for name in names if name in each] for each in means)
+    return [mean(found) if found else None for found in values]
+
+
+def _largest_first(groups: Groups, names: Collection[str]) -> Groups:
+    sizes = Counter({value: len(tasks) for value, tasks in sorted(groups.items())})
+    rest = sorted(set(names).difference(*groups.values()))
+    return {value: groups[value] for value, _ in sizes.most_common()} | ({"(not given)": rest} if rest else {})

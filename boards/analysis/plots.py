@@ -1,0 +1,98 @@
+"""Entries as charts, for templates/parts/plot.html."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from boards.analysis.charts import Axis, amount_axis, linear_axis, pareto_frontier
+from boards.models import Entry
+from boards.templatetags.figures import dollars, plain, score, tenths
+
+Ticks = list[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class Mark:
+    entry: Entry
+    number: int
+    value: str
+    x: float
+    y: float
+    is_joined: bool
+    is_estimate: bool = False
+    whisker: tuple[float, float] | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.entry}: {score(self.entry)}, {self.value}"
+
+
+@dataclass(frozen=True)
+class Plot:
+    x_title: str
+    x_ticks: Ticks
+    y_ticks: Ticks
+    marks: list[Mark]
+
+    @property
+    def lines(self) -> list[tuple[Mark, Mark]]:
+        return list(pairwise(sorted((mark for mark in self.marks if mark.is_joined), key=lambda mark: mark.x)))
+
+
+def cost_plot(entries: Sequence[Entry]) -> Plot | None:
+    priced = [(entry, cost) for entry in entries if (cost := entry.cost_per_trial) is not None]
+    return _trade_off("Cost per trial", priced, dollars, lambda entry: entry.cost_is_partial)
+
+
+def steps_plot(entries: Sequence[Entry]) -> Plot | None:
+    counted = [(entry, entry.mean_steps) for entry in entries if entry.mean_steps is not None]
+    return _trade_off("Steps per trial", counted, tenths, lambda entry: False)
+
+
+def history_plot(runs: Sequence[Entry]) -> Plot:
+    """`runs` are oldest first."""
+    y = _score_axis(runs)
+    marks = [
+        _mark(run, number, f"{run.job.uploaded_at:%Y-%m-%d}", round(100 * (number - 0.5) / len(runs), 2), y, True)
+        for number, run in enumerate(runs, start=1)
+    ]
+    ends = [(mark.x, mark.value) for mark in (marks[0], marks[-1])]
+    return Plot("Runs, in order of upload", ends, _score_ticks(y, runs), marks)
+
+
+def _trade_off(
+    title: str,
+    priced: Sequence[tuple[Entry, float]],
+    spell: Callable[[float], str],
+    is_estimate: Callable[[Entry], bool],
+) -> Plot | None:
+    if not priced:
+        return None
+    entries = [entry for entry, _ in priced]
+    x, y = amount_axis([price for _, price in priced]), _score_axis(entries)
+    frontier = pareto_frontier([(price, entry.score or 0) for entry, price in priced if not is_estimate(entry)])
+    marks = []
+    for entry, price in priced:
+        on_frontier = (price, entry.score) in frontier and not is_estimate(entry)
+        marks.append(_mark(entry, entry.rank or 0, spell(price), x.percent(price), y, on_frontier, is_estimate(entry)))
+    x_ticks = [(x.percent(tick), spell(tick)) for tick in x.ticks[:: len(x.ticks) // 7 + 1]]
+    return Plot(title + (", logarithmic" if x.is_log else ""), x_ticks, _score_ticks(y, entries), marks)
+
+
+def _mark(entry: Entry, number: int, value: str, x: float, y: Axis, joined: bool, estimate: bool = False) -> Mark:
+    low, high = (_down(y, bound) for bound in entry.interval or (0, 0))
+    whisker = (low, high) if entry.interval and joined else None
+    return Mark(entry, number, value, x, _down(y, entry.score or 0), joined, estimate, whisker)
+
+
+def _score_axis(entries: Sequence[Entry]) -> Axis:
+    return linear_axis([entry.interval_high or entry.score or 0 for entry in entries])
+
+
+def _score_ticks(y: Axis, entries: Sequence[Entry]) -> Ticks:
+    bounded = all(entry.interval for entry in entries)
+    return [(_down(y, tick), f"{tick * 100:g}%" if bounded else plain(tick)) for tick in y.ticks]
+
+
+def _down(y: Axis, value: float) -> float:
+    return round(100 - y.percent(value), 2)

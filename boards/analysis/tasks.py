@@ -1,0 +1,66 @@
+"""A board task by task: how many runs solve each, and which look broken."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from boards.checks.findings import BASELINE_AGENTS
+from boards.models import Board, Entry, EntryDetail, Section
+
+FLAGS = {"unsolved": "nobody solves it", "oracle-fails": "oracle fails it", "nop-passes": "nop passes it"}
+BASELINE_RUNS = 5
+
+
+@dataclass(frozen=True)
+class TaskSummary:
+    name: str
+    n_ran: int
+    n_solved: int
+    flags: list[str]
+
+    @property
+    def share_solved(self) -> float:
+        return self.n_solved / self.n_ran if self.n_ran else 0
+
+    @property
+    def flag_labels(self) -> list[str]:
+        return [FLAGS[flag] for flag in self.flags]
+
+
+def task_summaries(board: Board) -> dict[str, TaskSummary]:
+    ran, solved = _tallies(board.pk, board.updated_at)
+    passes = {agent: _baseline_passes(board, agent) for agent in BASELINE_AGENTS}
+    summaries = {}
+    for name in sorted({*board.tasks.names, *ran}):
+        applies = (ran[name] and not solved[name], passes["oracle"].get(name) is False, passes["nop"].get(name))
+        flags = [flag for flag, holds in zip(FLAGS, applies, strict=True) if holds]
+        summaries[name] = TaskSummary(name, ran[name], solved[name], flags)
+    return summaries
+
+
+@lru_cache(maxsize=16)
+def _tallies(board_id: int, updated_at: datetime) -> tuple[Counter[str], Counter[str]]:
+    """Over every ranked run, earlier ones too."""
+    ran: Counter[str] = Counter()
+    solved: Counter[str] = Counter()
+    details = EntryDetail.objects.filter(entry__board=board_id, entry__section__lte=Section.HISTORY)
+    for results in details.values_list("results", flat=True).iterator(chunk_size=20):
+        ran.update(results.keys())
+        solved.update(task for task, (_, passes, _) in results.items() if passes)
+    return ran, solved
+
+
+def _baseline_passes(board: Board, agent: str) -> dict[str, bool]:
+    """By task, the verdict of the latest run that graded it, on any board of the dataset."""
+    runs = Entry.objects.filter(
+        board__dataset_key=board.dataset_key, section=Section.BASELINE, agent=agent, interval_low__isnull=False
+    )
+    verdicts: dict[str, bool] = {}
+    for run in runs.order_by("-job__uploaded_at", "-pk")[:BASELINE_RUNS]:
+        if all(reason["code"] == "incomplete" for reason in run.reasons):
+            graded = list(run.trials.filter(graded=True).values_list("task", "reward"))
+            # One odd attempt is enough for a flag.
+            odd = {task for task, reward in graded if ((reward or 0) >= 1) == (agent == "nop")}
+            verdicts = {task: (task in odd) == (agent == "nop") for task, _ in graded} | verdicts
+    return verdicts

@@ -1,0 +1,57 @@
+"""Filtering and sorting a board's entries, alike for its pages, its exports and the API."""
+
+import datetime
+
+import django_filters as filters
+from django import forms
+from django.db.models import F, QuerySet
+
+from boards.models import Entry, Section
+
+SORT_COLUMNS = {
+    "score": "score",
+    "agent": "agent",
+    "model": "model",
+    "attempts": "attempts",
+    "errors": "n_errors",
+    "steps": "mean_steps",
+    "cost": "cost_usd",
+    "uploader": "job__owner__username",
+    "date": "job__uploaded_at",
+}
+STATUSES = [("ranked", "Ranked"), ("history", "Earlier runs"), ("baseline", "Baselines"), ("unranked", "Unranked")]
+RUNNERS = [("harbor", "Harbor"), ("hbench", "hbench")]
+
+
+class WholeNumberFilter(filters.NumberFilter):  # type: ignore[misc]
+    field_class = forms.IntegerField
+
+
+class EntryFilter(filters.FilterSet):  # type: ignore[misc]
+    agent = filters.CharFilter(lookup_expr="icontains", max_length=255, help_text="Part of the agent's name.")
+    model = filters.CharFilter(lookup_expr="icontains", max_length=255, help_text="Part of the model's name.")
+    uploader = filters.CharFilter("job__owner__username", "iexact", max_length=255)
+    attempts = WholeNumberFilter(min_value=1, max_value=10**6)
+    runner = filters.ChoiceFilter("job__runner", choices=RUNNERS)
+    version = filters.CharFilter("job__runner_version", "startswith", max_length=255, help_text="The runner's.")
+    status = filters.ChoiceFilter(choices=STATUSES, method="with_status")
+    since = filters.DateFilter(method="uploaded_since", help_text="The first day of upload, in UTC.")
+    until = filters.DateFilter(method="uploaded_until", help_text="The last day of upload, in UTC.")
+    sort = filters.ChoiceFilter(
+        choices=[(sign + name, sign + name) for name in SORT_COLUMNS for sign in ("", "-")], method="sorted_by"
+    )
+
+    def with_status(self, entries: QuerySet[Entry], name: str, status: str) -> QuerySet[Entry]:
+        return entries.filter(section=Section.HISTORY) if status == "history" else entries.filter(status=status)
+
+    def uploaded_since(self, entries: QuerySet[Entry], name: str, day: datetime.date) -> QuerySet[Entry]:
+        return entries.filter(job__uploaded_at__gte=datetime.datetime.combine(day, datetime.time.min, datetime.UTC))
+
+    def uploaded_until(self, entries: QuerySet[Entry], name: str, day: datetime.date) -> QuerySet[Entry]:
+        return entries.filter(job__uploaded_at__lte=datetime.datetime.combine(day, datetime.time.max, datetime.UTC))
+
+    def sorted_by(self, entries: QuerySet[Entry], name: str, sort: str) -> QuerySet[Entry]:
+        """An unknown cost is neither the lowest nor the highest, so it comes last either way."""
+        column = F(SORT_COLUMNS[sort.removeprefix("-")])
+        order = column.desc(nulls_last=True) if sort.startswith("-") else column.asc(nulls_last=True)
+        return entries.order_by("section", order, "-score", "pk")

@@ -1,0 +1,65 @@
+"""What keys look like. The patterns are RE2's, which takes linear time on any text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import re2
+
+# How far a reader must look past the end of a piece of text, so that it cuts no key in two.
+REACH = 2**14
+
+# In JSON, URLs and terminal output, a word can start right after a letter: \nsk-…, %20sk-…, ESC[0msk-….
+_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9A-Fa-f]{2}|\[[0-9;]*m)"
+_SHAPES = (
+    r"sk-[\w-]{20,}",
+    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    r"(?:gh[pousr]|hf|gsk|npm|r8|e2b|dtn|fw|pplx|csk|xai)[_-][A-Za-z0-9]{30,}",
+    r"(?:github_pat_|glpat-|hbs_|xox[abeprs]-|nvapi-|tgp_v1_|dckr_pat_|pypi-AgE|ya29\.)[\w-]{20,}",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}",
+    r"AIza[\w-]{30,}",
+    r"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}",
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\s\\rn]*[A-Za-z0-9+/=\\]{16,}|\s*[\w-]+: \S+)+[\s\\rn]*[\w+/=]*",
+)
+# These may or may not be secret, so they are hidden without alarming the owner.
+_CREDENTIALS = (
+    r"[a-z]:\\?/\\?/([^\s/\"'@:]*:[^\s/\"']+)@",
+    r"\b(?:[Bb]earer|[Aa]uthorization\W{1,6}(?:Basic|[Tt]oken)|(?i:x-api-key)\W{0,5}) ([\w.~+/=-]{16,})",
+    r"(?:API_?KEY|SECRET|TOKEN|PASSWORD|ACCESS_KEY)=\\?[\"']?([\w.~+/=-]{16,})",
+)
+# Such as scikit-learn's class name sk-toggleable__label-arrow.
+_ONLY_WORDS = re.compile(rb"sk(?!-(?:ant|proj|or|live|test|svcacct|admin)-)(?:[-_]+(?:[a-z]{1,15}|\d{1,4}))+-*")
+
+
+def _compile(pattern: str) -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    return re2.compile(pattern.encode(), options)
+
+
+_KEY = _compile(f"{_START}({'|'.join(_SHAPES)})")
+_CREDENTIAL = _compile("|".join(_CREDENTIALS))
+
+
+class Span(NamedTuple):
+    """`start` to `end` is secret. It is known to be so by the text from `context` on."""
+
+    start: int
+    end: int
+    context: int
+
+
+def key_spans(data: bytes) -> Iterator[Span]:
+    for match in _KEY.finditer(data):
+        if not (len(match[1]) < 200 and _ONLY_WORDS.fullmatch(match[1])):
+            yield Span(match.start(1), match.end(1), match.start())
+
+
+def credential_spans(data: bytes) -> Iterator[Span]:
+    for match in _CREDENTIAL.finditer(data):
+        yield Span(match.start(match.lastindex), match.end(match.lastindex), match.start())
+
+
+def is_text(start: bytes) -> bool:
+    """Git's test. A key could not be found in any other file, so only its owner gets one."""
+    return b"\0" not in start[:8000]

@@ -1,0 +1,157 @@
+"""Finds the secrets that a job's settings name, and hides them and anything key-shaped."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain, pairwise
+from urllib.parse import quote, quote_plus, urlsplit
+
+from boards.jobfiles.keys import REACH, Span, credential_spans, key_spans
+from boards.jobfiles.refusals import too_large
+from boards.jobfiles.values import NAME_LENGTH, Json, fingerprint, mapping, sequence, storable, text
+
+HIDDEN = b"[REDACTED]"
+SHORTEST = 8
+# Each one costs a pass over whatever is served.
+MOST_SECRETS = 1000
+
+_SENSITIVE = re.compile("KEY|SECRET|TOKEN|PASSWORD|PASSWD|CREDENTIAL|AUTH", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\$\{\w+\}|\$[A-Z_]+|.{0,4}\*{4,}.{0,4}|(\w+ )?\[REDACTED\]", re.DOTALL)
+_WITH_DEFAULT = re.compile(r"\$\{\w+:-(.*)\}", re.DOTALL)
+_ASSIGNMENT = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
+_SETTINGS_FLAG = re.compile(r"^--(?:[aev][ek]|[a-z]+-(?:env|kwarg))=")
+
+
+class Secrets:
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self.values = sorted(set(values))
+        if len(self.values) > MOST_SECRETS:
+            raise too_large("The job", f"{MOST_SECRETS:,} different secrets", "pass keys as ${VARIABLE}")
+
+    @cached_property
+    def _spellings(self) -> set[bytes]:
+        return {_encoded(spelling) for value in self.values for spelling in _spellings(value)}
+
+    def hide(self, value: str, length: int | None = None) -> str:
+        """The text without its secrets, or only as much of it as stood in its first `length` characters."""
+        shown = _encoded(value[:length])
+        data = shown if length is None else _encoded(value[: length + REACH])
+        return storable(_without(data[: len(shown)], self._spans(data)).decode(errors="replace"))
+
+    def hide_name(self, name: str, length: int = NAME_LENGTH) -> str:
+        """Different names stay different."""
+        if not self._spans(_encoded(name)):
+            return text(name, length)
+        return text(f"{self.hide(name)}…{fingerprint(name)[:8]}", length)
+
+    def hide_stream(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        held = b""
+        for chunk in chunks:
+            held += chunk
+            spans = self._spans(held)
+            cut = max(len(held) - REACH, 0)
+            # A secret waits for its end, unless there seems to be none.
+            for span in reversed(spans):
+                if span.context < cut < span.end and len(held) - span.context < 16 * REACH:
+                    cut = span.context
+            yield _without(held[:cut], spans)
+            held = held[cut:]
+        yield _without(held, self._spans(held))
+
+    def _spans(self, data: bytes) -> list[Span]:
+        known = (span for spelling in self._spellings for span in _occurrences(spelling, data))
+        return sorted(chain(key_spans(data), credential_spans(data), known))
+
+
+def _encoded(value: str) -> bytes:
+    return value.encode(errors="replace")
+
+
+def _spellings(value: str) -> Iterator[str]:
+    """A value as logs, JSON, JSON within JSON and URLs spell it. A long one is known by its pieces."""
+    pieces = [value[start : start + 256] for start in range(0, min(len(value), REACH), 256 - SHORTEST)]
+    for piece in {*pieces, *map(str.strip, value[:REACH].splitlines()[:100]), value.removeprefix("Bearer ")[:256]}:
+        if SHORTEST <= len(piece) <= 256:
+            for escaped in (json.dumps(piece)[1:-1], json.dumps(piece, ensure_ascii=False)[1:-1]):
+                yield from (escaped, escaped.replace("/", "\\/"), json.dumps(escaped)[1:-1])
+            yield from (piece, quote(_encoded(piece), safe=""), quote_plus(_encoded(piece)))
+
+
+def _occurrences(spelling: bytes, data: bytes) -> Iterator[Span]:
+    start = data.find(spelling)
+    while start >= 0:
+        yield Span(start, start + len(spelling), start)
+        start = data.find(spelling, start + len(spelling))
+
+
+def _without(data: bytes, spans: Iterable[Span]) -> bytes:
+    pieces, position = [], 0
+    for span in spans:
+        if position <= span.start < len(data):
+            pieces += [data[position : span.start], HIDDEN]
+        if span.start < len(data):
+            position = max(position, span.end)
+    return b"".join([*pieces, data[position:]])
+
+
+def secrets_named_in(*documents: Json) -> dict[str, str]:
+    """By value, each sensitive name in an `env`, `kwargs` or `headers`, or on a command line."""
+    return {value: name for document in documents for name, value in _named(document)}
+
+
+def _named(document: Json) -> Iterator[tuple[str, str]]:
+    waiting: list[tuple[object, str, bool]] = [(document, "", False), (_arguments(document), "", True)]
+    while waiting:
+        value, name, is_setting = waiting.pop()
+        if isinstance(value, dict):
+            for key, item in value.items():
+                if item:
+                    own = key if is_setting and (_SENSITIVE.search(key) or not _SENSITIVE.search(name)) else name
+                    waiting.append((item, own, is_setting or key in ("env", "kwargs", "headers")))
+        elif isinstance(value, list):
+            waiting += [(item, name, is_setting) for item in value]
+        elif isinstance(value, str) and is_setting:
+            if secret := _secret_in(name, value):
+                yield text(name, 60), secret
+            elif not name and (assignment := _ASSIGNMENT.fullmatch(value)):
+                waiting.append((assignment[2], assignment[1], True))
+            elif value.startswith("{"):
+                with suppress(ValueError, RecursionError):
+                    waiting.append((json.loads(value), name, True))
+
+
+def _secret_in(name: str, value: str) -> str:
+    default = _WITH_DEFAULT.fullmatch(value)
+    value = default[1] if default else value
+    is_a_count = value.isdecimal() and "TOKENS" in name.upper()
+    is_secret = len(value) >= SHORTEST and _SENSITIVE.search(name) and not _PLACEHOLDER.fullmatch(value)
+    return value if is_secret and not is_a_count else ""
+
+
+def _arguments(lock: Json) -> list[object]:
+    """The settings on an old lock's command line: `--ae NAME=value`, `--ak=name=value` and `--api-key value`."""
+    words = lock.get("invocation")
+    words = words.split() if isinstance(words, str) else [word for word in sequence(words) if isinstance(word, str)]
+    flags = [{flag: value} for flag, value in pairwise(words) if flag.startswith("--") and _SENSITIVE.search(flag)]
+    return [*flags, *(_SETTINGS_FLAG.sub("", word, count=1) for word in words if "=" in word)]
+
+
+def private_values(config: Json) -> Iterator[str]:
+    """What is never shown of a registry: its credentials, query and fragment, or its path on the runner's machine."""
+    for dataset in map(mapping, sequence(config.get("datasets"))):
+        places = [dataset.get(key) for key in ("registry", "registry_url", "registry_path", "repo", "path")]
+        for place in (*places, *mapping(dataset.get("registry")).values()):
+            if isinstance(place, str):
+                yield from (part for part in _private_parts(place) if len(part) >= SHORTEST)
+
+
+def _private_parts(place: str) -> list[str]:
+    if local := re.fullmatch(r"(?:file://|oci-layout:)?((?:[/\\~]|[A-Za-z]:[/\\]).*)", place):
+        return [local[1]]
+    try:
+        url = urlsplit(place)
+    except ValueError:
+        return []
+    return [url.netloc.rpartition("@")[0], url.password or "", url.query, url.fragment]

@@ -1,0 +1,108 @@
+"""A job's files in storage. Whatever leaves this module for a reader has had its secrets hidden."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import IO, Any, NamedTuple
+
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from boards.jobfiles import pack
+from boards.jobfiles.archive import LONGEST_PATH
+from boards.jobfiles.folder import Folder
+from boards.jobfiles.keys import REACH
+from boards.jobfiles.secrets import Secrets
+from boards.jobfiles.values import Json, parse_object
+from boards.models import Job
+
+PACKS = "packs"
+
+
+class ListedFile(NamedTuple):
+    path: str
+    offset: int
+    size: int
+    is_text: bool
+
+
+@dataclass(frozen=True)
+class SavedPack:
+    name: str
+    secrets_at: int
+    # Where each list of files starts: by trial folder, and under "" the job's own.
+    files_at: dict[str, int]
+
+
+def save_pack(folder: Folder, secrets: Secrets) -> SavedPack:
+    """Add the lists of files and the secrets to the folder's pack, and store it. No secret goes into the database."""
+    lists: dict[str, list[tuple[str, int, int, bool]]] = {"": [], **{name: [] for name in folder.trials}}
+    shown = cache(lambda name: secrets.hide_name(name.replace("\n", "\0"), LONGEST_PATH))
+    for path, file in sorted(folder.files.items()):
+        child, _, rest = path.partition("/")
+        owner, name = (child, rest) if child in folder.trials else ("", path)
+        lists[owner].append((shown(name), file.offset, file.size, file.is_text))
+    stream = folder.pack_file
+    stream.seek(0, os.SEEK_END)
+    files_at = {owner: pack.append_record(stream, files) for owner, files in lists.items()}
+    saved = SavedPack(f"{PACKS}/{uuid.uuid4()}", pack.append_record(stream, secrets.values), files_at)
+    save_durably(saved.name, stream)
+    return saved
+
+
+def save_durably(name: str, file: Any) -> None:
+    try:
+        file.flush()
+        os.fsync(file.fileno())
+        default_storage.save(name, file)
+    except BaseException:
+        default_storage.delete(name)
+        raise
+
+
+class Pack:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        with self._open_at(self.job.secrets_at) as stream:
+            return Secrets(pack.read_record(stream))
+
+    def files(self, offset: int | None) -> dict[str, ListedFile]:
+        if offset is None:
+            return {}
+        with self._open_at(offset) as stream:
+            return {path: ListedFile(path, *rest) for path, *rest in pack.read_record(stream)}
+
+    def stream(self, file: ListedFile) -> Iterator[bytes]:
+        return self.secrets.hide_stream(self.unredacted(file))
+
+    def head(self, file: ListedFile, n_bytes: int) -> str:
+        data = b""
+        for chunk in self.unredacted(file):
+            data += chunk
+            if len(data) > 4 * (n_bytes + REACH):
+                break
+        return self.secrets.hide(data.decode(errors="replace"), n_bytes)
+
+    def unredacted(self, file: ListedFile) -> Iterator[bytes]:
+        with self._open_at(file.offset) as stream:
+            yield from pack.chunks(stream)
+
+    def unredacted_object(self, file: ListedFile) -> Json | None:
+        return parse_object(b"".join(self.unredacted(file)))
+
+    @contextmanager
+    def _open_at(self, offset: int) -> Iterator[IO[bytes]]:
+        file: Any
+        with default_storage.open(self.job.pack) as file:
+            if isinstance(default_storage, FileSystemStorage):
+                file.seek(offset)
+                yield file
+            else:
+                # Reading the file itself would first download all of it.
+                with closing(file.obj.get(Range=f"bytes={offset}-")["Body"]) as body:
+                    yield body
