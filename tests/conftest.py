@@ -76,3 +76,7 @@ def manage(db):
         return printed.getvalue()
 
     return run
+
+
+def body(response):
+    return response.getvalue().decode(errors="replace")

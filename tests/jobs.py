@@ -203,3 +203,11 @@ def zip_of(members) -> bytes:
         for path, data in members:
             bundle.writestr(path, data)
     return packed.getvalue()
+
+
+def run_of(model, solves=lambda task: True):
+    """A new job on all of Shell Basics, with one attempt at each task."""
+    return JobFiles.load().renew().set_model(model).set_rewards(lambda task: int(solves(task)))
+
+
+TASKS = sorted(json.loads(SHELL_BASICS.read_bytes())["tasks"])

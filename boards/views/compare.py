@@ -45,8 +45,10 @@ def _offers(chosen: list[Entry]) -> list[tuple[Board, list[Entry]]]:
     others = Board.objects.listed().filter(dataset_key=home.dataset_key, n_entries__gt=0).exclude(pk=home.pk)
     offers = []
     for board in [home, *others.order_by("-n_entries")[:OFFERED_BOARDS]]:
-        entries = board.entries.filter(section__lt=Section.UNSCORED).exclude(pk__in=[entry.pk for entry in chosen])
-        if best := list(entries.best_first()[:OFFERED_ENTRIES]):
+        entries = Entry.objects.filter(board=board, section__lt=Section.UNSCORED).exclude(
+            pk__in=[entry.pk for entry in chosen]
+        )
+        if best := list(entries.select_related("board").best_first()[:OFFERED_ENTRIES]):
             offers.append((board, best))
     return offers
 

@@ -9,8 +9,8 @@ from tests.jobs import JobFiles, archive_of
 def test_home_features_the_five_boards_with_the_commands_that_reach_them(visitor):
     page = visitor.get("/")
     assert len(page.context["cards"]) == 5
-    assert "harbor run --dataset terminal-bench@2.0 " in page.text
-    assert "hbench run --dataset humanevalfix@1.0 \\\n  --registry-url https://raw.github" in page.text
+    assert "harbor run -d terminal-bench@2.0 " in page.text
+    assert "hbench run -d humanevalfix@1.0 \\\n  --registry-url https://raw.github" in page.text
 
 
 def test_an_unreviewed_board_cannot_be_featured(owner):

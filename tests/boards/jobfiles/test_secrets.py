@@ -1,0 +1,99 @@
+import json
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from boards.jobfiles.keys import REACH
+from boards.jobfiles.secrets import Secrets, private_values, secrets_named_in
+
+# Built from pieces, so that no scanner takes this file for a leak.
+BODY = "Zq7" * 13
+KEYS = [
+    *(prefix + BODY for prefix in ("sk-", "sk-ant-api03-", "sk-proj-", "sk-or-v1-", "ghp_", "hf_", "gsk_", "xai-")),
+    *(prefix + BODY for prefix in ("AIza", "github_pat_", "xoxb-", "hbs_", "sk_live_")),
+    "AKIA" + "Q7" * 8,
+    f"eyJ{BODY}.eyJ{BODY}.{BODY}",
+    "-----BEGIN RSA " + f"PRIVATE KEY-----\n{BODY}\n{BODY}\nAb==",
+]
+
+
+@pytest.mark.parametrize("key", KEYS)
+@pytest.mark.parametrize("before", ["", "KEY: ", '"', "\\n", "%20", "\x1b[0m"])
+def test_key_shaped_strings_are_hidden(key, before):
+    assert Secrets().hide(f"{before}{key} next").endswith(f"{before[1:]}[REDACTED] next")
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        "task-with-a-rather-long-name-00001__aB3dE5f",
+        'class="sk-toggleable__label-arrow-down"',
+        "sha256:" + "ab12" * 16,
+        "OPENAI_API_KEY=${OPENAI_API_KEY} sk-a****xyz",
+        "https://example.org:8443/a@b",
+    ],
+)
+def test_what_only_resembles_a_key_is_left(harmless):
+    assert Secrets().hide(harmless) == harmless
+
+
+def test_credentials_are_hidden_by_their_context():
+    text = f"git clone https://me:hunter2@example.org/x; Authorization: Bearer {BODY}; MY_API_KEY={BODY}"
+    hidden = "git clone https://[REDACTED]@example.org/x; Authorization: Bearer [REDACTED]; MY_API_KEY=[REDACTED]"
+    assert Secrets().hide(text) == hidden
+
+
+@pytest.mark.parametrize(
+    ("document", "found"),
+    [
+        ({"agent": {"env": {"MY_TOKEN": "12345678", "HOME": "/home/somebody"}}}, {"12345678": "MY_TOKEN"}),
+        ({"agents": [{"kwargs": {"llm": {"api_key": "long enough"}}}]}, {"long enough": "api_key"}),
+        ({"kwargs": {"credentials": {"id": "long enough"}}}, {"long enough": "credentials"}),
+        ({"kwargs": {"config": '{"password": "long enough"}'}}, {"long enough": "password"}),
+        ({"env": {"A_KEY": "${A_KEY:-long enough}"}}, {"long enough": "A_KEY"}),
+        ({"invocation": ["run", "--ae", "A_KEY=long=enough"]}, {"long=enough": "A_KEY"}),
+        ({"invocation": ["run", "--ak=api_key=long enough"]}, {"long enough": "api_key"}),
+        ({"invocation": ["run", "--api-key", "long enough"]}, {"long enough": "--api-key"}),
+        ({"env": {"A_KEY": "1234567", "B_KEY": "${B_KEY_NAME}", "C_KEY": "abcd****xyz", "D_KEY": "[REDACTED]"}}, {}),
+        ({"env": {"MAX_TOKENS": "10000000"}, "model_api_key_name": "OPENAI_API_KEY"}, {}),
+    ],
+)
+def test_secrets_are_found_by_their_names(document, found):
+    assert secrets_named_in(document) == found
+
+
+def test_a_value_is_hidden_however_it_is_escaped():
+    value = 'pä"ss/wo rd\\1'
+    for spelling in (value, json.dumps(value)[1:-1], json.dumps(json.dumps(value))[3:-3], quote(value, safe="")):
+        assert Secrets([value]).hide(f"<{spelling}>") == "<[REDACTED]>"
+
+
+def test_a_long_value_is_hidden_whole():
+    value = "".join(f"{i:04}" for i in range(700))
+    assert Secrets([value]).hide(f"<{value}>") == "<[REDACTED]>"
+
+
+def test_a_cut_shows_no_part_of_a_secret():
+    assert Secrets(["open sesame"]).hide("say open sesame", 8) == "say [REDACTED]"
+    assert Secrets().hide(f"say {KEYS[0]}", 12) == "say [REDACTED]"
+
+
+@given(st.integers(REACH - 100, REACH + 100), st.integers(1000, 3 * REACH))
+def test_a_stream_is_hidden_wherever_its_chunks_end(padding, chunk):
+    secrets = Secrets(["open sesame"])
+    text = f"{KEYS[1]} open sesame Bearer {BODY} {'.' * padding}" * 4
+    chunks = (text[start : start + chunk].encode() for start in range(0, len(text), chunk))
+    assert b"".join(secrets.hide_stream(chunks)).decode() == secrets.hide(text)
+    assert secrets.hide(text).count("[REDACTED]") == 12
+
+
+def test_a_registrys_credentials_and_local_paths_are_private():
+    datasets = [{"registry_url": "https://me:hunter2two@example.org/r.json?sig=abcdef"}, {"path": "/home/me/tasks"}]
+    assert set(private_values({"datasets": datasets})) == {
+        "me:hunter2two",
+        "hunter2two",
+        "sig=abcdef",
+        "/home/me/tasks",
+    }

@@ -1,0 +1,128 @@
+import pytest
+from django.utils import timezone
+
+from boards.models import Entry, Job
+from tests.conftest import body
+from tests.jobs import TASKS, JobFiles, run_of
+
+BOARD = "/boards/shell-basics/"
+
+
+def solving(n):
+    return lambda task: task in TASKS[:n]
+
+
+def models(page):
+    return [entry.model for entry in page]
+
+
+@pytest.fixture
+def three(owner, other):
+    free = run_of("x/worst", solving(2))
+    for i in range(len(TASKS)):
+        free.result(i)["agent_result"]["cost_usd"] = None
+    free.lock["harbor"]["version"] = "0.21.0"
+    return [owner.entry(run_of("x/best", solving(20))), other.entry(run_of("y/close", solving(19))), owner.entry(free)]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ({"model": "X/"}, ["x/best", "x/worst"]),
+        ({"agent": "nobody"}, []),
+        ({"uploader": "other"}, ["y/close"]),
+        ({"attempts": 2}, []),
+        ({"runner": "harbor", "version": "0.21"}, ["x/worst"]),
+        ({"status": "unranked"}, []),
+        ({"until": "2001-01-01"}, ["x/best"]),
+        ({"since": "2001-01-02"}, ["y/close", "x/worst"]),
+        ({"sort": "score"}, ["x/worst", "y/close", "x/best"]),
+        ({"sort": "-model"}, ["y/close", "x/worst", "x/best"]),
+        ({"sort": "cost"}, ["x/best", "y/close", "x/worst"]),
+        ({"sort": "-cost"}, ["x/best", "y/close", "x/worst"]),
+    ],
+)
+def test_the_page_and_the_api_filter_and_sort_alike(three, visitor, query, expected):
+    Job.objects.filter(entries=three[0]).update(uploaded_at=timezone.now().replace(2001, 1, 1))
+    assert models(visitor.get(BOARD, query).context["ranking"]) == expected
+    answer = visitor.get("/api/v1/boards/shell-basics/entries", query).json()
+    assert [entry["model"] for entry in answer["results"]] == expected
+
+
+@pytest.mark.parametrize("query", [{"since": "soon"}, {"attempts": "9" * 30}, {"sort": "id"}])
+def test_a_bad_filter_is_named(three, visitor, query):
+    assert f"The filter {next(iter(query))} is left out" in body(visitor.get(BOARD, query))
+    assert visitor.get("/api/v1/boards/shell-basics/entries", query).status_code == 400
+
+
+def test_htmx_gets_only_the_view(three, visitor):
+    page = body(visitor.get(BOARD, headers={"HX-Request": "true", "HX-Target": "view"}))
+    assert "x/best" in page and "<html" not in page
+
+
+def test_entries_that_cannot_be_told_from_the_leader_are_marked_until_the_leader_changes(three, other):
+    def marked():
+        return [entry.model for entry in Entry.objects.best_first() if entry.ties_leader]
+
+    assert marked() == ["y/close"]
+    other.entry(run_of("x/perfect").set_rewards(lambda task: 2))
+    assert marked() == []
+    other.entry(run_of("x/perfect", solving(3)))
+    assert marked() == ["y/close"]
+
+
+def test_repeated_runs_fold_into_the_latest(owner, visitor):
+    runs = [owner.entry(run_of("x/same", solving(n))) for n in (18, 6, 12)]
+    response = visitor.get(BOARD)
+    assert list(response.context["ranking"]) == runs[-1:] and "3 runs <svg" in body(response)
+    assert list(visitor.get(BOARD, {"status": "history"}).context["ranking"]) == runs[:2]
+    history = visitor.get(runs[0].get_absolute_url()).context["history"]
+    assert [mark.entry.score for mark in history.marks] == [0.75, 0.25, 0.5]
+
+
+def test_unknown_cost_is_not_drawn(three, visitor):
+    response = visitor.get(f"{BOARD}trade-offs/")
+    (_, cost, n_unknown), (_, steps, _) = response.context["plots"]
+    assert [(mark.entry.model, mark.is_joined) for mark in cost.marks] == [("x/best", True), ("y/close", False)]
+    assert (n_unknown, len(steps.marks)) == (1, 3)
+
+
+def test_tasks_are_flagged(three, owner, visitor):
+    baselines = JobFiles.load("full-baselines")
+    for i in range(len(baselines.trials)):
+        result = baselines.result(i)
+        if (result["agent_info"]["name"], result["task_name"]) in (("oracle", TASKS[0]), ("nop", TASKS[1])):
+            result["verifier_result"]["rewards"]["reward"] = int(result["task_name"] == TASKS[1])
+    owner.entry(baselines)
+
+    def flagged(flag):
+        return [task.name for task in visitor.get(f"{BOARD}tasks/", {"flag": flag}).context["page"]]
+
+    assert (flagged("oracle-fails"), flagged("nop-passes"), flagged("unsolved")) == (TASKS[:1], TASKS[1:2], TASKS[20:])
+    assert "oracle fails it." in body(visitor.get(f"{BOARD}task/", {"name": TASKS[0]}))
+
+
+def test_a_tasks_page_lists_who_solves_it(three, visitor):
+    response = visitor.get(f"{BOARD}task/", {"name": TASKS[19]})
+    rows = [(entry.model, row.tally) for entry, row in response.context["rows"]]
+    assert rows == [("x/best", "1/1"), ("y/close", "0/1"), ("x/worst", "0/1")]
+    assert visitor.get(f"{BOARD}task/", {"name": "unknown"}).status_code == 404
+
+
+def test_the_heat_map_pages(visitor):
+    response = visitor.get("/boards/swebench-verified/tasks/", {"page": 10})
+    assert (len(response.context["rows"]), response.context["map"]["width"]) == (50, 500)
+
+
+def test_scores_by_metadata_and_pass_at_k(owner, visitor):
+    entry = owner.entry("full-large")
+    response = visitor.get(f"{BOARD}breakdown/", {"by": "split"})
+    assert response.context["keys"] == ["category", "difficulty", "split"]
+    rows = response.context["rows"]
+    assert sum(n * scores[0] for _, n, scores in rows) / 24 == pytest.approx(entry.score)
+    assert "84/96" in body(response) and "pass@4" in body(response)
+
+
+def test_a_boards_queries_do_not_grow_with_its_entries(three, visitor, django_assert_max_num_queries):
+    with django_assert_max_num_queries(8):
+        assert visitor.get(BOARD).status_code == 200

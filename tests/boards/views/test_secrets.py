@@ -1,0 +1,112 @@
+import html
+import re
+from urllib.parse import urljoin
+
+import pytest
+from django.core import serializers
+
+from boards.models import Entry, EntryDetail, Job, Revision, Trial
+from tests.conftest import body
+from tests.jobs import JobFiles
+
+KEY = "sk-ant-api03-" + "Zq7" * 13
+PASSWORD = "correct-horse-battery"
+
+
+def leaky_job():
+    job = JobFiles.load().keep_tasks(["busiest-host", "count-bytes"]).set_everywhere("agent.env.DB_PASSWORD", PASSWORD)
+    both, trial = f"{KEY} {PASSWORD}", job.trials[0]
+    job.set_everywhere("agent.kwargs.note", both).set_model(f"m/{PASSWORD}")
+    job.config["job_name"] = both
+    job.lock["invocation"] = ["harbor", "run", "--ae", f"X={KEY}"]
+    job.result(0)["exception_info"] = {"exception_type": PASSWORD, "exception_message": both}
+    job.files[f"{trial}/agent/trajectory.json"]["steps"].append(
+        {"source": "agent", "message": both, "tool_calls": [{"function_name": PASSWORD, "arguments": {KEY: PASSWORD}}]}
+    )
+    for path in ("job.log", f"{trial}/verifier/test-stdout.txt", f"{trial}/exception.txt", f"{trial}/{PASSWORD}.txt"):
+        job.files[path] = both.encode()
+    job.files[f"{trial}/artifacts/core"] = b"\0" + both.encode()
+    return job
+
+
+def crawl(client, *starts):
+    """Every page and file of jobs and entries that links lead to."""
+    waiting, pages = list(starts), {}
+    while waiting:
+        url = waiting.pop()
+        if url not in pages:
+            pages[url] = body(client.get(url))
+            links = (urljoin(url, html.unescape(link)) for link in re.findall(r'(?:href|src)="([^"#]+)', pages[url]))
+            waiting += [
+                link
+                for link in links
+                if re.match(r"/(jobs|entries|boards/shell-basics--tasks)", link) and "sort=" not in link
+            ]
+    return pages
+
+
+def test_no_page_file_or_answer_shows_a_secret(owner, visitor):
+    entry = owner.entry(leaky_job())
+    api = [f"jobs/{entry.job.public_id}", f"entries/{entry.pk}", f"entries/{entry.pk}/trials"]
+    pages = crawl(visitor, "/", entry.get_absolute_url(), *(f"/api/v1/{route}" for route in api))
+    assert [url for url, page in pages.items() if PASSWORD in page or "Zq7Zq7" in page] == []
+    assert pages[f"{entry.job.get_absolute_url()}files/job.log"] == "[REDACTED] [REDACTED]"
+    assert any(url.endswith("trajectory.json?download") for url in pages)
+
+
+def test_no_row_holds_a_secret(owner):
+    owner.entry(leaky_job())
+    rows = [row for model in (Job, Revision, Entry, EntryDetail, Trial) for row in model.objects.all()]
+    assert not re.search(f"{PASSWORD}|Zq7Zq7", serializers.serialize("json", rows))
+
+
+def test_the_owner_is_told_to_rotate_it_and_the_entry_stays_ranked(owner):
+    [entry] = owner.upload(leaky_job()).json()["entries"]
+    [message] = [found["message"] for found in entry["findings"] if found["code"] == "secrets-redacted"]
+    assert "DB_PASSWORD" in message and "rotate" in message
+    assert entry["status"] == "ranked"
+
+
+@pytest.mark.parametrize("path", ["job.log", "{trial}/agent/terminal.cast", "{trial}/artifacts/deep/x"])
+def test_a_key_is_found_in_any_text_file_even_across_chunks(owner, path):
+    job = JobFiles.load()
+    job.files[path.format(trial=job.trials[0])] = b" " * (2**20 - 10) + KEY.encode()
+    assert "secrets-redacted" in [found["code"] for found in owner.entry(job).findings]
+
+
+def test_originals_are_for_the_owner_and_maintainers(owner, other, maintainer, visitor):
+    archive = leaky_job().tar()
+    entry = owner.entry(archive)
+    original = f"{entry.job.get_absolute_url()}archive"
+    binary = f"{entry.trials.order_by('pk')[0].get_absolute_url()}files/artifacts/core"
+    for client in (visitor, other.browser):
+        assert (client.get(original).status_code, client.get(binary).status_code) == (403, 403)
+    for client in (owner.browser, maintainer.browser):
+        assert client.get(original).getvalue() == archive
+        assert client.get(binary)["Content-Disposition"].startswith("attachment")
+
+
+def test_a_secret_changes_neither_the_board_nor_a_check(owner):
+    job = JobFiles.load().set_everywhere("timeout_multiplier", 2)
+    job.set_everywhere("agent.env", {"A_KEY": "timeout_multiplier", "B_KEY": "shell-basics", "C_KEY": "busiest-host"})
+    entry = owner.entry(job)
+    assert (entry.board.slug, entry.status) == ("shell-basics", "unranked")
+
+
+def test_a_revision_keeps_hiding_what_an_earlier_one_named(owner, visitor):
+    job = JobFiles.load()
+    job.files["job.log"] = PASSWORD.encode()
+    job.config["environment"] = {"env": {"DB_PASSWORD": PASSWORD}}
+    owner.entry(job)
+    del job.config["environment"]
+    job.result(0)["agent_result"]["cost_usd"] = 1
+    assert body(visitor.get(f"{owner.entry(job).job.get_absolute_url()}files/job.log")) == "[REDACTED]"
+
+
+def test_a_registrys_credentials_are_hidden_without_a_note(owner, visitor):
+    job = JobFiles.load()
+    job.config["datasets"][0]["registry_url"] = "https://me:pw@example.org/registry.json?signature=0123"
+    entry = owner.entry(job)
+    assert entry.findings == []
+    served = body(visitor.get(f"{entry.job.get_absolute_url()}files/config.json"))
+    assert "https://[REDACTED]@example.org/registry.json?[REDACTED]" in served

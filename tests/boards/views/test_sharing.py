@@ -1,0 +1,78 @@
+import csv
+import json
+import shlex
+from xml.etree import ElementTree
+
+import pytest
+
+from boards.commands import run_for_entry, settings_left_out
+from tests.conftest import body
+from tests.jobs import TASKS, run_of
+
+BOARD = "/boards/shell-basics/"
+ATOM = "{http://www.w3.org/2005/Atom}"
+
+
+@pytest.mark.parametrize("model", ["=cmd()", "+1", "-1", "@x", "\t=1", " =1"])
+def test_csv_holds_no_formula(owner, visitor, model):
+    owner.entry(run_of(model))
+    [row] = csv.DictReader(body(visitor.get("/api/v1/boards/shell-basics/entries?format=csv")).splitlines())
+    assert (row["model"], row["rank"], row["score"]) == ("'" + model.replace("\t", " "), "1", "1.0")
+
+
+def test_exports_hold_every_page_and_follow_the_filters(owner, visitor, settings):
+    settings.PAGE_SIZE = 1
+    for model in ("x/é;=1", "x/b|[c](d)<i>", "y/c"):
+        owner.entry(run_of(model))
+    saved = visitor.get(f"{BOARD}entries.csv?model=x/").getvalue().decode("utf-8-sig")
+    assert [row["model"] for row in csv.DictReader(saved.splitlines())] == ["x/é;'=1", "x/b|[c](d)<i>"]
+    assert len(json.loads(body(visitor.get(f"{BOARD}entries.json")))["entries"]) == 3
+    assert r"| x/b\|\[c\](d)&lt;i> | 100.0% |" in body(visitor.get(f"{BOARD}entries.md"))
+
+
+def test_the_feed_lists_the_latest_first(owner, visitor):
+    for model in ("x/old", "x/<new>\x01"):
+        owner.entry(run_of(model))
+    feed = ElementTree.fromstring(visitor.get(f"{BOARD}feed.atom").content)
+    titles = [item.findtext(f"{ATOM}title") for item in feed.iter(f"{ATOM}entry")]
+    assert titles[0].startswith("scripted · x/<new>") and titles[1] == "scripted · x/old: 100.0%"
+
+
+def test_whatever_is_shared_says_that_a_dataset_is_unreviewed(owner, visitor):
+    entry = owner.entry("imitation")
+    board = entry.board.get_absolute_url()
+    for url in (f"{board}entries.csv", f"{board}entries.md", f"{board}feed.atom", f"/entries/{entry.pk}/badge.svg"):
+        assert "unreviewed dataset" in body(visitor.get(url))
+    for url in (board, entry.get_absolute_url(), entry.job.get_absolute_url()):
+        previews = [line for line in body(visitor.get(url)).splitlines() if 'property="og:' in line]
+        assert "unreviewed dataset" in "".join(previews)
+
+
+def test_a_badge_is_svg_with_score_and_rank(owner, visitor):
+    response = visitor.get(f"/entries/{owner.entry(run_of('x/<&>')).pk}/badge.svg")
+    assert response["Content-Type"] == "image/svg+xml"
+    assert ElementTree.fromstring(response.content).get("aria-label") == "Shell Basics (example): 100.0% · rank 1 of 1"
+
+
+def words(command):
+    return shlex.split(command.replace("\\\n", ""))
+
+
+def test_a_run_is_reproduced_with_quoted_values_and_no_secret(owner):
+    job = run_of("-x/$(id) 'a'").keep_tasks(TASKS[:2])
+    job.set_everywhere("agent.kwargs", {"n": "7", "api_key": "long enough", "deep": {"a": [1]}})
+    entry = owner.entry(job.set_everywhere("agent.env.BASE_URL", "https://example.org"))
+    run = run_for_entry(entry)
+    assert words(run.harbor) == [
+        *("harbor", "run", "-d", "shell-basics@1.0", "--registry-url", run.registry, "-a", "rig:Scripted"),
+        *("-m-x/$(id) 'a'", "--ak", 'deep={"a": [1]}', "--ak", 'n="7"', "-i", TASKS[0], "-i", TASKS[1]),
+    ]
+    assert words(run.hbench)[1:] == words(run.harbor)[1:]
+    assert {"agent.env.BASE_URL", "agent.kwargs.api_key"} <= set(settings_left_out(entry.detail.settings))
+
+
+def test_an_oci_run_is_reproduced_with_its_registry_and_a_lock(owner, visitor):
+    entry = owner.entry("hbench-oci-unreviewed")
+    run = run_for_entry(entry)
+    assert words(run.hbench)[4:7] == ["--registry", entry.detail.registry, "--lock-write"] and not run.harbor
+    assert "--lock-write" in body(visitor.get(f"/entries/{entry.pk}/reproduce/"))

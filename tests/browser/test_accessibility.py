@@ -1,0 +1,53 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.jobs import run_of
+
+BOARD = "/boards/shell-basics/"
+PAGES = [
+    *("/", "/boards/", "/datasets/", "/datasets/shell-basics/", "/datasets/swebench-verified/checklist/"),
+    *(BOARD + view for view in ("", "trade-offs/", "tasks/", "task/?name=count-bytes", "breakdown/")),
+    *("/boards/terminal-bench-2/", "/compare/?entry=4&entry=6", "/compare/?entry=1&entry=4", "/agent/?name=scripted"),
+    *("/entries/4/reproduce/", "/docs/", "/docs/reading/", "/api/", "/moderation/", "/report/?entry=4", "/nowhere/"),
+]
+SIGNED_IN = ["/upload/", "/moderation/queue/", "/moderation/decide/?entry=4", "/datasets/shell-basics/checklist/edit/"]
+
+
+@pytest.fixture(scope="module")
+def uploaded(site):
+    """Pages whose addresses depend on an upload."""
+    token = site.token("reader")
+    answer = [site.upload(token, run_of("x/again")).json() for _ in range(2)][-1]
+    entry = answer["entries"][0]
+    trial = site.get(f"/api/v1/entries/{entry['id']}/trials").json()["results"][0]
+    lookalike = site.get("/api/v1/boards?q=shell unreviewed").json()["results"][0]
+    return [
+        answer["job"]["url"],
+        answer["job"]["url"] + "files/",
+        entry["url"],
+        trial["url"],
+        lookalike["url"] + "likeness/",
+    ]
+
+
+def faults(page, paths):
+    found = []
+    for path in paths:
+        page.goto(path)
+        for theme, width in (("light", 1200), ("dark", 390)):
+            page.emulate_media(color_scheme=theme)
+            page.set_viewport_size({"width": width, "height": 900})
+            violations = Axe().run(page).response["violations"]
+            serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+            found += [(path, theme, each["id"], each["nodes"][0]["html"]) for each in serious]
+            if page.evaluate("document.documentElement.scrollWidth") > width:
+                found.append((path, theme, "wider than the screen"))
+    return found
+
+
+def test_axe_finds_nothing_serious_on_public_pages(page, uploaded):
+    assert faults(page, [*PAGES, *uploaded, "/accounts/login/"]) == []
+
+
+def test_axe_finds_nothing_serious_when_signed_in(maintainer_page):
+    assert faults(maintainer_page, SIGNED_IN) == []

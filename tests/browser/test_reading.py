@@ -1,0 +1,56 @@
+from playwright.sync_api import expect
+
+
+def tab_to(page, target):
+    for _ in range(150):
+        page.keyboard.press("Tab")
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    raise AssertionError("The keyboard does not reach it.")
+
+
+def press(page, target, key="Enter"):
+    expect(target).to_be_visible()
+    tab_to(page, target)
+    page.keyboard.press(key)
+
+
+def read_down_to_a_trajectory(page):
+    page.goto("/")
+    press(page, page.get_by_role("link", name="Shell Basics (example)").first)
+    expect(page.locator("[name=model]")).to_be_visible()
+    tab_to(page, page.locator("[name=model]"))
+    page.keyboard.type("example/t")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("region", name="Ranking").locator("tbody")).to_have_count(1)
+    press(page, page.get_by_role("link", name="Show all"))
+    for model in ("example/large", "example/tiny"):
+        expect(page.get_by_role("region", name="Ranking").locator("tbody")).to_have_count(5)
+        press(page, page.get_by_role("checkbox", name=model), "Space")
+    press(page, page.get_by_role("button", name="Compare the ticked entries"))
+    expect(page.get_by_text("A is ahead")).to_be_visible()
+    row = page.get_by_role("region", name="Tasks that only one solves").locator("tbody tr").first
+    task = row.locator("th").inner_text()
+    press(page, row.locator(".chip.pass").first)
+    expect(page.get_by_role("heading", level=1)).to_have_text(task)
+    expect(page.locator(".step.from-agent").first).to_contain_text("Tool call")
+
+
+def test_a_reader_goes_from_the_home_page_to_a_trajectory_by_keyboard(page):
+    read_down_to_a_trajectory(page)
+
+
+def test_the_same_way_is_open_without_javascript(browser, site):
+    with browser.new_context(base_url=site.url, java_script_enabled=False) as context:
+        read_down_to_a_trajectory(context.new_page())
+
+
+def test_sorting_swaps_the_view_and_keeps_a_url_to_share(page):
+    page.goto("/boards/shell-basics/")
+    page.evaluate("window.stayed = true")
+    page.get_by_role("region", name="Ranking").get_by_role("link", name="Sort by cost").click()
+    page.wait_for_url("**?sort=cost")
+    expect(page.locator("table.ranking tbody").first).to_contain_text("example/tiny")
+    assert page.evaluate("window.stayed")
+    page.go_back()
+    expect(page.locator("table.ranking tbody").first).to_contain_text("example/large")
