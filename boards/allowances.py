@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from django.conf import settings
+from django.core.cache import caches
 from django.http import HttpRequest
 from rest_framework.exceptions import Throttled
 from rest_framework.throttling import SimpleRateThrottle
@@ -13,6 +14,8 @@ from rest_framework.throttling import SimpleRateThrottle
 class _Hourly(SimpleRateThrottle):
     def __init__(self, scope: str) -> None:
         self.scope, self.rate = scope, f"{settings.HOURLY_LIMITS[scope]}/hour"
+        # Identifying a lock is promised to store nothing, so each process counts that by itself.
+        self.cache = caches["process" if scope == "identifications" else "default"]
         super().__init__()
 
     def get_cache_key(self, request: Any, view: Any) -> str:

@@ -5,9 +5,11 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from django.urls import reverse
+
 from boards.jobfiles.agents import REDACTED
 from boards.jobfiles.settings import LONGEST_VALUE
-from boards.models import Board, Entry
+from boards.models import Board, Draw, Entry
 from catalog.identity import reference
 from catalog.models import Release
 from catalog.task_sets import Kind
@@ -28,6 +30,9 @@ class Run:
     task_names: Sequence[str] = ()
     options: Sequence[Option] = tuple(ANY_AGENT)
     from_repo: bool = False
+    job_name: str = ""
+    # Where hbench gets its quick draw. Harbor cannot ask for one.
+    check_in: str = ""
 
     @property
     def is_oci(self) -> bool:
@@ -41,6 +46,8 @@ class Run:
 
     @property
     def harbor(self) -> str:
+        if self.check_in:
+            return ""
         if self.registry in (HARBOR_REGISTRY, HARBOR_HUB):
             return self._command("harbor")
         return "" if self.is_oci else self._command("harbor", *self._json_registry())
@@ -52,7 +59,9 @@ class Run:
         dataset = ("-d", reference(self.name, self.version)) if self.registry else ("-p", self.name)
         # The runners read task names as globs.
         tasks = [("-i", glob.escape(name)) for name in self.task_names]
-        first, *rest = (_option(*option) for option in (dataset, *source, *self.options, *tasks))
+        tie: list[Option] = [("--job-name", self.job_name)] if self.job_name else []
+        tie += [("--quick", None), ("--check-in", self.check_in)] if self.check_in else []
+        first, *rest = (_option(*option) for option in (dataset, *source, *self.options, *tie, *tasks))
         return " \\\n  ".join([f"{program} run {first}", *rest])
 
 
@@ -69,9 +78,16 @@ def best_release(board: Board) -> Release | None:
     return min(releases, key=lambda release: (release.n_missing, release.address.url.startswith("oci:")), default=None)
 
 
-def run_for_board(board: Board, release: Release) -> Run:
+def run_for_board(board: Board, release: Release, origin: str) -> Run:
+    if board.is_quick:
+        return Run(release.name, release.version, release.address.url, check_in=origin + reverse("api:check-ins"))
     names = () if board.kind == Kind.FULL else board.tasks.names
     return Run(release.name, release.version, release.address.url, names)
+
+
+def run_for_draw(draw: Draw, release: Release) -> Run:
+    options: list[Option] = [("-a", draw.agent), *([("-m", draw.model)] if draw.model else [])]
+    return Run(release.name, release.version, release.address.url, draw.task_names, options, job_name=draw.job_name)
 
 
 def run_for_entry(entry: Entry) -> Run:

@@ -31,7 +31,7 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
         *("rank", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high"),
         *("ties_leader", "attempts", "n_trials", "n_ungraded", "n_errors", "mean_steps", "cost_usd", "n_costed"),
         *("n_runs", "findings", "uploader", "uploaded_at", "runner", "runner_version", "example"),
-        *("dataset", "task_set", "id", "url"),
+        *("dataset", "task_set", "id", "url", "fixed_score", "drawn_score", "n_voided", "display_name"),
     )
     for e in entries:
         yield _csv_line(
@@ -40,6 +40,7 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
             *(e.n_runs, " ".join(found["code"] for found in e.findings), e.job.owner.username),
             *(f"{e.job.uploaded_at:%Y-%m-%dT%H:%M:%SZ}", e.job.runner, e.job.runner_version, e.job.is_example),
             *(board.full_label, board.task_set, e.pk, origin + e.get_absolute_url()),
+            *(e.fixed_score, e.drawn_score, e.n_voided, e.job.display_name),
         )
 
 

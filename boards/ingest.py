@@ -12,6 +12,7 @@ from django.db import Error, transaction
 from django.dispatch import Signal
 from tqdm.utils import CallbackIOWrapper
 
+from boards.check_ins import close_draw, drawn_of, recognise
 from boards.checks.trials import JobFacts, SettledTrials, settled_trials
 from boards.jobfiles import job as files
 from boards.jobfiles.folder import open_job_folder
@@ -53,7 +54,8 @@ def ingest(upload: Upload) -> None:
 
 def _accept(upload: Upload, reading: Reading, fingerprint: str) -> None:
     source = reading.source
-    job = Job.objects.filter(public_id=source.id).first() or Job(public_id=source.id, owner=upload.owner)
+    state = Job.State.DRAFT if upload.is_draft else Job.State.PUBLIC
+    job = Job.objects.filter(public_id=source.id).first() or Job(public_id=source.id, owner=upload.owner, state=state)
     if job.owner_id != upload.owner_id:
         raise Refusal(
             "job-taken", f"Another account has already uploaded the job {source.id}; if it is yours, ask a maintainer."
@@ -61,6 +63,12 @@ def _accept(upload: Upload, reading: Reading, fingerprint: str) -> None:
     earlier = list(job.revisions.all()) if job.pk else []
     if any(revision.fingerprint == fingerprint for revision in earlier):
         upload.state = Upload.State.DUPLICATE
+    elif upload.is_draft and job.state == Job.State.PUBLIC:
+        raise Refusal(
+            "already-public",
+            "This job is public, so new results for it cannot be a draft; "
+            "upload them without `draft`, or withdraw the job first.",
+        )
     else:
         job.uploaded_at, job.is_example = upload.created_at, upload.is_example
         entries = save_job(job, reading, settled_in(earlier))
@@ -118,12 +126,13 @@ def save_job(job: Job, reading: Reading, settled_before: SettledTrials) -> list[
         transaction.on_commit(lambda: default_storage.delete(old_pack), robust=True)
     job.name, job.runner, job.runner_version = source.name, source.runner, source.runner_version
     job.pack, job.files_at, job.secrets_at = pack.name, pack.files_at[""], pack.secrets_at
+    announced = recognise(job, source)
     redact_job(job, reading.secrets)
     job.save()
     before = {key: (pk, board) for key, pk, board in job.entries.values_list("key", "pk", "board")}
     Trial.objects.filter(entry__job=job).delete()
     job.entries.exclude(key__in=[entry.key for entry in source.entries]).delete()
-    facts = JobFacts(source, settled_before)
+    facts = JobFacts(source, settled_before, announced, drawn_of(job.draw))
     entries = []
     for rows in (entry_rows(facts, entry, reading.secrets, pack.files_at) for entry in source.entries):
         if reading.has_secrets:
@@ -134,6 +143,7 @@ def save_job(job: Job, reading: Reading, settled_before: SettledTrials) -> list[
         _save_entry(rows)
         entries.append(rows.entry)
     mark_job(job)
+    close_draw(job)
     refresh_boards([*(board for _, board in before.values()), *(entry.board_id for entry in entries)])
     return entries
 

@@ -41,6 +41,13 @@ def find_job(request: HttpRequest, job_id: str) -> Job:
     return get_object_or_404(visible_jobs(request.user).select_related("owner"), public_id=job_id)
 
 
+def find_own_job(request: HttpRequest, job_id: str) -> Job:
+    job = find_job(request, job_id)
+    if job.owner_id != request.user.pk:
+        raise PermissionDenied("Only the job's owner can change it.")
+    return job
+
+
 def find_entry(request: HttpRequest, entry_id: int) -> Entry:
     return get_object_or_404(visible_entries(request.user).select_related("job__owner", "board"), pk=entry_id)
 

@@ -20,7 +20,7 @@ PLACED_FIELDS = ("board_id", "release", "findings", "status", "leader_p")
 def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> None:
     """Set the entry's board, its findings about the dataset, and so its status. The caller saves it."""
     claim = detail.claim
-    placement = place(claim, catalog)
+    placement = place(claim, catalog, detail.drawn_from)
     known = placement.identity.release
     board = Board.objects.filter(key=placement.board_key).first() or _save_board(placement, claim.digest)
     if entry.board_id != board.pk:
@@ -87,21 +87,21 @@ def _lead_on(old_id: int, new_id: int) -> None:
 
 
 def _save_board(placement: Placement, digest: str = "", is_standing: bool = False) -> Board:
-    identity, task_set = placement.identity, placement.task_set
-    board, _ = Board.objects.update_or_create(
-        key=placement.board_key,
-        defaults={
-            "slug": placement.slug,
-            "dataset": Dataset.objects.get(slug=identity.key) if identity.dataset else None,
-            "dataset_key": identity.key,
-            "label": identity.label,
-            "digest": "" if identity.dataset else digest,
-            "kind": task_set.kind,
-            "task_set": task_set.label,
-            "n_tasks": len(task_set.names),
-            "is_standing": is_standing,
-            "moved_to": None,
-        },
-    )
-    BoardTasks.objects.update_or_create(board=board, defaults={"names": sorted(task_set.names)})
+    fields = board_fields(placement, digest) | {"is_standing": is_standing, "moved_to": None}
+    board, _ = Board.objects.update_or_create(key=placement.board_key, defaults=fields)
+    BoardTasks.objects.update_or_create(board=board, defaults={"names": sorted(placement.task_set.names)})
     return board
+
+
+def board_fields(placement: Placement, digest: str) -> dict[str, Any]:
+    identity, task_set = placement.identity, placement.task_set
+    return {
+        "slug": placement.slug,
+        "dataset": Dataset.objects.filter(slug=identity.key).first() if identity.dataset else None,
+        "dataset_key": identity.key,
+        "label": identity.label,
+        "digest": "" if identity.dataset else digest,
+        "kind": task_set.kind,
+        "task_set": task_set.label,
+        "n_tasks": task_set.n_tasks,
+    }

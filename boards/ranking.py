@@ -8,7 +8,7 @@ from django.db import connection
 from django.utils import timezone
 
 from boards.analysis.paired import differences
-from boards.models import Board, Decision, Entry, EntryDetail, Section
+from boards.models import Board, Decision, Entry, EntryDetail, Job, Section
 
 RUNS_IN_A_TREND = 12
 VALUES_IN_A_FACET = 30
@@ -60,7 +60,8 @@ def refresh_boards(board_ids: Iterable[int]) -> None:
     """Call it inside `exclusive_write`, after any change to the boards' entries."""
     for board in Board.objects.filter(pk__in=set(board_ids)):
         board.is_hidden = Decision.objects.hidden_datasets().filter(dataset_key=board.dataset_key).exists()
-        public = Entry.objects.filter(board=board).exclude(job__public_id__in=Decision.objects.hidden_jobs())
+        published = Entry.objects.filter(board=board, job__state=Job.State.PUBLIC)
+        public = published.exclude(job__public_id__in=Decision.objects.hidden_jobs())
         columns = ("pk", "job__owner", "series", "status", "score", *FACETS.values())
         rows = [] if board.is_hidden else list(public.order_by("job__uploaded_at", "pk").values_list(*columns))
         wanted = standings([Run(*row[:5]) for row in rows])

@@ -3,28 +3,48 @@
 import errno
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.core.files import File
 from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db import DatabaseError
 from django.http import HttpRequest, UnreadablePostError
 
+from boards.allowances import spend
 from boards.jobfiles.refusals import Refusal
+from boards.jobfiles.values import text
 from boards.lookups import signed_in
 from boards.models import Upload
-from boards.uploads import check_packed_size, store_upload
+from boards.uploads import check_packed_size, check_quota, store_upload
 
 logger = logging.getLogger(__name__)
 # Room for a form's boundaries and other fields around the archive.
 FORM_OVERHEAD = 2**14
+YES, NO = ("true", "1", "yes", "on", ""), ("false", "0", "no", "off")
 
 
 def receive_upload(request: HttpRequest) -> Upload:
-    """Store the raw body, or the form's `file`. Raises Refusal, and then leaves nothing behind."""
-    length = declared_length(request)
-    with refusing_io_errors(), _form_file(request) if is_form(request) else _body(request, length) as archive:
-        return store_upload(owner=signed_in(request), archive=archive)
+    """Store the raw body, or the form's `file`. Raises Refusal, and then leaves no file behind."""
+    owner = signed_in(request)
+    spend(request, "uploads")
+    try:
+        length = declared_length(request)
+        check_quota(owner, length - FORM_OVERHEAD * is_form(request))
+        with refusing_io_errors(), _form_file(request) if is_form(request) else _body(request, length) as archive:
+            return store_upload(owner=owner, archive=archive, is_draft=_wants_draft(request), has_quota=True)
+    except Refusal as refusal:
+        with suppress(DatabaseError):
+            owner.uploads.create(size=0, state=Upload.State.REFUSED, code=refusal.code, detail=refusal.detail)
+        raise
+
+
+def _wants_draft(request: HttpRequest) -> bool:
+    """A value that is neither yes nor no is refused: guessing could publish what was meant to be private."""
+    values = request.GET.getlist("draft") + (request.POST.getlist("draft") if is_form(request) else [])
+    if unclear := [value for value in values if value.lower() not in YES + NO]:
+        raise Refusal("invalid", f"`draft` must be true or false, not {text(unclear[0], 20)!r}.")
+    return any(value.lower() in YES for value in values)
 
 
 @contextmanager

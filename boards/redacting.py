@@ -29,6 +29,7 @@ def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog) -> None:
     detail.registry = hide(detail.registry)
     for field in ("digests", "checksums", "results"):
         setattr(detail, field, {name(task): value for task, value in getattr(detail, field).items()})
+    detail.drawn = list(map(name, detail.drawn))
     for trial in rows.trials:
         trial.task, trial.name, trial.error = name(trial.task), hide(trial.name), hide(trial.error)
         trial.rewards = trial.rewards and {name(key): value for key, value in trial.rewards.items()}

@@ -54,6 +54,8 @@ def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_
         checksums={task: sorted(seen) for task, seen in checksums.items()},
         settings=settings_table(source, secrets),
     )
+    if facts.drawn and facts.drawn.was_run_by(source):
+        detail.drawn_from, detail.drawn = facts.drawn.dataset_key, facts.drawn.rotation
     trials = [
         _trial_row(trial, _trial_key(facts, source, position), files_at[trial.folder] if trial.folder else None)
         for position, trial in enumerate(source.trials)
@@ -63,6 +65,7 @@ def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_
         *check_trials(facts, source),
         *check_settings(facts.job, source),
         *check_secrets(facts.job),
+        *facts.unannounced,
         *check_reported_score(entry.reported_score, entry.score),
     ]
     entry.status = status_of(entry.findings, baseline=not BASELINE_AGENTS.isdisjoint((agent, source.agent.name)))
@@ -75,7 +78,9 @@ def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> N
     entry.score = figures.score if scored else None
     entry.interval_low, entry.interval_high = (scored and figures.interval) or (None, None)
     entry.pass_at_k = figures.pass_at_k if scored else {}
-    entry.reward_means = scoring.reward_means([(trial.task, trial.rewards or {}) for trial in trials])
+    entry.reward_means = scoring.reward_means([(trial.task, trial.counted_rewards) for trial in trials])
+    if scored and detail.drawn:
+        entry.drawn_score, entry.fixed_score = scoring.scores_apart(figures.tasks, detail.drawn)
     entry.attempts = min(task.attempts for task in figures.tasks.values())
     entry.n_trials = len(trials)
     entry.n_ungraded = sum(not trial.graded for trial in trials)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
@@ -49,6 +49,12 @@ def compute_figures(rewards: Iterable[tuple[str, float | None]]) -> Figures:
         pass_at_k=pass_at_k(list(tasks.values())) if distinct <= {0, 1} else {},
         tasks=tasks,
     )
+
+
+def scores_apart(tasks: Mapping[str, TaskResult], names: Collection[str]) -> tuple[float, float]:
+    """The score on these tasks, and on the rest."""
+    inside, outside = ([task.mean for name, task in tasks.items() if (name in names) is side] for side in (True, False))
+    return round(mean(inside), DIGITS), round(mean(outside), DIGITS)
 
 
 def wilson_interval(task_means: Sequence[float], n_trials: int) -> tuple[float, float]:

@@ -45,7 +45,9 @@ def task_rows(entries: Iterable[Entry], tasks: Iterable[str]) -> dict[tuple[int,
     """By entry id and task name."""
     trials = defaultdict(list)
     found = Trial.objects.filter(entry__in=entries, task__in=tasks).order_by("pk")
-    for trial in found.values_list("entry_id", "task", "key", "graded", "reward", "error", "has_result", named=True):
+    for trial in found.values_list(
+        "entry_id", "task", "key", "graded", "reward", "error", "has_result", "is_voided", named=True
+    ):
         trials[trial.entry_id, trial.task].append(trial)
     return {key: TaskRow(key[1], each) for key, each in trials.items()}
 

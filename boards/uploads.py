@@ -5,10 +5,14 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Sum
+from django.shortcuts import get_object_or_404
 
-from boards.jobfiles.refusals import too_large
+from boards.jobfiles.refusals import Refusal, too_large
 from boards.jobfiles.values import text
 from boards.models import Upload
 from boards.packs import save_durably
@@ -24,13 +28,33 @@ def check_packed_size(n_bytes: int) -> None:
         raise too_large("The archive", size(settings.JOB_LIMITS.packed_bytes))
 
 
-def store_upload(*, owner: "User", archive: "File[Any]", is_example: bool = False) -> Upload:
+def stored_bytes(owner: "User") -> int:
+    kept = owner.uploads.filter(state__in=(*Upload.UNFINISHED, Upload.State.ACCEPTED))
+    return int(kept.aggregate(total=Sum("size"))["total"] or 0)
+
+
+def check_quota(owner: "User", n_bytes: int) -> None:
+    if (stored := stored_bytes(owner)) + n_bytes > settings.QUOTA_BYTES:
+        raise Refusal(
+            "quota-exceeded",
+            f"This archive does not fit into your storage of {size(settings.QUOTA_BYTES)}, of which "
+            f"{stored / settings.QUOTA_BYTES:.0%} is used; delete a job on your bench, or leave out large artifacts.",
+        )
+
+
+def store_upload(
+    *, owner: "User", archive: "File[Any]", is_draft: bool = False, is_example: bool = False, has_quota: bool = False
+) -> Upload:
     check_packed_size(archive.size)
     filename = text(os.path.basename(archive.name or ""))
-    upload = Upload(owner=owner, filename=filename, size=archive.size, is_example=is_example)
+    upload = Upload(owner=owner, filename=filename, size=archive.size, is_draft=is_draft, is_example=is_example)
     save_durably(upload.archive_name, archive)
     try:
-        upload.save(force_insert=True)
+        with transaction.atomic():
+            if has_quota:
+                # The lock keeps simultaneous uploads from each taking the same free space.
+                check_quota(get_user_model().objects.select_for_update(no_key=True).get(pk=owner.pk), upload.size)
+            upload.save(force_insert=True)
     except BaseException:
         default_storage.delete(upload.archive_name)
         raise
@@ -44,5 +68,4 @@ def submit_and_wait(upload: Upload) -> Upload:
     unfinished = Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED)
     while unfinished.exists() and (waited := time.monotonic() - started) < settings.UPLOAD_WAIT_SECONDS:
         time.sleep(min(max(waited / 40, 0.01), 0.5))
-    upload.refresh_from_db()
-    return upload
+    return get_object_or_404(Upload, pk=upload.pk)  # Its account may have been deleted meanwhile.

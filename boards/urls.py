@@ -2,6 +2,7 @@ from django.urls import path
 
 from boards.views import (
     analysis,
+    before,
     board,
     checklist,
     compare,
@@ -10,6 +11,7 @@ from boards.views import (
     jobs,
     likeness,
     moderation,
+    owning,
     sharing,
     trials,
     upload,
@@ -33,6 +35,10 @@ urlpatterns = [
     path("datasets/<str:slug>/checklist/<int:version>/", checklist.review, name="checklist-version"),
     path("datasets/<str:slug>/checklist/edit/", checklist.edit, name="checklist-edit"),
     path("jobs/<str:job_id>/", jobs.job, name="job"),
+    path("jobs/<str:job_id>/edit/", owning.edit, name="job-edit"),
+    path("jobs/<str:job_id>/publish/", owning.set_state, {"state": "public"}, name="job-publish"),
+    path("jobs/<str:job_id>/withdraw/", owning.set_state, {"state": "withdrawn"}, name="job-withdraw"),
+    path("jobs/<str:job_id>/delete/", owning.delete, name="job-delete"),
     path("jobs/<str:job_id>/archive", trials.archive, name="job-archive"),
     path("jobs/<str:job_id>/files/", trials.job_files, name="job-files"),
     path("jobs/<str:job_id>/files/<path:path>", trials.job_file, name="job-file"),
@@ -44,6 +50,9 @@ urlpatterns = [
     path("compare/", compare.compare, name="compare"),
     path("agent/", compare.results_of, {"field": "agent"}, name="agent"),
     path("model/", compare.results_of, {"field": "model"}, name="model"),
+    path("which-board/", before.which_board, name="which-board"),
+    path("datasets/<str:slug>/draw/", before.new_draw, name="new-draw"),
+    path("draws/<str:job_name>/", before.draw, name="draw"),
     path("upload/", upload.upload, name="upload"),
     path("uploads/<uuid:upload_id>/", upload.status, name="upload-status"),
     path("report/", moderation.report, name="report"),
@@ -52,4 +61,5 @@ urlpatterns = [
     path("moderation/decide/", moderation.decide, name="decide"),
     path("moderation/<int:decision_id>/", moderation.decision, name="decision"),
     path("moderation/<int:decision_id>/undo/", moderation.undo, name="decision-undo"),
+    path("moderation/<int:decision_id>/reply/", moderation.reply, name="decision-reply"),
 ]

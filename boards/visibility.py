@@ -19,10 +19,9 @@ def is_maintainer(reader: Reader) -> bool:
 
 
 def visible_entries(reader: Reader) -> QuerySet[Entry]:
-    if is_maintainer(reader):
-        return Entry.objects.all()
-    public = Q(section__lt=Section.NOT_PUBLIC)
-    return Entry.objects.filter(public | Q(job__owner=reader) if reader.is_authenticated else public)
+    """A draft is its owner's alone: not even maintainers see it."""
+    shown = ~Q(job__state=Job.State.DRAFT) if is_maintainer(reader) else Q(section__lt=Section.NOT_PUBLIC)
+    return Entry.objects.filter(shown | Q(job__owner=reader) if reader.is_authenticated else shown)
 
 
 def visible_jobs(reader: Reader) -> QuerySet[Job]:

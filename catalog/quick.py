@@ -2,6 +2,9 @@
 
 import hashlib
 from collections.abc import Collection
+from random import Random
+
+from catalog.identity import KnownDataset
 
 HALF = 10
 
@@ -10,3 +13,11 @@ def default_fixed(names: Collection[str]) -> list[str]:
     """A choice that nobody could steer, for a dataset that is large enough to have a quick set."""
     by_hash = sorted(names, key=lambda name: hashlib.sha256(f"quick/{name}".encode()).digest())
     return sorted(by_hash[:HALF]) if len(names) >= 2 * HALF else []
+
+
+def has_quick_set(dataset: KnownDataset) -> bool:
+    return len(dataset.quick_fixed) == HALF and len(dataset.task_names) >= 2 * HALF
+
+
+def draw_rotation(dataset: KnownDataset, dice: Random) -> list[str]:
+    return sorted(dice.sample(sorted(dataset.task_names - dataset.quick_fixed), HALF))

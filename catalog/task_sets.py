@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from catalog.identity import Catalog, Claim, Identity, KnownDataset, hash_lines, identify
+from catalog.quick import HALF, has_quick_set
 
 # Enough digits that nobody can craft a second task set with another board's slug.
 SLUG_DIGITS = 24
@@ -16,13 +17,19 @@ class Kind(StrEnum):
     FULL = "full"
     NAMED = "named"
     SELECTION = "selection"
+    QUICK = "quick"
 
 
 @dataclass(frozen=True)
 class TaskSet:
     kind: Kind
     label: str
+    # The tasks that all of its entries ran. Of a quick set, that is the fixed half.
     names: frozenset[str]
+
+    @property
+    def n_tasks(self) -> int:
+        return 2 * HALF if self.kind is Kind.QUICK else len(self.names)
 
     @property
     def key(self) -> str:
@@ -63,8 +70,15 @@ def classify(names: frozenset[str], dataset: KnownDataset) -> TaskSet:
     return selection(names)
 
 
-def place(claim: Claim, catalog: Catalog) -> Placement:
+def quick_set(dataset: KnownDataset) -> TaskSet:
+    return TaskSet(Kind.QUICK, "quick", dataset.quick_fixed)
+
+
+def place(claim: Claim, catalog: Catalog, drawn_from: str = "") -> Placement:
+    """`drawn_from` is a dataset's slug where the tasks are exactly those that were drawn from it for this job."""
     identity, names = identify(claim, catalog), frozenset(claim.digests)
+    if identity.dataset and identity.key == drawn_from:
+        return Placement(identity, quick_set(identity.dataset))
     if identity.dataset:
         return Placement(identity, classify(names, identity.dataset))
     return Placement(identity, TaskSet(Kind.FULL, "full", names) if claim.unfiltered else selection(names))
@@ -73,4 +87,5 @@ def place(claim: Claim, catalog: Catalog) -> Placement:
 def standing_placements(dataset: KnownDataset) -> list[Placement]:
     """The boards that a known dataset has before anyone uploads to them."""
     identity = Identity(dataset.slug, dataset.title, dataset)
-    return [Placement(identity, classify(names, dataset)) for names in (dataset.task_names, *dataset.subsets.values())]
+    task_sets = [classify(names, dataset) for names in (dataset.task_names, *dataset.subsets.values())]
+    return [Placement(identity, task_set) for task_set in task_sets + [quick_set(dataset)] * has_quick_set(dataset)]

@@ -18,6 +18,12 @@ def whole_number(name: str, default: int, least: int = 1) -> int:
     return int(value)
 
 
+def required(name: str) -> str:
+    if not (value := env.str(name, "")):
+        raise ImproperlyConfigured(f"{name} must be set too.")
+    return str(value)
+
+
 def switch(name: str, default: bool) -> bool:
     value = env.str(name, "").lower() or str(default).lower()
     if value not in ("1", "true", "yes", "on", "0", "false", "no", "off"):

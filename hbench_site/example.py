@@ -3,6 +3,7 @@
 import secrets
 from pathlib import Path
 
+from allauth.account.models import EmailAddress
 from django.core.files import File
 
 from boards.featuring import feature_full_board
@@ -21,7 +22,8 @@ def create_first_maintainer() -> str | None:
     if User.objects.filter(is_superuser=True).exists() or User.objects.filter(username="maintainer").exists():
         return None
     password = secrets.token_urlsafe(12)
-    User.objects.create_superuser("maintainer", password=password)
+    user = User.objects.create_superuser("maintainer", "maintainer@example.invalid", password)
+    EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=True)
     return password
 
 

@@ -10,7 +10,10 @@ from django.shortcuts import render
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
-PAGES = ("uploading", "datasets", "task-sets", "scoring", "reading", "checks", "checklist", "maintaining", "registries")
+PAGES = (
+    *("uploading", "before-a-run", "accounts", "datasets", "task-sets", "scoring", "reading", "checks", "checklist"),
+    *("maintaining", "registries"),
+)
 
 
 @cache

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 
 from boards.jobfiles.refusals import Limits
-from hbench_site.environment import data_dir, env, generated_secret_key, switch, url, whole_number
+from hbench_site.environment import data_dir, env, generated_secret_key, required, switch, url, whole_number
 
 django_stubs_ext.monkeypatch()
 
@@ -30,7 +30,19 @@ UPLOAD_WAIT_SECONDS = whole_number("HBENCH_UPLOAD_WAIT_SECONDS", 60, least=0)
 # Work that has shown no sign of life for this long is started again.
 TASK_LEASE_SECONDS = whole_number("HBENCH_TASK_LEASE_SECONDS", 60)
 PAGE_SIZE = 50
-HOURLY_LIMITS = {"reports": whole_number("HBENCH_REPORTS_PER_HOUR", 10)}
+HOURLY_LIMITS = {
+    scope: whole_number(f"HBENCH_{scope.upper().replace('-', '_')}_PER_HOUR", default)
+    for scope, default in {
+        "uploads": 1000,
+        "check-ins": 1000,
+        "identifications": 600,
+        "reports": 10,
+        "replies": 20,
+    }.items()
+}
+QUOTA_BYTES = whole_number("HBENCH_QUOTA_BYTES", 20 * 2**30)
+# Anyone may ask which board, and the web process reads the files.
+IDENTIFY_BYTES = whole_number("HBENCH_MAX_IDENTIFY_BYTES", 32 * 2**20)
 N_PROXIES = whole_number("HBENCH_PROXIES", 0, least=0)
 
 INSTALLED_APPS = [
@@ -46,6 +58,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
     "django_htmx",
     "drf_spectacular",
     "knox",
@@ -121,7 +134,8 @@ CACHES = {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "rate_limits",
         "OPTIONS": {"MAX_ENTRIES": 20_000},
-    }
+    },
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 20_000}},
 }
 SIMPLE_HISTORY_REVERT_DISABLED = True
 
@@ -146,8 +160,34 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
 ]
 LOGIN_URL = "account_login"
-LOGIN_REDIRECT_URL = "home"
+LOGIN_REDIRECT_URL = "bench"
+
+EMAIL_URL = url("EMAIL_URL", "", "smtp", "smtp+tls", "smtp+ssl")
+globals().update(env.email_url_config(EMAIL_URL or "consolemail://"))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("HBENCH_MAIL_FROM", "") or f"hbench <noreply@{urlsplit(SITE_URL).hostname}>"
+
+SIGN_UP_IS_OPEN = switch("HBENCH_SIGN_UP", True)
 ACCOUNT_ADAPTER = "hbench_site.accounts.adapters.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
+# Nobody but the operator can read mail that goes to the console.
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if switch("HBENCH_CONFIRM_EMAIL", bool(EMAIL_URL)) else "optional"
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[hbench] "
+# The site's commands make the first three, and would hand their jobs to whoever had signed up so.
+ACCOUNT_USERNAME_BLACKLIST = ["local", "example", "maintainer", "maintainers", "admin", "hbench"]
+ACCOUNT_USERNAME_VALIDATORS = "hbench_site.accounts.adapters.NAME_VALIDATORS"
+ALLAUTH_TRUSTED_PROXY_COUNT = N_PROXIES
+
+GITHUB_CLIENT_ID = env.str("HBENCH_GITHUB_CLIENT_ID", "")
+if GITHUB_CLIENT_ID:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.github")
+    github = {"APP": {"client_id": GITHUB_CLIENT_ID, "secret": required("HBENCH_GITHUB_CLIENT_SECRET")}}
+    enterprise = url("HBENCH_GITHUB_URL", "", "http", "https")
+    SOCIALACCOUNT_PROVIDERS = {
+        "github": github | {"SCOPE": ["user:email"]} | ({"GITHUB_URL": enterprise} if enterprise else {})
+    }
 
 KNOX_TOKEN_MODEL = "hbench_site.Token"
 REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": None, "TOKEN_PREFIX": "hbs_", "TOKEN_MODEL": KNOX_TOKEN_MODEL}

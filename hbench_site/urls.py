@@ -2,11 +2,16 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 
 from hbench_site import api_browser, errors, health, reference
+from hbench_site.accounts import views as accounts
 
 urlpatterns = [
     path("", include("boards.urls")),
     path("admin/", admin.site.urls),
     path("accounts/", include("allauth.urls")),
+    path("bench/", accounts.bench, name="bench"),
+    path("bench/tokens/", accounts.new_token, name="token-new"),
+    path("bench/tokens/<str:key>/revoke/", accounts.revoke_token, name="token-revoke"),
+    path("bench/delete/", accounts.delete, name="account-delete"),
     path("docs/", reference.page, name="docs"),
     path("docs/<slug:name>/", reference.page, name="docs-page"),
     path("healthz", health.healthz, name="healthz"),

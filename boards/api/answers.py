@@ -9,7 +9,15 @@ from boards.jobfiles.refusals import Refusal
 from boards.models import Job, Upload
 from boards.visibility import Reader, visible_entries
 
-STATUS_OF_REFUSAL = {"too-large": 413, "job-taken": 409, "length-required": 411, "no-space": 507}
+STATUS_OF_REFUSAL = {
+    "invalid": 400,
+    "job-taken": 409,
+    "already-public": 409,
+    "length-required": 411,
+    "too-large": 413,
+    "quota-exceeded": 413,
+    "no-space": 507,
+}
 
 
 def refusal_status(code: str) -> int:

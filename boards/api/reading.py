@@ -9,14 +9,11 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework import generics
 from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from boards.api import serializers
-from boards.api.answers import job_answer
 from boards.exports import export
 from boards.filters import EntryFilter
-from boards.lookups import find_board, find_dataset, find_entry, find_job, origin_of
+from boards.lookups import find_board, find_dataset, find_entry, origin_of
 from boards.models import Board, Entry, Trial
 from boards.visibility import visible_datasets
 from catalog.models import Dataset
@@ -112,10 +109,3 @@ class DatasetDetail(Reading, generics.RetrieveAPIView[Dataset]):
 
     def get_object(self) -> Dataset:
         return find_dataset(self.request, self.kwargs["slug"])
-
-
-class JobDetail(APIView):
-    @extend_schema(responses={200: serializers.JobAnswerSerializer, 404: serializers.ErrorSerializer})
-    def get(self, request: Request, id: str) -> Response:
-        """A job's entries, as its upload was answered."""
-        return Response(job_answer(find_job(request, id), request.user, origin_of(request)))

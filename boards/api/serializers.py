@@ -76,7 +76,7 @@ class BoardSerializer(BoardLinkSerializer):
 
 
 class BoardDetailSerializer(BoardSerializer):
-    task_names = s.ListField(source="tasks.names", child=s.CharField())
+    task_names = s.ListField(source="tasks.names", child=s.CharField(), help_text="Of a quick board, the fixed ones.")
 
 
 class JobSerializer(Shape):
@@ -88,6 +88,11 @@ class JobSerializer(Shape):
     runner = s.CharField()
     runner_version = OptionalText()
     example = s.BooleanField(source="is_example")
+    state = s.CharField(help_text="`public`, `draft` or `withdrawn`.")
+    registered_at = s.DateTimeField(allow_null=True, help_text="When it checked in, if it did so before it ran.")
+    display_name = OptionalText()
+    link = OptionalText()
+    note = OptionalText()
 
 
 class EntryDatasetSerializer(Shape):
@@ -98,25 +103,33 @@ class EntryDatasetSerializer(Shape):
     digest = s.CharField(source="dataset_digest")
 
 
-class EntrySerializer(Shape):
-    id = s.IntegerField()
-    url = PageUrl()
+class PlannedEntrySerializer(Shape):
     board = BoardLinkSerializer()
     dataset = EntryDatasetSerializer(source="*")
     task_set = TaskSetSerializer(source="board")
     agent = s.CharField()
-    agent_version = OptionalText()
     model = OptionalText()
     status = s.ChoiceField(Entry.Status.choices)
-    has_warning = s.BooleanField(help_text="A maintainer has put a warning on its page.")
     findings = FindingSerializer(many=True)
     n_trials = s.IntegerField()
+
+
+class EntrySerializer(PlannedEntrySerializer):
+    id = s.IntegerField()
+    url = PageUrl()
+    agent_version = OptionalText()
+    has_warning = s.BooleanField(help_text="A maintainer has put a warning on its page.")
+    is_read = s.BooleanField(help_text="A maintainer has read its current revision.")
+    n_voided = s.IntegerField(help_text="The trials that a maintainer has scored 0.")
+    unvoided_score = s.FloatField(allow_null=True, help_text="Its score before any were. Null while none is.")
     n_ungraded = s.IntegerField()
     n_passed = s.IntegerField()
     n_errors = s.IntegerField()
     attempts = s.IntegerField()
     score = s.FloatField(allow_null=True)
     interval = s.ListField(child=s.FloatField(), allow_null=True, min_length=2, max_length=2)
+    fixed_score = s.FloatField(allow_null=True, help_text="On the fixed half of a quick set.")
+    drawn_score = s.FloatField(allow_null=True, help_text="On the drawn half of a quick set.")
     reported_score = s.FloatField(allow_null=True)
     pass_at_k = s.DictField(child=s.FloatField())
     reward_means = s.DictField(child=s.FloatField())
@@ -148,6 +161,8 @@ class TrialSerializer(Shape):
     task = s.CharField()
     graded = s.BooleanField()
     reward = s.FloatField(allow_null=True)
+    is_voided = s.BooleanField(help_text="A maintainer has scored it 0.")
+    voided_reward = s.FloatField(allow_null=True, help_text="The reward that it had before.")
     rewards = s.DictField(child=s.FloatField(), allow_null=True)
     error = OptionalText()
     n_steps = s.IntegerField(allow_null=True)

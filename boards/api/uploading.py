@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
@@ -15,7 +15,7 @@ from boards.api.answers import upload_answer
 from boards.api.serializers import ErrorSerializer, JobAnswerSerializer, PendingSerializer
 from boards.lookups import origin_of, signed_in
 from boards.models import Upload
-from boards.receiving import receive_upload
+from boards.receiving import declared_length, is_form, receive_upload, refusing_io_errors
 from boards.uploads import submit_and_wait
 
 ARCHIVE = {"type": "string", "format": "binary"}
@@ -23,7 +23,7 @@ ANSWERS: dict[Any, Any] = {
     200: JobAnswerSerializer,
     201: JobAnswerSerializer,
     202: PendingSerializer,
-    **dict.fromkeys((400, 401, 404, 409, 411, 413, 422, 507), ErrorSerializer),
+    **dict.fromkeys((400, 401, 404, 409, 411, 413, 422, 429, 507), ErrorSerializer),
 }
 
 
@@ -31,7 +31,15 @@ class Uploads(APIView):
     permission_classes = [IsAuthenticated]
     parser_classes = [MultiPartParser]
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        # A session's CSRF check reads the whole form.
+        if is_form(request):
+            declared_length(request)
+        with refusing_io_errors():
+            super().initial(request, *args, **kwargs)
+
     @extend_schema(
+        parameters=[OpenApiParameter("draft", bool, description="Keep the job private until you publish it.")],
         request={
             "application/gzip": ARCHIVE,
             "multipart/form-data": {"type": "object", "required": ["file"], "properties": {"file": ARCHIVE}},

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from boards.checks.announcement import Drawn, check_announcement
 from boards.checks.errors import ENDS_AN_ATTEMPT
 from boards.checks.findings import Finding, finding
 from boards.jobfiles.agents import REDACTED, fits
+from boards.jobfiles.announcement import Announcement
 from boards.jobfiles.job import Job, JobEntry, Trial
 from boards.jobfiles.values import Json, amount, fingerprint, mapping, number, sequence
 from registries.wording import count, few
@@ -24,6 +26,12 @@ class JobFacts:
 
     job: Job
     settled_before: SettledTrials
+    announced: Announcement | None = None
+    drawn: Drawn | None = None
+
+    @cached_property
+    def unannounced(self) -> list[Finding]:
+        return list(check_announcement(self.job, self.announced, self.drawn))
 
     @cached_property
     def n_planned(self) -> int:
@@ -142,6 +150,17 @@ def rerolled(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
             "rerolled",
             f"The job counts {count(facts.n_retries, 'retry', 'retries')} under a policy that retries "
             "AgentTimeoutError, which gives the agent extra attempts. Run again with that error excluded from retries.",
+        )
+
+
+def check_retry_policy(job: Job) -> Iterator[Finding]:
+    """Before a run, nobody knows whether there will be a retry."""
+    allowed = any(amount(mapping(document.get("retry")).get("max_retries")) for document in (job.config, job.lock))
+    if allowed and retries_timeouts(job):
+        yield finding(
+            "may-reroll",
+            "The retry policy retries AgentTimeoutError, so a single retry will unrank the job as rerolled. "
+            "Exclude that error from retries.",
         )
 
 

@@ -12,7 +12,7 @@ from boards.jobfiles.manifest import verify_manifest
 from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.results import count_agent_steps, is_readable, read_job_id, read_result
 from boards.jobfiles.secrets import secrets_named_in
-from boards.jobfiles.validation import parse_job_file
+from boards.jobfiles.validation import bad_file, parse_job_file
 from boards.jobfiles.values import Json, fingerprint, mapping, text
 from registries.wording import few
 
@@ -55,6 +55,21 @@ def read_job(folder: Folder, limits: Limits) -> Job:
         named_secrets=secrets_named_in(config, lock, *locks.varieties),
         files_with_keys=[text(path) for path, file in folder.files.items() if file.has_key],
     )
+
+
+def read_plan(lock_file: bytes, config_file: bytes | None, limits: Limits) -> Job:
+    """A job that has only just started: all of its trials are planned, and none is found."""
+    lock = parse_job_file("lock.json", lock_file)
+    config = {} if config_file is None else parse_job_file("config.json", config_file)
+    if "trials" in config:
+        raise bad_file("config.json", "is a lock.json")
+    locks = LockReader()
+    entries = build_entries(config, locks.planned_trials(lock, limits), [], limits)
+    if not entries:
+        raise bad_file("lock.json", "plans no trial")
+    del lock["trials"]
+    named = secrets_named_in(config, lock, *locks.varieties)
+    return Job("", text(config.get("job_name")), "", "", config, lock, {}, entries, named)
 
 
 def results_fingerprint(entries: Sequence[JobEntry]) -> str:

@@ -17,7 +17,7 @@ SHORTEST = 8
 # Each one costs a pass over whatever is served.
 MOST_SECRETS = 1000
 
-_SENSITIVE = re.compile("KEY|SECRET|TOKEN|PASSWORD|PASSWD|CREDENTIAL|AUTH", re.IGNORECASE)
+SENSITIVE_NAME = re.compile("KEY|SECRET|TOKEN|PASSWORD|PASSWD|CREDENTIAL|AUTH", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\$\{\w+\}|\$[A-Z_]+|.{0,4}\*{4,}.{0,4}|(\w+ )?\[REDACTED\]", re.DOTALL)
 _WITH_DEFAULT = re.compile(r"\$\{\w+:-(.*)\}", re.DOTALL)
 _ASSIGNMENT = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
@@ -108,7 +108,9 @@ def _named(document: Json) -> Iterator[tuple[str, str]]:
         if isinstance(value, dict):
             for key, item in value.items():
                 if item:
-                    own = key if is_setting and (_SENSITIVE.search(key) or not _SENSITIVE.search(name)) else name
+                    own = (
+                        key if is_setting and (SENSITIVE_NAME.search(key) or not SENSITIVE_NAME.search(name)) else name
+                    )
                     waiting.append((item, own, is_setting or key in ("env", "kwargs", "headers")))
         elif isinstance(value, list):
             waiting += [(item, name, is_setting) for item in value]
@@ -126,7 +128,7 @@ def _secret_in(name: str, value: str) -> str:
     default = _WITH_DEFAULT.fullmatch(value)
     value = default[1] if default else value
     is_a_count = value.isdecimal() and "TOKENS" in name.upper()
-    is_secret = len(value) >= SHORTEST and _SENSITIVE.search(name) and not _PLACEHOLDER.fullmatch(value)
+    is_secret = len(value) >= SHORTEST and SENSITIVE_NAME.search(name) and not _PLACEHOLDER.fullmatch(value)
     return value if is_secret and not is_a_count else ""
 
 
@@ -134,7 +136,7 @@ def _arguments(lock: Json) -> list[object]:
     """The settings on an old lock's command line: `--ae NAME=value`, `--ak=name=value` and `--api-key value`."""
     words = lock.get("invocation")
     words = words.split() if isinstance(words, str) else [word for word in sequence(words) if isinstance(word, str)]
-    flags = [{flag: value} for flag, value in pairwise(words) if flag.startswith("--") and _SENSITIVE.search(flag)]
+    flags = [{flag: value} for flag, value in pairwise(words) if flag.startswith("--") and SENSITIVE_NAME.search(flag)]
     return [*flags, *(_SETTINGS_FLAG.sub("", word, count=1) for word in words if "=" in word)]
 
 

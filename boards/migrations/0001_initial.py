@@ -1,5 +1,7 @@
+import secrets
 import uuid
 
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -27,7 +29,8 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("full", "full"), ("named", "named"), ("selection", "selection")], max_length=10
+                        choices=[("full", "full"), ("named", "named"), ("selection", "selection"), ("quick", "quick")],
+                        max_length=10,
                     ),
                 ),
                 ("task_set", models.CharField(max_length=60)),
@@ -123,6 +126,15 @@ class Migration(migrations.Migration):
                 ("mean_steps", models.FloatField(null=True)),
                 ("cost_usd", models.FloatField(null=True)),
                 ("n_costed", models.PositiveIntegerField(help_text="Trials that report a cost.")),
+                ("fixed_score", models.FloatField(help_text="On the fixed half of a quick set.", null=True)),
+                ("drawn_score", models.FloatField(help_text="On the drawn half of a quick set.", null=True)),
+                ("has_warning", models.BooleanField(default=False)),
+                ("is_read", models.BooleanField(default=False)),
+                ("n_voided", models.PositiveIntegerField(default=0)),
+                (
+                    "unvoided_score",
+                    models.FloatField(help_text="What its score would be if no trial were voided.", null=True),
+                ),
                 (
                     "section",
                     models.PositiveSmallIntegerField(
@@ -137,7 +149,6 @@ class Migration(migrations.Migration):
                         default=9,
                     ),
                 ),
-                ("has_warning", models.BooleanField(default=False)),
                 ("rank", models.PositiveIntegerField(null=True)),
                 ("n_runs", models.PositiveIntegerField(default=1)),
                 (
@@ -196,6 +207,9 @@ class Migration(migrations.Migration):
                             ("dismiss", "Dismissed a report"),
                             ("warn", "Added a warning"),
                             ("hide", "Hid"),
+                            ("void", "Voided"),
+                            ("reassign", "Reassigned"),
+                            ("read", "Read"),
                             ("undo", "Reversed a decision"),
                         ],
                         db_index=True,
@@ -205,7 +219,29 @@ class Migration(migrations.Migration):
                 ("reason", models.TextField()),
                 ("is_undone", models.BooleanField(default=False)),
                 (
+                    "score_change",
+                    models.CharField(blank=True, help_text="The entry's score before and after.", max_length=60),
+                ),
+                (
                     "by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "new_owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "old_owner",
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
@@ -226,6 +262,63 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["-pk"],
             },
+        ),
+        migrations.CreateModel(
+            name="Draw",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("dataset_key", models.CharField(max_length=80)),
+                ("agent", models.CharField(max_length=255)),
+                ("model", models.CharField(blank=True, max_length=255)),
+                ("anchors", models.JSONField(help_text="The dataset's fixed tasks at the time.")),
+                ("rotation", models.JSONField(help_text="The drawn tasks.")),
+                (
+                    "job_name",
+                    models.CharField(
+                        help_text="Ties a job that cannot check in to the draw.", max_length=120, unique=True
+                    ),
+                ),
+                ("is_open", models.BooleanField(default=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="draws",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CheckIn",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("job_key", models.CharField(max_length=64, unique=True, verbose_name="job id")),
+                ("job_name", models.TextField(blank=True)),
+                ("nonce", models.CharField(default=secrets.token_hex, max_length=64, unique=True)),
+                ("announced", models.JSONField()),
+                ("registered_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="check_ins",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "draw",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="check_ins",
+                        to="boards.draw",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="EntryDetail",
@@ -251,6 +344,13 @@ class Migration(migrations.Migration):
                     "settings",
                     models.JSONField(help_text="By dotted name, the values that its trials ran with, secrets hidden."),
                 ),
+                (
+                    "drawn_from",
+                    models.CharField(
+                        blank=True, help_text="A dataset's slug, if it ran its job's draw.", max_length=80
+                    ),
+                ),
+                ("drawn", models.JSONField(default=list, help_text="The drawn half of that draw.")),
             ],
         ),
         migrations.CreateModel(
@@ -264,11 +364,50 @@ class Migration(migrations.Migration):
                 ("is_example", models.BooleanField(default=False)),
                 (
                     "uploaded_at",
-                    models.DateTimeField(db_index=True, help_text="When its current revision was uploaded."),
+                    models.DateTimeField(
+                        db_index=True, help_text="When its current revision was uploaded or published."
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("draft", "Draft"), ("public", "Public"), ("withdrawn", "Withdrawn")],
+                        default="public",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "registered_at",
+                    models.DateTimeField(help_text="When it checked in, if it did so before it ran.", null=True),
+                ),
+                (
+                    "display_name",
+                    models.CharField(
+                        blank=True, help_text="Shown on the board, beside agent and model.", max_length=80
+                    ),
+                ),
+                (
+                    "link",
+                    models.CharField(
+                        blank=True,
+                        help_text="To its code or a write-up.",
+                        max_length=500,
+                        validators=[django.core.validators.URLValidator(["http", "https"])],
+                    ),
+                ),
+                (
+                    "note",
+                    models.TextField(blank=True, help_text="Plain text, shown on the job's page.", max_length=2000),
                 ),
                 ("pack", models.CharField(max_length=60)),
                 ("files_at", models.PositiveBigIntegerField()),
                 ("secrets_at", models.PositiveBigIntegerField()),
+                (
+                    "draw",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="jobs", to="boards.draw"
+                    ),
+                ),
                 (
                     "owner",
                     models.ForeignKey(
@@ -283,6 +422,34 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="entries", to="boards.job"
             ),
+        ),
+        migrations.CreateModel(
+            name="Reply",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "text",
+                    models.TextField(
+                        help_text="Anyone who can see the job can read it.", max_length=4000, verbose_name="Your reply"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="replies", to="boards.decision"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.CreateModel(
             name="Report",
@@ -342,6 +509,11 @@ class Migration(migrations.Migration):
                 ("graded", models.BooleanField()),
                 ("reward", models.FloatField(null=True)),
                 ("rewards", models.JSONField(null=True)),
+                ("is_voided", models.BooleanField(default=False)),
+                (
+                    "voided_reward",
+                    models.FloatField(help_text="The reward that a maintainer has replaced with 0.", null=True),
+                ),
                 ("error", models.TextField(blank=True)),
                 ("n_steps", models.PositiveIntegerField(null=True)),
                 ("cost_usd", models.FloatField(null=True)),
@@ -373,6 +545,7 @@ class Migration(migrations.Migration):
                 ("filename", models.TextField(blank=True)),
                 ("size", models.PositiveBigIntegerField()),
                 ("is_example", models.BooleanField(default=False)),
+                ("is_draft", models.BooleanField(default=False)),
                 (
                     "state",
                     models.CharField(

@@ -1,16 +1,20 @@
 from boards.models.boards import Board, BoardTasks
+from boards.models.check_ins import CheckIn, Draw
 from boards.models.entries import Entry, EntryDetail, Section, Trial
 from boards.models.jobs import Job, Revision, Upload
-from boards.models.moderation import Action, Decision, Report
+from boards.models.moderation import Action, Decision, Reply, Report
 
 __all__ = [
     "Action",
     "Board",
     "BoardTasks",
+    "CheckIn",
     "Decision",
+    "Draw",
     "Entry",
     "EntryDetail",
     "Job",
+    "Reply",
     "Report",
     "Revision",
     "Section",

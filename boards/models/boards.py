@@ -79,6 +79,10 @@ class Board(models.Model):
         return self.dataset_id is not None
 
     @property
+    def is_quick(self) -> bool:
+        return self.kind == Kind.QUICK
+
+    @property
     def is_featured(self) -> bool:
         return self.featured_order is not None
 

@@ -79,10 +79,17 @@ class Entry(models.Model):
     mean_steps = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
     n_costed = models.PositiveIntegerField(help_text="Trials that report a cost.")
+    fixed_score = models.FloatField(null=True, help_text="On the fixed half of a quick set.")
+    drawn_score = models.FloatField(null=True, help_text="On the drawn half of a quick set.")
+
+    # Kept by `boards.moderation.marks`.
+    has_warning = models.BooleanField(default=False)
+    is_read = models.BooleanField(default=False)
+    n_voided = models.PositiveIntegerField(default=0)
+    unvoided_score = models.FloatField(null=True, help_text="What its score would be if no trial were voided.")
 
     # Kept by `boards.ranking`.
     section = models.PositiveSmallIntegerField(choices=Section, default=Section.NOT_PUBLIC)
-    has_warning = models.BooleanField(default=False)
     rank = models.PositiveIntegerField(null=True)
     n_runs = models.PositiveIntegerField(default=1)
     trend = models.TextField(blank=True, help_text="The scores of its latest runs, oldest first, between spaces.")
@@ -109,7 +116,9 @@ class Entry(models.Model):
     def standing(self) -> str:
         if self.rank:
             return f"rank {self.rank:,} of {self.board.n_ranked:,}"
-        return "not public" if not self.is_public else "earlier run" if self.section == Section.HISTORY else self.status
+        if not self.is_public:
+            return "hidden" if self.job.state == Job.State.PUBLIC else self.job.state
+        return "earlier run" if self.section == Section.HISTORY else self.status
 
     @property
     def ties_leader(self) -> bool:
@@ -176,6 +185,8 @@ class EntryDetail(models.Model):
     checksums = models.JSONField(help_text="By task name, the distinct checksums of its results.")
     results = models.JSONField(help_text="By task name: mean reward, passes and attempts.")
     settings = models.JSONField(help_text="By dotted name, the values that its trials ran with, secrets hidden.")
+    drawn_from = models.CharField(max_length=80, blank=True, help_text="A dataset's slug, if it ran its job's draw.")
+    drawn = models.JSONField(default=list, help_text="The drawn half of that draw.")
 
     objects = EntryDetailQuerySet.as_manager()
 
@@ -199,6 +210,8 @@ class Trial(models.Model):
     graded = models.BooleanField()
     reward = models.FloatField(null=True)
     rewards = models.JSONField(null=True)
+    is_voided = models.BooleanField(default=False)
+    voided_reward = models.FloatField(null=True, help_text="The reward that a maintainer has replaced with 0.")
     error = models.TextField(blank=True)
     n_steps = models.PositiveIntegerField(null=True)
     cost_usd = models.FloatField(null=True)
@@ -220,6 +233,10 @@ class Trial(models.Model):
     @property
     def cause(self) -> Cause:
         return cause_of(self.error)
+
+    @property
+    def counted_rewards(self) -> dict[str, float]:
+        return dict.fromkeys(self.rewards or (), 0.0) if self.is_voided else self.rewards or {}
 
     @property
     def reward_pairs(self) -> list[tuple[str, float]]:

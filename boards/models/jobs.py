@@ -1,19 +1,36 @@
 import uuid
 
 from django.conf import settings
+from django.core.validators import URLValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from boards.models.check_ins import Draw
+
 
 class Job(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        PUBLIC = "public"
+        WITHDRAWN = "withdrawn"
+
     public_id = models.CharField("job id", max_length=64, unique=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="jobs")
     name = models.TextField()
     runner = models.CharField(max_length=10)
     runner_version = models.TextField(blank=True)
     is_example = models.BooleanField(default=False)
-    uploaded_at = models.DateTimeField(db_index=True, help_text="When its current revision was uploaded.")
+    uploaded_at = models.DateTimeField(db_index=True, help_text="When its current revision was uploaded or published.")
+    state = models.CharField(max_length=10, choices=State, default=State.PUBLIC)
+    registered_at = models.DateTimeField(null=True, help_text="When it checked in, if it did so before it ran.")
+    draw = models.ForeignKey(Draw, models.SET_NULL, null=True, related_name="jobs")
+
+    display_name = models.CharField(max_length=80, blank=True, help_text="Shown on the board, beside agent and model.")
+    link = models.CharField(
+        max_length=500, blank=True, validators=[URLValidator(["http", "https"])], help_text="To its code or a write-up."
+    )
+    note = models.TextField(max_length=2000, blank=True, help_text="Plain text, shown on the job's page.")
 
     # The current revision's files: the pack's name in storage, and offsets in it.
     pack = models.CharField(max_length=60)
@@ -21,7 +38,7 @@ class Job(models.Model):
     secrets_at = models.PositiveBigIntegerField()
 
     def __str__(self) -> str:
-        return self.name
+        return self.display_name or self.name
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.public_id])
@@ -49,6 +66,7 @@ class Upload(models.Model):
     filename = models.TextField(blank=True)
     size = models.PositiveBigIntegerField()
     is_example = models.BooleanField(default=False)
+    is_draft = models.BooleanField(default=False)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     code = models.CharField(max_length=30, blank=True)

@@ -23,6 +23,9 @@ class Action(models.TextChoices):
     DISMISS = "dismiss", "Dismissed a report"
     WARN = "warn", "Added a warning"
     HIDE = "hide", "Hid"
+    VOID = "void", "Voided"
+    REASSIGN = "reassign", "Reassigned"
+    READ = "read", "Read"
     UNDO = "undo", "Reversed a decision"
 
 
@@ -49,6 +52,9 @@ class Decision(About):
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     is_undone = models.BooleanField(default=False)
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone_by")
+    score_change = models.CharField(max_length=60, blank=True, help_text="The entry's score before and after.")
+    old_owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    new_owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 
     objects = DecisionQuerySet.as_manager()
 
@@ -60,6 +66,21 @@ class Decision(About):
 
     def get_absolute_url(self) -> str:
         return reverse("decision", args=[self.pk])
+
+
+class Reply(models.Model):
+    """What a job's owner, or a maintainer, says to a decision."""
+
+    decision = models.ForeignKey(Decision, models.CASCADE, related_name="replies")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    text = models.TextField("Your reply", max_length=4000, help_text="Anyone who can see the job can read it.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Reply of {self.author}"
 
 
 class Report(About):

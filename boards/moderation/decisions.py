@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 
-from boards.models import Action, Board, Decision, Job, Report
+from boards.models import Action, Board, Decision, Entry, Job, Report
 from boards.moderation.marks import mark_job
 from boards.moderation.subjects import Subject, keys_of
 from boards.ranking import refresh_boards
+from boards.templatetags.figures import score
 from catalog.changes import exclusive_write
 
 if TYPE_CHECKING:
@@ -15,7 +17,9 @@ if TYPE_CHECKING:
 
 ACTIONS_ON = {
     "dataset": [Action.WARN, Action.HIDE],
-    "job": [Action.WARN, Action.HIDE],
+    "job": [Action.WARN, Action.HIDE, Action.REASSIGN],
+    "entry": [Action.READ],
+    "trial": [Action.VOID],
 }
 
 
@@ -23,30 +27,49 @@ def open_reports(subject: Subject) -> QuerySet[Report]:
     return Report.objects.filter(decision=None, **subject.keys)
 
 
-def decide(*, subject: Subject, action: str, reason: str, by: "User") -> Decision:
-    """The decision also answers every open report on its subject."""
+def decide(*, subject: Subject, action: str, reason: str, by: "User", new_owner: "User | None" = None) -> Decision:
+    """The decision also answers every open report on its subject. Making one that already holds changes nothing."""
     with exclusive_write():
-        decision = Decision.objects.create(action=action, reason=reason, by=by, **subject.keys)
-        open_reports(subject).update(decision=decision)
+        holding = Decision.objects.filter(action=action, is_undone=False, **subject.keys).first()
+        if holding and action in (Action.HIDE, Action.VOID):
+            open_reports(subject).update(decision=holding)
+            return holding
+        decision = Decision(action=action, reason=reason, by=by, **subject.keys)
+        if action == Action.REASSIGN:
+            decision.old_owner, decision.new_owner = Job.objects.get(public_id=decision.job_key).owner, new_owner
         _apply(decision)
+        open_reports(subject).update(decision=decision)
     return decision
 
 
 def undo(*, decision: Decision, reason: str, by: "User") -> Decision:
+    """Raises ValidationError where a job cannot go back to its old owner."""
     with exclusive_write():
         if not Decision.objects.filter(pk=decision.pk, is_undone=False).update(is_undone=True):
             return Decision.objects.get(undoes=decision)
-        reversal = Decision.objects.create(
-            action=Action.UNDO, reason=reason, by=by, undoes=decision, **keys_of(decision)
-        )
+        reversal = Decision(action=Action.UNDO, reason=reason, by=by, undoes=decision, **keys_of(decision))
+        if decision.action == Action.REASSIGN:
+            if not decision.old_owner or not Job.objects.filter(public_id=decision.job_key, owner=decision.new_owner):
+                raise ValidationError("The job has since been deleted or reassigned, or its old account is gone.")
+            reversal.old_owner, reversal.new_owner = decision.new_owner, decision.old_owner
         if decision.action == Action.DISMISS:
             decision.reports.update(decision=None)
-        _apply(decision)
+        _apply(reversal)
     return reversal
 
 
 def _apply(decision: Decision) -> None:
+    decision.save()
+    scored = Entry.objects.filter(job__public_id=decision.job_key, trials__key=decision.trial_key)
+    before = scored.first() if decision.trial_key else None
     for job in Job.objects.filter(public_id=decision.job_key):
+        if decision.new_owner:
+            job.owner = decision.new_owner
+            job.save(update_fields=["owner"])
+            job.uploads.update(owner=job.owner)
         mark_job(job)
+    if before and (after := scored.get()).n_voided != before.n_voided:
+        decision.score_change = f"from {score(before)} to {score(after)}"
+        decision.save(update_fields=["score_change"])
     touched = Q(entries__job__public_id=decision.job_key) if decision.job_key else Q(dataset_key=decision.dataset_key)
     refresh_boards(Board.objects.filter(touched).values_list("pk", flat=True))

@@ -56,6 +56,19 @@ def interval_bar(entry: Any) -> SafeString:
 
 
 @register.filter
+def marks(entry: Any) -> SafeString:
+    """The tags beside an entry's name in any list."""
+    tags = (
+        (entry.job.is_example, "", "example"),
+        (entry.job.registered_at, " good", "registered"),
+        (entry.is_read, " good", "read by a maintainer"),
+        (entry.n_voided, " warn", f"{entry.n_voided:,} voided"),
+        (entry.has_warning, " bad", "warning"),
+    )
+    return mark_safe("".join(f' <span class="tag{style}">{words}</span>' for holds, style, words in tags if holds))
+
+
+@register.filter
 def summary(entry: Any) -> str:
     """An entry in one sentence, for feeds and link previews."""
     board, interval = entry.board, f" (95% interval {interval_text(entry)})" if entry.interval else ""

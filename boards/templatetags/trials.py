@@ -27,6 +27,8 @@ def chips(trials: Sequence[Any], entry_url: str) -> SafeString:
 
 
 def _outcome(trial: Any) -> tuple[str, str, str]:
+    if trial.is_voided:
+        return "fail", "∅", "voided by a maintainer"
     if not trial.graded:
         return "ungraded", "?", "ungraded" if trial.has_result else "no result"
     if trial.reward is None:

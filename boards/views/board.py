@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from boards.commands import best_release, run_for_board
 from boards.filters import RUNNERS, STATUSES, EntryFilter
-from boards.lookups import find_board
+from boards.lookups import find_board, origin_of
 from boards.models import Board, Decision, Section
 from boards.models.entries import EntryQuerySet
 from boards.views.paging import page_of, render_page
@@ -82,6 +82,6 @@ def ranking(request: HttpRequest, board: Board) -> HttpResponse:
         "ranking": page_of(request, first, count=None if filtered.narrows else board.n_ranked),
         "beneath": page_of(request, entries.filter(section__gt=Section.HISTORY), "beneath"),
     }
-    if not board.n_ranked and (release := best_release(board)):
-        context |= {"release": release, "run": run_for_board(board, release)}
+    if (board.is_quick or not board.n_ranked) and (release := best_release(board)):
+        context |= {"release": release, "run": run_for_board(board, release, origin_of(request))}
     return render_page(request, "boards/ranking.html", context, "view")

@@ -4,6 +4,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from boards.commands import best_release, run_for_board
+from boards.lookups import origin_of
 from boards.models import Board, Entry
 from boards.views.paging import page_of, render_page
 from boards.visibility import visible_jobs
@@ -18,7 +19,7 @@ def home(request: HttpRequest) -> HttpResponse:
     for board in Board.objects.featured().select_related("dataset"):
         leaders = list(board.entries.ranking().select_related("job").best_first()[:LEADERS])
         release = None if leaders else best_release(board)
-        run = run_for_board(board, release) if release else None
+        run = run_for_board(board, release, origin_of(request)) if release else None
         cards.append({"board": board, "leaders": leaders, "release": release, "run": run})
     jobs = list(visible_jobs(AnonymousUser()).order_by("-uploaded_at").values_list("pk", flat=True)[:RECENT_JOBS])
     recent = Entry.objects.public().filter(job__in=jobs).for_display().order_by("-job__uploaded_at", "pk")

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -27,7 +26,7 @@ def job(request: HttpRequest, job_id: str) -> HttpResponse:
     context = {
         "job": job,
         "page": page,
-        "notices": _notices(job),
+        **_decisions(job),
         "entries": [(entry, settings[entry.pk], task_page(entry, None) if with_tasks else None) for entry in page],
         "revisions": job.revisions.select_related("upload").defer("settled_trials").order_by("-number"),
         "sees_originals": may_see_originals(request.user, job),
@@ -42,7 +41,7 @@ def entry(request: HttpRequest, entry_id: int) -> HttpResponse:
     if not wants_partial(request, "tasks"):
         runs = _runs(entry)
         context |= {
-            "notices": _notices(entry.job),
+            **_decisions(entry.job),
             "settings": _settings([entry])[entry.pk],
             "history": history_plot(runs) if len(runs) > 1 else None,
         }
@@ -69,5 +68,6 @@ def _settings(entries: list[Entry]) -> dict[int, list[tuple[str, list[str]]]]:
     return {entry.pk: [] for entry in entries} | {pk: sorted(table.items()) for pk, table in tables}
 
 
-def _notices(job: Job) -> QuerySet[Decision]:
-    return Decision.objects.notices().filter(job_key=job.public_id)
+def _decisions(job: Job) -> dict[str, Any]:
+    decisions = Decision.objects.filter(job_key=job.public_id)
+    return {"notices": decisions.notices(), "decisions": decisions.select_related("by", "undoes")[:50]}

@@ -1,18 +1,23 @@
+from typing import Any
+
 from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from boards.allowances import spend
+from boards.jobfiles.secrets import Secrets
 from boards.lookups import signed_in
 from boards.models import Action, Decision, Report
-from boards.moderation import decisions
-from boards.moderation.forms import DecisionForm, ReasonForm, ReportForm
+from boards.moderation import decisions, letters
+from boards.moderation.forms import DecisionForm, ReasonForm, ReplyForm, ReportForm
 from boards.moderation.subjects import subject_in, subject_of
 from boards.views.guards import form_page, maintainers_only, posted
 from boards.views.paging import page_of
-from boards.visibility import visible_boards, visible_jobs
+from boards.visibility import is_maintainer, visible_boards, visible_jobs
 
 
 @form_page
@@ -42,7 +47,7 @@ def decide(request: HttpRequest) -> HttpResponse:
     subject = subject_in(request)
     form = DecisionForm(posted(request), subject)
     if form.is_valid():
-        return redirect(decisions.decide(subject=subject, by=signed_in(request), **form.cleaned_data))
+        return _told(request, decisions.decide(subject=subject, by=signed_in(request), **form.cleaned_data))
     context = {
         "subject": subject,
         "form": form,
@@ -54,14 +59,14 @@ def decide(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def log(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, Decision.objects.select_related("by", "undoes"))
+    page = page_of(request, Decision.objects.select_related("by", "undoes", "old_owner", "new_owner"))
     rows = [(decision, subject_of(decision, request.user)) for decision in page]
     return render(request, "moderation/log.html", {"page": page, "rows": rows})
 
 
 @require_safe
 def decision(request: HttpRequest, decision_id: int) -> HttpResponse:
-    return _decision_page(request, get_object_or_404(Decision, pk=decision_id), ReasonForm())
+    return _decision_page(request, get_object_or_404(Decision, pk=decision_id))
 
 
 @require_POST
@@ -70,10 +75,44 @@ def undo(request: HttpRequest, decision_id: int) -> HttpResponse:
     decision = get_object_or_404(Decision.objects.exclude(action=Action.UNDO), pk=decision_id)
     form = ReasonForm(request.POST)
     if form.is_valid():
-        return redirect(decisions.undo(decision=decision, by=signed_in(request), **form.cleaned_data))
-    return _decision_page(request, decision, form)
+        try:
+            return _told(request, decisions.undo(decision=decision, by=signed_in(request), **form.cleaned_data))
+        except ValidationError as error:
+            form.add_error(None, error)
+    return _decision_page(request, decision, form=form)
 
 
-def _decision_page(request: HttpRequest, decision: Decision, form: ReasonForm) -> HttpResponse:
-    context = {"decision": decision, "subject": subject_of(decision, request.user), "form": form}
-    return render(request, "moderation/decision.html", context)
+@require_POST
+@login_required
+def reply(request: HttpRequest, decision_id: int) -> HttpResponse:
+    decision, form = get_object_or_404(Decision, pk=decision_id), ReplyForm(request.POST)
+    if not _may_reply(request, decision):
+        raise PermissionDenied
+    if not form.is_valid():
+        return _decision_page(request, decision, reply_form=form)
+    spend(request, "replies")
+    text = Secrets().hide(form.cleaned_data["text"])
+    letters.tell_of_reply(decision.replies.create(author=signed_in(request), text=text))
+    return redirect(decision)
+
+
+def _may_reply(request: HttpRequest, decision: Decision) -> bool:
+    return bool(decision.job_key) and (is_maintainer(request.user) or request.user in letters.parties(decision))
+
+
+def _told(request: HttpRequest, decision: Decision) -> HttpResponse:
+    if not letters.tell_owners(decision):
+        messages.warning(request, "The decision holds, but the mail to the job's owner could not be sent.")
+    return redirect(decision)
+
+
+def _decision_page(request: HttpRequest, decision: Decision, **bound: Any) -> HttpResponse:
+    subject, may_reply = subject_of(decision, request.user), _may_reply(request, decision)
+    context = {
+        "decision": decision,
+        "subject": subject,
+        "replies": decision.replies.select_related("author") if subject or may_reply else [],
+        "form": ReasonForm(),
+        "reply_form": ReplyForm() if may_reply else None,
+    }
+    return render(request, "moderation/decision.html", context | bound)

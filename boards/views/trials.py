@@ -14,7 +14,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from boards.lookups import find_job, find_trial
-from boards.models import Job
+from boards.models import Action, Decision, Job
 from boards.packs import Pack
 from boards.trial_files import TrialFiles
 from boards.views.paging import page_of, render_page, wants_partial
@@ -45,6 +45,9 @@ def trial(request: HttpRequest, entry_id: int, key: str) -> HttpResponse:
                 "timings": files.timings(),
                 "files": page_of(request, list(files.files.values()), "files"),
                 "sees_originals": may_see_originals(request.user, entry.job),
+                "voiding": Decision.objects.in_force(Action.VOID)
+                .filter(job_key=entry.job.public_id, trial_key=key)
+                .first(),
                 "attempts": entry.trials.filter(task=trial.task).order_by("pk")[:50],
             }
     return render_page(request, "trials/trial.html", context, "steps")

@@ -41,7 +41,7 @@ class DatasetForm(forms.ModelForm[Dataset]):
     quick_fixed = TaskNamesField(
         label="Fixed tasks of the quick set",
         required=False,
-        help_text=f"Exactly {HALF} names, or none for no quick set. A change moves earlier quick runs off the board.",
+        help_text=f"Exactly {HALF} names, or none for no quick set. Earlier quick runs keep the tasks of their draw.",
     )
 
     def clean_quick_fixed(self) -> list[str]:

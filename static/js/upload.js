@@ -5,7 +5,6 @@ const sending = document.getElementById("sending");
 const progress = sending.querySelector("progress");
 const status = sending.querySelector("span");
 const button = form.querySelector("button");
-const drop = form.querySelector(".drop");
 
 function refuse(message) {
   refusal.textContent = message;
@@ -46,10 +45,4 @@ form.addEventListener("submit", (event) => {
   button.disabled = true;
 });
 
-for (const name of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(name, (event) => {
-    event.preventDefault();
-    drop.classList.toggle("over", name === "dragover");
-    if (name === "drop" && event.dataTransfer.files.length) form.elements.file.files = event.dataTransfer.files;
-  });
-}
+form.querySelector(".drop").addEventListener("dropped", ({ detail: files }) => (form.elements.file.files = files));

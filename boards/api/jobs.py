@@ -1,0 +1,53 @@
+"""One job: anyone reads it, and its owner changes or deletes it."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.permissions import IsAuthenticatedOrReadOnly
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from boards import owning
+from boards.api.answers import job_answer
+from boards.api.parsing import JsonObject
+from boards.api.serializers import ErrorSerializer, JobAnswerSerializer
+from boards.lookups import find_job, find_own_job, origin_of
+from boards.models import Job
+
+REFUSALS: dict[Any, Any] = dict.fromkeys((400, 401, 403, 404, 413), ErrorSerializer)
+
+
+class JobChangeSerializer(s.ModelSerializer[Job]):
+    state = s.ChoiceField([Job.State.PUBLIC.value, Job.State.WITHDRAWN.value])
+
+    class Meta:
+        model = Job
+        fields = ["state", *owning.DESCRIPTION]
+
+
+class JobDetail(APIView):
+    permission_classes = [IsAuthenticatedOrReadOnly]
+    parser_classes = [JsonObject]
+
+    @extend_schema(responses={200: JobAnswerSerializer, 404: ErrorSerializer})
+    def get(self, request: Request, id: str) -> Response:
+        """A job's entries, as its upload was answered."""
+        return Response(job_answer(find_job(request, id), request.user, origin_of(request)))
+
+    @extend_schema(request={"application/json": JobChangeSerializer}, responses={200: JobAnswerSerializer} | REFUSALS)
+    def patch(self, request: Request, id: str) -> Response:
+        """Publish, withdraw or describe one of your jobs."""
+        job = find_own_job(request, id)
+        (change := JobChangeSerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
+        owning.describe(job, change.validated_data)
+        if "state" in change.validated_data:
+            owning.set_state(job, change.validated_data["state"])
+        return Response(job_answer(job, request.user, origin_of(request)))
+
+    @extend_schema(responses={204: None} | REFUSALS)
+    def delete(self, request: Request, id: str) -> Response:
+        """Delete one of your jobs, with all of its revisions and files."""
+        owning.delete_jobs(Job.objects.filter(pk=find_own_job(request, id).pk))
+        return Response(status=204)

@@ -1,0 +1,84 @@
+"""Registers jobs before they run, draws their quick sets, and recognises them when they are uploaded."""
+
+import secrets
+from typing import TYPE_CHECKING
+
+from boards.checks.announcement import Drawn
+from boards.jobfiles import job as files
+from boards.jobfiles.announcement import Announcement, nonce_in
+from boards.jobfiles.refusals import Refusal
+from boards.models import CheckIn, Draw, Job
+from catalog.changes import current_catalog, exclusive_write
+from catalog.identity import KnownDataset, named_releases
+from catalog.quick import draw_rotation, has_quick_set
+
+if TYPE_CHECKING:
+    from hbench_site.models import User
+
+
+def register(
+    *, owner: "User", job_key: str, job_name: str, announced: Announcement, is_quick: bool
+) -> tuple[CheckIn, bool]:
+    """The check-in, and whether it is new. A repeated one changes nothing, whatever it announces."""
+    with exclusive_write():
+        earlier = CheckIn.objects.filter(job_key=job_key).first()
+        holder = Job.objects.filter(public_id=job_key).first() or earlier
+        if (holder and holder.owner_id != owner.pk) or (earlier and earlier.owner_id != owner.pk):
+            raise Refusal("job-taken", f"The job id {job_key} belongs to another account; start a new job.")
+        if earlier:
+            return earlier, False
+        draw = _draw_for(owner, announced) if is_quick else None
+        return owner.check_ins.create(job_key=job_key, job_name=job_name, announced=announced, draw=draw), True
+
+
+def _draw_for(owner: "User", announced: Announcement) -> Draw | None:
+    if len(announced["datasets"]) != 1:
+        return None
+    wanted, agent = announced["datasets"][0], announced["agents"][0]
+    for dataset, _ in named_releases(wanted["name"], wanted["version"], current_catalog()):
+        if has_quick_set(dataset):
+            return open_draw(owner=owner, dataset=dataset, agent=agent["name"], model=agent["model"])
+    return None
+
+
+def open_draw(*, owner: "User", dataset: KnownDataset, agent: str, model: str) -> Draw:
+    with exclusive_write():
+        for draw in owner.draws.filter(dataset_key=dataset.slug, agent=agent, model=model, is_open=True):
+            if dataset.task_names.issuperset(draw.task_names):
+                return draw
+        return owner.draws.create(
+            dataset_key=dataset.slug,
+            agent=agent,
+            model=model,
+            anchors=sorted(dataset.quick_fixed),
+            rotation=draw_rotation(dataset, secrets.SystemRandom()),
+            job_name=f"quick-{dataset.slug}-{secrets.token_hex(6)}",
+        )
+
+
+def close_draw(job: Job) -> None:
+    """Only a public result frees the account for another draw: a draft can be looked at and thrown away."""
+    if job.draw_id and job.state == Job.State.PUBLIC and job.entries.exclude(detail__drawn_from="").exists():
+        Draw.objects.filter(pk=job.draw_id).update(is_open=False)
+
+
+def recognise(job: Job, source: files.Job) -> Announcement | None:
+    """Set the job's `registered_at` and `draw`. What it had before it went to another account, it keeps."""
+    check_in = CheckIn.objects.filter(job_key=job.public_id, nonce=nonce_in(source.config)).first()
+    if check_in and not (job.registered_at or _came_first(check_in, job)):
+        check_in = None
+    named = Draw.objects.filter(job_name=source.name).first()
+    if named and named.owner_id != job.owner_id and named.pk != job.draw_id:
+        named = None
+    job.registered_at = check_in.registered_at if check_in else None
+    job.draw = (check_in and check_in.draw) or named
+    return check_in.announced if check_in else None
+
+
+def _came_first(check_in: CheckIn, job: Job) -> bool:
+    uploaded_before = job.pk and job.uploads.filter(created_at__lt=check_in.registered_at).exists()
+    return check_in.owner_id == job.owner_id and not uploaded_before
+
+
+def drawn_of(draw: Draw | None) -> Drawn | None:
+    return Drawn(draw.dataset_key, draw.agent, draw.model, draw.task_names, draw.rotation) if draw else None

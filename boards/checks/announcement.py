@@ -1,0 +1,82 @@
+"""Where a job differs from what it announced in its check-in, or from what its draw was made for."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from boards.checks.findings import Finding, finding
+from boards.jobfiles.announcement import AnnouncedAgent, AnnouncedDataset, Announcement, read_announcement
+from boards.jobfiles.job import Job, JobEntry
+from catalog.identity import reference
+from registries.wording import few
+
+
+@dataclass(frozen=True)
+class Drawn:
+    dataset_key: str
+    agent: str
+    model: str
+    task_names: Collection[str]
+    rotation: list[str]
+
+    def was_run_by(self, entry: JobEntry) -> bool:
+        return entry.claim.digests.keys() == set(self.task_names)
+
+
+def check_announcement(job: Job, announced: Announcement | None, drawn: Drawn | None) -> Iterator[Finding]:
+    differences = list(_from_check_in(job, announced, bool(drawn))) if announced else []
+    if drawn and not any(map(drawn.was_run_by, job.entries)):
+        differences.append("it ran other tasks than its draw, so it is not on the quick board")
+    elif drawn and not announced and not any(_is(drawn.agent, drawn.model, entry) for entry in job.entries):
+        differences.append(f"its tasks were drawn for {_with_model(drawn.agent, drawn.model)}")
+    if differences:
+        yield finding(
+            "check-in-differs",
+            f"The job is not as announced: {'; '.join(differences)}. Bear that in mind when comparing.",
+        )
+
+
+def _from_check_in(job: Job, announced: Announcement, has_draw: bool) -> Iterator[str]:
+    ran = read_announcement(job.config)
+    yield from _datasets(announced["datasets"], ran["datasets"], has_draw)
+    yield from _agents(announced["agents"], ran["agents"], job)
+    for name, value in announced["settings"].items():
+        if (actual := ran["settings"].get(name)) != value:
+            yield f"{name} is {_spelled(actual)}, not {_spelled(value)}"
+
+
+def _datasets(announced: list[AnnouncedDataset], ran: list[AnnouncedDataset], has_draw: bool) -> Iterator[str]:
+    said, done = ({each["name"]: each for each in datasets} for datasets in (announced, ran))
+    if said.keys() != done.keys() or any(said[name]["version"] not in ("", done[name]["version"]) for name in said):
+        before, after = (_listed(reference(d["name"], d["version"]) for d in each) for each in (announced, ran))
+        yield f"it ran the dataset {after}, not {before}"
+    elif not has_draw and (refiltered := [name for name in said if said[name]["filters"] != done[name]["filters"]]):
+        yield f"it chose other tasks of {few(refiltered)}"
+
+
+def _agents(announced: list[AnnouncedAgent], ran: list[AnnouncedAgent], job: Job) -> Iterator[str]:
+    said, done = ({(each["name"], each["model"]) for each in agents} for agents in (announced, ran))
+    # An agent may be announced by the name that it gives itself, and configured by its import path.
+    if said != done and not (len(said) == len(job.entries) == 1 and _is(*min(said), job.entries[0])):
+        before, after = (_listed(_with_model(*pair) for pair in each) for each in (said, done))
+        yield f"it ran {after}, not {before}"
+        return
+    said, done = ({pair for each in agents for pair in each["kwargs"].items()} for agents in (announced, ran))
+    if said != done:
+        yield f"the agent's {few(name for name, _ in said ^ done)} differs"
+
+
+def _is(agent: str, model: str, entry: JobEntry) -> bool:
+    names = {entry.agent.name, *(result.agent_name for result in entry.results)}
+    return agent in names and model == entry.agent.model
+
+
+def _with_model(agent: str, model: str) -> str:
+    return f"{agent} with {model}" if model else agent
+
+
+def _listed(names: Iterable[str]) -> str:
+    return few(names) or "none"
+
+
+def _spelled(value: float | None) -> str:
+    return "unset" if value is None else f"{value:g}"

@@ -1,0 +1,45 @@
+"""Tells owners of decisions about their jobs, and maintainers of the replies."""
+
+import logging
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.core.mail import send_mass_mail
+from django.template.loader import render_to_string
+
+from boards.models import Action, Decision, Job, Reply
+
+if TYPE_CHECKING:
+    from hbench_site.models import User
+
+logger = logging.getLogger(__name__)
+
+
+def parties(decision: Decision) -> "set[User]":
+    """Whom a decision concerns: the job's owner, and the account that the job was taken from."""
+    owners = {job.owner for job in Job.objects.filter(public_id=decision.job_key)}
+    return owners | ({decision.old_owner} if decision.old_owner else set())
+
+
+def tell_owners(decision: Decision) -> bool:
+    """Whether all mail went out. A dismissed report changes nothing, so the owner is spared it."""
+    if Action.DISMISS in (decision.action, decision.undoes and decision.undoes.action):
+        return True
+    return _send(parties(decision), "A maintainer has decided on your job", "decision", {"decision": decision})
+
+
+def tell_of_reply(reply: Reply) -> bool:
+    decision = reply.decision
+    readers = filter(None, {decision.by, *parties(decision)} - {reply.author})
+    return _send(readers, f"A reply to decision {decision.pk}", "reply", {"decision": decision, "reply": reply})
+
+
+def _send(readers: "Iterable[User]", subject: str, template: str, context: dict[str, Any]) -> bool:
+    body = render_to_string(f"moderation/{template}.txt", context | {"origin": settings.SITE_URL})
+    try:
+        send_mass_mail([(f"[hbench] {subject}", body, None, [reader.email]) for reader in readers if reader.email])
+    except OSError:
+        logger.exception("Mail could not be sent")
+        return False
+    return True

@@ -1,0 +1,50 @@
+"""An owner's page for one job."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from boards import owning
+from boards.lookups import find_own_job
+from boards.models import Job
+from boards.views.guards import form_page, posted
+
+
+class DescriptionForm(forms.ModelForm[Job]):
+    class Meta:
+        model = Job
+        fields = owning.DESCRIPTION
+        widgets = {"note": forms.Textarea({"rows": 5}), "link": forms.URLInput}
+
+
+@form_page
+@login_required
+def edit(request: HttpRequest, job_id: str) -> HttpResponse:
+    job = find_own_job(request, job_id)
+    form = DescriptionForm(posted(request), initial={field: getattr(job, field) for field in owning.DESCRIPTION})
+    if form.is_valid():
+        owning.describe(job, form.cleaned_data)
+        return redirect(job)
+    return render(request, "jobs/edit.html", {"job": job, "form": form})
+
+
+@require_POST
+@login_required
+def set_state(request: HttpRequest, job_id: str, state: str) -> HttpResponse:
+    job = find_own_job(request, job_id)
+    owning.set_state(job, state)
+    return redirect(job)
+
+
+@form_page
+@login_required
+def delete(request: HttpRequest, job_id: str) -> HttpResponse:
+    job = find_own_job(request, job_id)
+    if request.method != "POST":
+        return render(request, "jobs/delete.html", {"job": job})
+    owning.delete_jobs(Job.objects.filter(pk=job.pk))
+    messages.success(request, "The job and its files are deleted.")
+    return redirect("bench")

@@ -1,0 +1,89 @@
+"""Your bench: an account's uploads, check-ins and tokens."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_required
+from django.db.models import Exists, OuterRef, Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from boards.lookups import signed_in
+from boards.models import Entry
+from boards.owning import delete_account
+from boards.uploads import stored_bytes
+from boards.views.guards import form_page, posted
+from boards.views.paging import page_of
+from hbench_site.accounts.tokens import create_token
+from hbench_site.models import Token
+
+MOST_TOKENS = 50
+ENTRIES_OF_AN_UPLOAD = 4
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="Name of a new token", max_length=60)
+
+
+@require_safe
+@login_required
+def bench(request: HttpRequest) -> HttpResponse:
+    return _bench(request, token_form=TokenForm())
+
+
+@require_POST
+@login_required
+@never_cache
+def new_token(request: HttpRequest) -> HttpResponse:
+    """It answers with the page itself: a redirect would have to keep the secret somewhere."""
+    user, form = signed_in(request), TokenForm(request.POST)
+    if Token.objects.filter(user=user).count() >= MOST_TOKENS:
+        form.add_error(None, f"An account has at most {MOST_TOKENS} tokens. Revoke one first.")
+    if not form.is_valid():
+        return _bench(request, token_form=form)
+    return _bench(request, token_form=TokenForm(), secret=create_token(user, form.cleaned_data["name"]))
+
+
+@require_POST
+@login_required
+def revoke_token(request: HttpRequest, key: str) -> HttpResponse:
+    token = get_object_or_404(Token, user=request.user, token_key=key)
+    token.delete()
+    messages.success(request, f"The token {token} is revoked.")
+    return redirect("bench")
+
+
+@form_page
+@login_required
+def delete(request: HttpRequest) -> HttpResponse:
+    user, form = signed_in(request), posted(request)
+    if form is not None and form.get("name", "").strip() == user.username:
+        delete_account(user)
+        logout(request)
+        messages.success(request, "Your account, its jobs and their files are deleted.")
+        return redirect("home")
+    return render(request, "account/delete.html", {"n_jobs": user.jobs.count(), "is_mistyped": form is not None})
+
+
+def _bench(request: HttpRequest, **more: Any) -> HttpResponse:
+    user = signed_in(request)
+    entries = Entry.objects.select_related("board").order_by("pk")[:ENTRIES_OF_AN_UPLOAD]
+    uploads = user.uploads.select_related("job", "revision").defer("revision__settled_trials").order_by("-created_at")
+    check_ins = user.check_ins.annotate(is_uploaded=Exists(user.jobs.filter(public_id=OuterRef("job_key"))))
+    context = {
+        "uploads": page_of(
+            request, uploads.prefetch_related(Prefetch("job__entries", entries, to_attr="first_entries"))
+        ),
+        "check_ins": page_of(request, check_ins.select_related("draw").order_by("-pk"), "check-ins"),
+        "draws": page_of(request, user.draws.filter(is_open=True).order_by("-pk"), "draws"),
+        "tokens": Token.objects.filter(user=user).order_by("-created"),
+        "stored": stored_bytes(user),
+        "quota": settings.QUOTA_BYTES,
+        "has_github": bool(settings.GITHUB_CLIENT_ID),
+    }
+    return render(request, "account/bench.html", context | more)
