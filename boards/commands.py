@@ -42,7 +42,8 @@ class Run:
     def hbench(self) -> str:
         if self.is_oci:
             return self._command("hbench", ("--registry", self.registry), ("--lock-write", None))
-        return "" if self.registry == HARBOR_HUB or self.from_repo else self._command("hbench", *self._json_registry())
+        is_for_harbor = self.registry == HARBOR_HUB or self.from_repo or self.job_name
+        return "" if is_for_harbor else self._command("hbench", *self._json_registry())
 
     @property
     def harbor(self) -> str:

@@ -61,7 +61,7 @@ def _accept(upload: Upload, reading: Reading, fingerprint: str) -> None:
             "job-taken", f"Another account has already uploaded the job {source.id}; if it is yours, ask a maintainer."
         )
     earlier = list(job.revisions.all()) if job.pk else []
-    if any(revision.fingerprint == fingerprint for revision in earlier):
+    if _is_duplicate(source, fingerprint, earlier):
         upload.state = Upload.State.DUPLICATE
     elif upload.is_draft and job.state == Job.State.PUBLIC:
         raise Refusal(
@@ -83,6 +83,15 @@ def _accept(upload: Upload, reading: Reading, fingerprint: str) -> None:
         upload.state = Upload.State.ACCEPTED
     upload.job = job
     upload.save(update_fields=["state", "job"])
+
+
+def _is_duplicate(source: files.Job, fingerprint: str, earlier: Sequence[Revision]) -> bool:
+    """An old archive that is sent again must not undo a resume. One that restores what was dropped since may."""
+    if not any(revision.fingerprint == fingerprint for revision in earlier):
+        return False
+    settled = settled_in(earlier).keys()
+    restores = settled <= settled_trials(source).keys() and not settled <= earlier[-1].settled_trials.keys()
+    return not restores
 
 
 @contextmanager

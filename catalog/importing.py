@@ -41,6 +41,8 @@ def split_reference(ref: str) -> tuple[str, str]:
 
 def check_target(ref: str, slug: str = "", into: str = "") -> None:
     """What can be refused before a long download."""
+    if not ref.isprintable():
+        raise CatalogError(f"{ref!a} cannot be a dataset's name and version.")
     name, version = split_reference(ref)
     if release := Release.objects.filter(name=name, version=version).first():
         raise CatalogError(

@@ -87,14 +87,24 @@ def _fill_gaps(release: Release, published: PublishedDataset) -> None:
 
 
 def accept_drift(drift: Drift) -> str:
-    """Make what the sync found the catalog's truth."""
+    """Make what the sync found the catalog's truth. Releases of the old tasks go: they may not share its boards."""
     release, dataset = drift.release, drift.release.dataset
+    (found,) = drift.document["releases"]
+    digests = {name: task["digest"] for name, task in found["tasks"].items()}
+    if gone := set(dataset.quick_fixed) - digests.keys():
+        raise CatalogError(f"The source no longer has {few(gone)}. Choose other fixed quick tasks first.")
     with changing_catalog() as change:
+        others = list(dataset.releases.exclude(pk=release.pk))
+        if digests in (dict(other.hashes.values_list("task__name", "digest")) for other in others):
+            others = []
+        removed = f" Removed, since their tasks now differ: {few(map(str, others))}." if others else ""
+        for other in others:
+            other.delete()
         kept = dict(dataset.tasks.values_list("name", "metadata"))
         tasks = {name: metadata | kept.get(name, {}) for name, metadata in drift.document["tasks"].items()}
-        (found,) = drift.document["releases"]
         provenance = f"Taken from its source on {timezone.localdate()}, after the source had moved."
         load_dataset({"slug": dataset.slug, "tasks": tasks, "releases": [found | {"provenance": provenance}]})
         Release.objects.filter(pk=release.pk).update(confirmed_at=drift.found_at)
         drift.delete()
-    return f"{release} now has its source's tasks. {count(change.n_moved, 'stored entry', 'stored entries')} moved."
+    moved = count(change.n_moved, "stored entry", "stored entries")
+    return f"{release} now has its source's tasks.{removed} {moved} moved."

@@ -9,7 +9,7 @@ from boards.models import Entry
 from hbench_site.accounts.maintainers import maintainers_group
 from hbench_site.accounts.tokens import create_token
 from hbench_site.models import User
-from tests.jobs import SHELL_BASICS, archive_of
+from tests.jobs import SHELL_BASICS, announcement, archive_of
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -37,6 +37,12 @@ class Account:
     def upload(self, job, query=""):
         """`job` is a recorded job's name, a JobFiles or an archive's bytes."""
         return self.api.post(f"/api/v1/uploads{query}", archive_of(job), content_type="application/gzip")
+
+    def check_in(self, job, **run):
+        return self.api.post("/api/v1/check-ins", announcement(job, **run), content_type="application/json")
+
+    def change(self, job, **fields):
+        return self.api.patch(f"/api/v1/jobs/{job.public_id}", fields, content_type="application/json")
 
     def entry(self, job, query=""):
         """Upload the job and return its first entry's row."""

@@ -211,3 +211,27 @@ def run_of(model, solves=lambda task: True):
 
 
 TASKS = sorted(json.loads(SHELL_BASICS.read_bytes())["tasks"])
+
+
+def announcement(job, **run):
+    """The check-in that hbench would send for the job."""
+    agents = [
+        {key: agent.get(key) for key in ("name", "import_path", "model_name", "kwargs")}
+        for agent in job.config["agents"]
+    ]
+    datasets = [
+        {key: each.get(key) for key in ("name", "version", "task_names", "n_tasks")} for each in job.config["datasets"]
+    ]
+    settings = {"tasks": [], "task_set": None, "n_attempts": 1, "timeout_multiplier": 1.0, "max_retries": 0}
+    return {
+        "job_id": job.summary["id"],
+        "job_name": job.config["job_name"],
+        "hbench": {"version": "0.1.0", "results_epoch": "1"},
+        "run": {"datasets": datasets, "agents": agents, **settings, **run},
+    }
+
+
+def checked_in(job, answer):
+    """The job as hbench runs it after that answer."""
+    job.config["check_in"] = {key: answer[key] for key in ("nonce", "registered_at")}
+    return job.keep_tasks(answer["quick"]["task_names"]) if "quick" in answer else job

@@ -10,7 +10,7 @@ import re2
 REACH = 2**14
 
 # In JSON, URLs and terminal output, a word can start right after a letter: \nsk-…, %20sk-…, ESC[0msk-….
-_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9A-Fa-f]{2}|\[[0-9;]*m)"
+_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9A-Fa-f]{2}|\[[0-9;?]*[A-Za-z]|\(B)"
 _SHAPES = (
     r"sk-[\w-]{20,}",
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
@@ -23,9 +23,10 @@ _SHAPES = (
 )
 # These may or may not be secret, so they are hidden without alarming the owner.
 _CREDENTIALS = (
-    r"[a-z]:\\?/\\?/([^\s/\"'@:]*:[^\s/\"']+)@",
+    r"[a-z]:\\?/\\?/([^\s/\"'@:]*:[^\s/\"']+|[\w.~%-]{20,})@",
+    r"[?&](?i:(?:api[_-]?|access_|auth_)?(?:key|token)|secret|password|sig|signature)=([\w.~+/=%-]{8,})",
     r"\b(?:[Bb]earer|[Aa]uthorization\W{1,6}(?:Basic|[Tt]oken)|(?i:x-api-key)\W{0,5}) ([\w.~+/=-]{16,})",
-    r"(?:API_?KEY|SECRET|TOKEN|PASSWORD|ACCESS_KEY)=\\?[\"']?([\w.~+/=-]{16,})",
+    r"(?:API_?KEY|SECRET|TOKEN|PASSWORD|ACCESS_KEY)(?:=|\\?[\"']?: ?)\\?[\"']?([\w.~+/=-]{16,})",
 )
 # Such as scikit-learn's class name sk-toggleable__label-arrow.
 _ONLY_WORDS = re.compile(rb"sk(?!-(?:ant|proj|or|live|test|svcacct|admin)-)(?:[-_]+(?:[a-z]{1,15}|\d{1,4}))+-*")

@@ -10,14 +10,14 @@ from urllib.parse import quote, quote_plus, urlsplit
 
 from boards.jobfiles.keys import REACH, Span, credential_spans, key_spans
 from boards.jobfiles.refusals import too_large
-from boards.jobfiles.values import NAME_LENGTH, Json, fingerprint, mapping, sequence, storable, text
+from boards.jobfiles.values import NAME_LENGTH, Json, fingerprint, mapping, posix_path, sequence, storable, text
 
 HIDDEN = b"[REDACTED]"
 SHORTEST = 8
 # Each one costs a pass over whatever is served.
 MOST_SECRETS = 1000
 
-SENSITIVE_NAME = re.compile("KEY|SECRET|TOKEN|PASSWORD|PASSWD|CREDENTIAL|AUTH", re.IGNORECASE)
+SENSITIVE_NAME = re.compile("KEY|SECRET|TOKEN(?!IZ)|PASSWORD|PASSWD|CREDENTIAL|AUTH(?!OR(?!I[SZ]))", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\$\{\w+\}|\$[A-Z_]+|.{0,4}\*{4,}.{0,4}|(\w+ )?\[REDACTED\]", re.DOTALL)
 _WITH_DEFAULT = re.compile(r"\$\{\w+:-(.*)\}", re.DOTALL)
 _ASSIGNMENT = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
@@ -102,11 +102,16 @@ def secrets_named_in(*documents: Json) -> dict[str, str]:
 
 
 def _named(document: Json) -> Iterator[tuple[str, str]]:
-    waiting: list[tuple[object, str, bool]] = [(document, "", False), (_arguments(document), "", True)]
+    waiting: list[tuple[object, str, bool]] = [
+        (document, "", False),
+        (_arguments(document.get("invocation")), "", True),
+    ]
     while waiting:
         value, name, is_setting = waiting.pop()
         if isinstance(value, dict):
             for key, item in value.items():
+                if key == "args":
+                    waiting.append((_arguments(item), "", True))
                 if item:
                     own = (
                         key if is_setting and (SENSITIVE_NAME.search(key) or not SENSITIVE_NAME.search(name)) else name
@@ -114,10 +119,12 @@ def _named(document: Json) -> Iterator[tuple[str, str]]:
                     waiting.append((item, own, is_setting or key in ("env", "kwargs", "headers")))
         elif isinstance(value, list):
             waiting += [(item, name, is_setting) for item in value]
+        elif isinstance(value, int) and is_setting and "TOKEN" not in name.upper() and abs(value) < 10**100:
+            waiting.append((str(value), name, True))
         elif isinstance(value, str) and is_setting:
             if secret := _secret_in(name, value):
                 yield text(name, 60), secret
-            elif not name and (assignment := _ASSIGNMENT.fullmatch(value)):
+            elif (assignment := _ASSIGNMENT.fullmatch(value)) and (not name or SENSITIVE_NAME.search(assignment[1])):
                 waiting.append((assignment[2], assignment[1], True))
             elif value.startswith("{"):
                 with suppress(ValueError, RecursionError):
@@ -132,10 +139,9 @@ def _secret_in(name: str, value: str) -> str:
     return value if is_secret and not is_a_count else ""
 
 
-def _arguments(lock: Json) -> list[object]:
-    """The settings on an old lock's command line: `--ae NAME=value`, `--ak=name=value` and `--api-key value`."""
-    words = lock.get("invocation")
-    words = words.split() if isinstance(words, str) else [word for word in sequence(words) if isinstance(word, str)]
+def _arguments(line: object) -> list[object]:
+    """The settings on a command line: `--ae NAME=value`, `--ak=name=value` and `--api-key value`."""
+    words = line.split() if isinstance(line, str) else [word for word in sequence(line) if isinstance(word, str)]
     flags = [{flag: value} for flag, value in pairwise(words) if flag.startswith("--") and SENSITIVE_NAME.search(flag)]
     return [*flags, *(_SETTINGS_FLAG.sub("", word, count=1) for word in words if "=" in word)]
 
@@ -147,13 +153,18 @@ def private_values(config: Json) -> Iterator[str]:
         for place in (*places, *mapping(dataset.get("registry")).values()):
             if isinstance(place, str):
                 yield from (part for part in _private_parts(place) if len(part) >= SHORTEST)
+        if len(file := posix_path(dataset.get("registry_path"))) >= SHORTEST and "/" in file:
+            yield file
 
 
 def _private_parts(place: str) -> list[str]:
     if local := re.fullmatch(r"(?:file://|oci-layout:)?((?:[/\\~]|[A-Za-z]:[/\\]).*)", place):
         return [local[1]]
     try:
-        url = urlsplit(place)
+        url = urlsplit(place if "://" in place else f"//{place}")
     except ValueError:
         return []
-    return [url.netloc.rpartition("@")[0], url.password or "", url.query, url.fragment]
+    user, tail = url.netloc.rpartition("@")[0], url.query or url.fragment
+    # A user's name or a short query could stand anywhere, so they are known by what stands beside them.
+    in_place = [f"{user}@" if user else "", place[place.rfind(tail) - SHORTEST :] if 0 < len(tail) < SHORTEST else ""]
+    return [*in_place, url.password or "", url.query, url.fragment]

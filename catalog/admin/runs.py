@@ -81,7 +81,7 @@ class DriftAdmin(PageAdmin):
             try:
                 outcome = accept_drift(drift) if "accept" in request.POST else self.keep(drift)
             except CatalogError as error:
-                messages.error(request, f"Nothing was changed. {error} Edit that first.")
+                messages.error(request, f"Nothing was changed. {error}")
             else:
                 self.log_change(request, drift.release, outcome)
                 messages.success(request, outcome)

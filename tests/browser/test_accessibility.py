@@ -9,8 +9,18 @@ PAGES = [
     *(BOARD + view for view in ("", "trade-offs/", "tasks/", "task/?name=count-bytes", "breakdown/")),
     *("/boards/terminal-bench-2/", "/compare/?entry=4&entry=6", "/compare/?entry=1&entry=4", "/agent/?name=scripted"),
     *("/entries/4/reproduce/", "/docs/", "/docs/reading/", "/api/", "/moderation/", "/report/?entry=4", "/nowhere/"),
+    *("/which-board/", "/boards/shell-basics--quick/", "/accounts/signup/", "/accounts/password/reset/"),
 ]
-SIGNED_IN = ["/upload/", "/moderation/queue/", "/moderation/decide/?entry=4", "/datasets/shell-basics/checklist/edit/"]
+SIGNED_IN = [
+    "/upload/",
+    "/moderation/queue/",
+    "/moderation/decide/?entry=4",
+    "/datasets/shell-basics/checklist/edit/",
+    "/bench/",
+    "/bench/delete/",
+    "/accounts/email/",
+    "/datasets/shell-basics/draw/",
+]
 
 
 @pytest.fixture(scope="module")
@@ -49,5 +59,6 @@ def test_axe_finds_nothing_serious_on_public_pages(page, uploaded):
     assert faults(page, [*PAGES, *uploaded, "/accounts/login/"]) == []
 
 
-def test_axe_finds_nothing_serious_when_signed_in(maintainer_page):
-    assert faults(maintainer_page, SIGNED_IN) == []
+def test_axe_finds_nothing_serious_when_signed_in(maintainer_page, site):
+    job = site.upload(site.token("maintainer"), run_of("x/mine"), "?draft=true").json()["job"]["url"]
+    assert faults(maintainer_page, [*SIGNED_IN, job, f"{job}edit/", f"{job}delete/"]) == []

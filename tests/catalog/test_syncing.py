@@ -93,6 +93,15 @@ def test_drift_can_be_accepted_from_a_shell(manage, published):
     assert "confirmed 24 digests" in manage("catalog", "sync", "shell-basics")
 
 
+def test_accepting_never_leaves_old_and_new_tasks_on_one_board(manage, owner, published):
+    of_the_other_release = owner.entry("full-pinned-image")
+    published.move()
+    manage("catalog", "sync", "shell-basics")
+    assert "now differ: shell-basics@1.0.1" in manage("catalog", "accept", "shell-basics@1.0")
+    of_the_other_release.refresh_from_db()
+    assert not of_the_other_release.board.is_known
+
+
 def test_a_registry_that_is_down_changes_nothing(manage, published, capsys):
     Release.objects.filter(pk=published.release.pk).update(registry=f"http://127.0.0.1:{free_port()}/registry.json")
     before = manage("catalog", "export", "shell-basics")

@@ -68,3 +68,9 @@ def test_a_changed_digest_always_changes_the_board(names, unfiltered, data):
 @pytest.mark.parametrize("name", ["日志", "../<b>", "x" * 255])
 def test_any_name_gives_a_short_plain_slug(name):
     assert re.fullmatch(r"[a-z0-9-]{1,100}", place(claim(digests("x"), name=name), []).slug)
+
+
+def test_quick_is_tried_first_and_only_for_the_known_dataset_of_the_draw():
+    assert place(claim(digests("ab")), CATALOG, "bench").slug == "bench--quick"
+    assert place(claim(digests("ab")), CATALOG, "another").slug == "bench--pair"
+    assert place(claim(digests("ab", "edited")), CATALOG, "bench").task_set.kind != "quick"

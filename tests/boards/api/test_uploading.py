@@ -106,3 +106,10 @@ def test_a_job_is_saved_whole_or_not_at_all(owner, settings, monkeypatch):
     assert owner.upload("imitation").status_code == 202
     assert (Job.objects.count(), Entry.objects.count(), Trial.objects.count()) == (0, 0, 0)
     assert Board.objects.count() == boards
+
+
+def test_the_whole_job_repairs_a_partial_upload_and_the_partial_one_cannot_undo_that(owner):
+    whole, partial = JobFiles.load(), JobFiles.load().remove_trial(0)
+    answers = [owner.upload(job) for job in (whole, partial, whole, partial, whole)]
+    assert [answer.status_code for answer in answers] == [201, 201, 201, 200, 200]
+    assert [answer.json()["entries"][0]["status"] for answer in answers] == ["ranked", "unranked", *["ranked"] * 3]

@@ -20,7 +20,7 @@ KEYS = [
 
 
 @pytest.mark.parametrize("key", KEYS)
-@pytest.mark.parametrize("before", ["", "KEY: ", '"', "\\n", "%20", "\x1b[0m"])
+@pytest.mark.parametrize("before", ["", "KEY: ", '"', "\\n", "%20", "\x1b[0m", "\x1b[K", "\x1b(B", "\x1b[?2004l"])
 def test_key_shaped_strings_are_hidden(key, before):
     assert Secrets().hide(f"{before}{key} next").endswith(f"{before[1:]}[REDACTED] next")
 
@@ -57,6 +57,10 @@ def test_credentials_are_hidden_by_their_context():
         ({"invocation": ["run", "--ak=api_key=long enough"]}, {"long enough": "api_key"}),
         ({"invocation": ["run", "--api-key", "long enough"]}, {"long enough": "--api-key"}),
         ({"env": {"A_KEY": "1234567", "B_KEY": "${B_KEY_NAME}", "C_KEY": "abcd****xyz", "D_KEY": "[REDACTED]"}}, {}),
+        ({"kwargs": {"password": 90817263, "token_budget": 10000000}}, {"90817263": "password"}),
+        ({"kwargs": {"env": ["MY_API_KEY=long enough", "HOME=/home/somebody"]}}, {"long enough": "MY_API_KEY"}),
+        ({"mcp_servers": [{"args": ["--api-key", "long enough"]}]}, {"long enough": "--api-key"}),
+        ({"kwargs": {"tokenizer": "Qwen/Qwen3-32B", "author": "long enough"}}, {}),
         ({"env": {"MAX_TOKENS": "10000000"}, "model_api_key_name": "OPENAI_API_KEY"}, {}),
     ],
 )
@@ -92,8 +96,30 @@ def test_a_stream_is_hidden_wherever_its_chunks_end(padding, chunk):
 def test_a_registrys_credentials_and_local_paths_are_private():
     datasets = [{"registry_url": "https://me:hunter2two@example.org/r.json?sig=abcdef"}, {"path": "/home/me/tasks"}]
     assert set(private_values({"datasets": datasets})) == {
-        "me:hunter2two",
+        "me:hunter2two@",
         "hunter2two",
         "sig=abcdef",
         "/home/me/tasks",
     }
+
+
+@pytest.mark.parametrize(
+    ("key", "place", "private"),
+    [
+        ("repo", "bob:s3cretpassw0rd@git.example/org/x", "s3cret"),
+        ("repo", "https://acme-research@git.example/acme-research/x", "research@"),
+        ("registry_url", "https://example.org/registry.json?sig=abc", "abc"),
+        ("registry_path", "clients/acme-secret/registry.json", "acme-secret"),
+    ],
+)
+def test_private_parts_are_hidden_where_they_stand(key, place, private):
+    secrets = Secrets(private_values({"datasets": [{key: place}]}))
+    assert private not in secrets.hide(place)
+    assert secrets.hide("acme-research/m1") == "acme-research/m1"
+
+
+@pytest.mark.parametrize(
+    "text", ["https://{}@host/t.git", "https://h/v1?api_key={}&a=b", '"MY_API_KEY": "{}"', "A_TOKEN: {}"]
+)
+def test_a_key_of_no_known_shape_is_hidden_by_its_place(text):
+    assert Secrets().hide(text.format("ab12" * 8)) == text.format("[REDACTED]")

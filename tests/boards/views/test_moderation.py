@@ -1,6 +1,8 @@
 import pytest
 
 from boards.models import Decision, Report
+from tests.jobs import checked_in, run_of
+from tests.programs import free_port
 
 REPORT = {"concern": "fabricated", "text": "Every trial took one second."}
 
@@ -70,3 +72,80 @@ def test_a_hidden_dataset_stays_hidden_for_later_uploads(visitor, owner, other, 
     assert other.entry("contest-v2-again").rank is None
     assert visitor.get(board.get_absolute_url()).status_code == 404
     assert "contest@" not in visitor.get("/boards/").text + visitor.get("/api/v1/boards").text + visitor.get("/").text
+
+
+def on_trial(entry, position=0):
+    return f"entry={entry.pk}&trial={entry.trials.order_by('pk')[position].key}"
+
+
+def as_listed(visitor):
+    return visitor.get("/api/v1/boards/shell-basics/entries").json()["results"]
+
+
+def test_a_flagged_trial_is_voided_and_restored(visitor, owner, other, maintainer, mailoutbox):
+    entry, _ = owner.entry(run_of("x/a")), other.entry(run_of("x/b"))
+    before, trial = as_listed(visitor), entry.trials.order_by("pk")[0]
+    visitor.post(f"/report/?{on_trial(entry)}", {"concern": "leak", "text": "It read the solution."})
+    assert trial.get_absolute_url() in maintainer.browser.get("/moderation/queue/").text
+    decision = decide(maintainer, on_trial(entry), "void")
+    voided = as_listed(visitor)[1]
+    assert (voided["id"], voided["rank"], voided["n_voided"], voided["unvoided_score"]) == (entry.pk, 2, 1, 1)
+    assert (voided["score"], voided["pass_at_k"]["1"]) == pytest.approx((23 / 24, 23 / 24))
+    pages = [visitor.get(row.get_absolute_url()).text for row in (trial, entry, entry.job, decision)]
+    for text in (*pages, visitor.get("/moderation/").text, mailoutbox[0].body):
+        assert "from 100.0% to 95.8%" in text and "Checked." in text
+    assert mailoutbox[0].to == [owner.user.email]
+    assert decide(maintainer, on_trial(entry), "void") == decision
+    undo(maintainer, decision)
+    assert as_listed(visitor) == before
+    assert "from 95.8% to 100.0%" in mailoutbox[-1].body
+
+
+def test_a_void_outlasts_a_revision_and_a_deletion_but_a_reading_does_not(visitor, owner, maintainer):
+    job = run_of("x/a").set_rewards([1] * 23 + [None])
+    entry = owner.entry(job)
+    decide(maintainer, on_trial(entry), "void"), decide(maintainer, f"entry={entry.pk}", "read")
+    assert "read by a maintainer" in visitor.get("/boards/shell-basics/").text
+    revised = owner.entry(job.set_rewards([1] * 24))
+    assert (revised.score, revised.is_read) == (pytest.approx(23 / 24), False)
+    owner.api.delete(f"/api/v1/jobs/{entry.job.public_id}")
+    assert owner.entry(job).n_voided == 1
+
+
+def test_a_reassigned_job_is_its_new_owners_until_that_is_reversed(owner, other, maintainer, mailoutbox):
+    job = run_of("x/a")
+    entry = owner.entry(checked_in(job, owner.check_in(job, task_set="quick").json()).set_rewards([1] * 19 + [None]))
+    query = f"job={entry.job.public_id}"
+    form = {"action": "reassign", "reason": "x", "new_owner": "nobody"}
+    assert "No other account" in maintainer.browser.post(f"/moderation/decide/?{query}", form).text
+    decision = decide(maintainer, query, "reassign", new_owner="Other")
+    assert sorted(mail.to for mail in mailoutbox) == [[other.user.email], [owner.user.email]]
+    assert owner.upload(job).status_code == 409
+    revised = other.entry(job.set_rewards([1] * 20))
+    assert (revised.board.kind, revised.job.registered_at) == ("quick", entry.job.registered_at)
+    undo(maintainer, decision)
+    assert (owner.upload(job).status_code, other.upload(job).status_code) == (200, 409)
+
+
+def test_a_job_cannot_go_back_to_a_deleted_account(owner, other, maintainer, entry):
+    decision = decide(maintainer, f"job={entry.job.public_id}", "reassign", new_owner="other")
+    owner.browser.post("/bench/delete/", {"name": "owner"})
+    undo(maintainer, decision)
+    assert (Decision.objects.get().is_undone, other.user.jobs.count()) == (False, 1)
+
+
+def test_the_owner_replies_and_the_maintainer_is_told(visitor, owner, maintainer, entry, mailoutbox):
+    url = decide(maintainer, f"job={entry.job.public_id}", "warn").get_absolute_url()
+    assert url in mailoutbox[0].body
+    owner.browser.post(f"{url}reply/", {"text": "The run was <honest>."})
+    assert "The run was &lt;honest&gt;." in visitor.get(url).text
+    assert (mailoutbox[1].to, "<honest>" in mailoutbox[1].body) == ([maintainer.user.email], True)
+    decide(maintainer, f"job={entry.job.public_id}", "hide")
+    assert "honest" not in visitor.get(url).text
+
+
+def test_a_decision_holds_when_the_mail_server_is_down(maintainer, entry, settings):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
+    decision = decide(maintainer, f"job={entry.job.public_id}", "hide")
+    assert "could not be sent" in maintainer.browser.get(decision.get_absolute_url()).text

@@ -31,7 +31,11 @@ def test_an_unreviewed_dataset_is_labelled_wherever_it_appears(owner, visitor):
 def test_boards_are_searched_with_reviewed_and_unreviewed_apart(owner, visitor):
     owner.upload("imitation")
     found = visitor.get("/boards/", {"q": "shell"}).context
-    assert [board.slug for board in found["reviewed"]] == ["shell-basics", "shell-basics--first-5"]
+    assert [board.slug for board in found["reviewed"]] == [
+        "shell-basics",
+        "shell-basics--first-5",
+        "shell-basics--quick",
+    ]
     assert [board.label for board in found["unreviewed"]] == ["shell-basics@1.0 (datasets.example.com)"]
 
 

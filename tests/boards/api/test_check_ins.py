@@ -1,0 +1,185 @@
+import json
+import shlex
+from datetime import datetime
+from itertools import pairwise
+
+import pytest
+
+from boards.models import CheckIn
+from catalog.changes import changing_catalog
+from catalog.models import Dataset
+from tests.jobs import TASKS, checked_in, run_of
+
+
+def differences(entry):
+    return "".join(found["message"] for found in entry.findings if found["code"] == "check-in-differs")
+
+
+def test_a_job_that_checked_in_is_marked_as_registered(owner, visitor):
+    job = run_of("x/a")
+    answer = owner.check_in(job).json()
+    assert answer.keys() == {"nonce", "registered_at"}
+    entry = owner.entry(checked_in(job, answer))
+    assert entry.job.registered_at == datetime.fromisoformat(answer["registered_at"])
+    assert entry.findings == []
+    assert "registered before it ran" in visitor.get(entry.job.get_absolute_url()).text
+    assert "uploaded</span>" in owner.browser.get("/bench/").text
+
+
+def test_a_repeated_check_in_changes_nothing(owner):
+    job = run_of("x/a")
+    first, again = owner.check_in(job), owner.check_in(job, n_attempts=5, task_set="quick")
+    assert (first.status_code, again.status_code, again.json()) == (201, 200, first.json())
+    assert differences(owner.entry(checked_in(job, again.json()))) == ""
+
+
+@pytest.mark.parametrize("how", ["check_in", "upload"])
+def test_another_accounts_job_id_is_a_conflict(owner, other, how):
+    getattr(owner, how)(job := run_of("x/a"))
+    answer = other.check_in(job)
+    assert (answer.status_code, answer.json()["code"]) == (409, "job-taken")
+
+
+def test_nonce_id_and_account_must_all_match(owner, other):
+    wrong_nonce, wrong_id, wrong_account = jobs = [run_of(f"x/{name}") for name in "abc"]
+    for job in jobs:
+        checked_in(job, owner.check_in(job).json())
+    wrong_nonce.config["check_in"]["nonce"] = "0" * 64
+    entries = owner.entry(wrong_nonce), owner.entry(wrong_id.renew()), other.entry(wrong_account)
+    assert [entry.job.registered_at for entry in entries] == [None] * 3
+
+
+def test_a_check_in_after_the_first_upload_marks_nothing(owner):
+    owner.upload(job := run_of("x/a"))
+    revised = checked_in(job, owner.check_in(job).json()).set_rewards(lambda task: 0)
+    assert owner.entry(revised).job.registered_at is None
+
+
+@pytest.mark.parametrize(
+    ("announced", "said"),
+    [
+        ({"n_attempts": 5}, "n_attempts is 1, not 5"),
+        ({"timeout_multiplier": 2}, "timeout_multiplier is 1, not 2"),
+        ({"max_retries": 3}, "max_retries is 0, not 3"),
+        ({"agents": [{"name": "codex", "model_name": "x/b"}]}, "with x/a, not codex with x/b"),
+        ({"datasets": [{"name": "shell-basics", "version": "2.0"}]}, "shell-basics@1.0, not shell-basics@2.0"),
+        ({"datasets": [{"name": "shell-basics", "n_tasks": 3}]}, "chose other tasks of shell-basics"),
+    ],
+)
+def test_the_job_says_where_it_differs(owner, announced, said):
+    job = run_of("x/a")
+    entry = owner.entry(checked_in(job, owner.check_in(job, **announced).json()))
+    assert said in differences(entry)
+    assert entry.rank == 1 and entry.job.registered_at
+
+
+def test_kwargs_are_compared_but_never_stored(owner):
+    job = run_of("x/a").set_everywhere("agent.kwargs.api_key", "hunter2hunter2")
+    job.set_everywhere("agent.kwargs.effort", "medium-ish")
+    checked_in(job, owner.check_in(job).json())
+    stored = json.dumps(CheckIn.objects.get().announced)
+    assert "hunter2" not in stored and "medium-ish" not in stored
+    job.set_everywhere("agent.kwargs.effort", "high").set_everywhere("agent.kwargs.api_key", "hunt****er2")
+    assert "the agent's effort differs." in differences(owner.entry(job))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *("", "[]", "{", "[" * 100_000, '{"run": {}}', '{"job_id": "a"}', '{"job_id": "a\\u0000", "run": {}}'),
+        '{"job_id": "a", "run": {"agents": [1]}}',
+    ],
+    ids=lambda body: body[:30],
+)
+def test_a_malformed_check_in_is_explained(owner, body):
+    answer = owner.api.post("/api/v1/check-ins", body, content_type="application/json")
+    assert answer.status_code == 400 and answer.json()["detail"]
+
+
+def test_odd_values_in_a_check_in_are_stored_safely(owner):
+    agents = [{"name": "a\0\ud800" * 999, "model_name": 3, "kwargs": {"\0": float("nan")}}]
+    assert owner.check_in(run_of("x/a"), agents=agents, n_attempts=10**400, task_set="quick").status_code == 201
+    assert owner.browser.get("/bench/").status_code == 200
+
+
+def draw(account, model="x/a", **run):
+    job = run_of(model)
+    return job, account.check_in(job, task_set="quick", **run).json()
+
+
+def test_a_draw_is_the_fixed_tasks_and_ten_of_the_rest(owner, visitor):
+    quick = draw(owner)[1]["quick"]
+    assert quick["anchors"] == visitor.get("/api/v1/datasets/shell-basics").json()["quick_fixed"]
+    assert len(set(quick["rotation"]) & set(TASKS) - set(quick["anchors"])) == 10
+    assert quick["task_names"] == sorted(quick["anchors"] + quick["rotation"])
+    assert quick["dataset"] == "shell-basics" and quick["digest"].startswith("sha256:")
+
+
+def test_an_unreviewed_dataset_has_no_draw(owner):
+    assert "quick" not in draw(owner, datasets=[{"name": "shell-basics", "version": "9"}])[1]
+
+
+def test_a_draw_stays_until_a_result_for_it_is_public(owner, other):
+    job, first = draw(owner)
+    mine = first["quick"]["draw"]
+    assert mine not in (draw(owner, "x/b")[1]["quick"]["draw"], draw(other)[1]["quick"]["draw"])
+    stray, answer = draw(owner)
+    owner.upload(checked_in(stray, answer).keep_tasks(first["quick"]["anchors"]))
+    draft = owner.entry(checked_in(job, first), "?draft=true")
+    assert draw(owner)[1]["quick"] == first["quick"]
+    owner.change(draft.job, state="public")
+    assert draw(owner)[1]["quick"]["draw"] != mine
+
+
+def test_all_quick_runs_share_a_board_that_shows_the_halves_apart(owner, other, visitor):
+    job, answer = draw(owner)
+    solved = answer["quick"]["anchors"][:8] + answer["quick"]["rotation"][:3]
+    entry = owner.entry(checked_in(job, answer).set_rewards(lambda task: int(task in solved)))
+    assert other.entry(checked_in(*draw(other))).board == entry.board
+    row = visitor.get("/api/v1/boards/shell-basics--quick/entries").json()["results"][1]
+    assert (row["score"], row["fixed_score"], row["drawn_score"], row["rank"]) == (0.55, 0.8, 0.3, 2)
+    assert (row["task_set"], row["findings"]) == ({"kind": "quick", "label": "quick", "n_tasks": 20}, [])
+    page = visitor.get("/boards/shell-basics--quick/").text
+    assert all(words in page for words in ("80.0%", "30.0%", "not comparable with the full set", "--quick"))
+    for view in ("tasks", "breakdown", "trade-offs"):
+        assert visitor.get(f"/boards/shell-basics--quick/{view}/").status_code == 200
+
+
+def test_other_tasks_than_the_draw_are_an_ordinary_selection(owner):
+    job, answer = draw(owner)
+    entry = owner.entry(checked_in(job, answer).keep_tasks(answer["quick"]["task_names"][1:]))
+    assert (entry.board.kind, entry.fixed_score) == ("selection", None)
+    assert "other tasks than its draw" in differences(entry)
+
+
+def test_the_drawn_tasks_without_the_nonce_are_an_ordinary_selection(owner):
+    job, answer = draw(owner)
+    assert owner.entry(job.keep_tasks(answer["quick"]["task_names"])).board.kind == "selection"
+
+
+def test_a_quick_entry_stays_when_the_fixed_tasks_change(owner):
+    entry = owner.entry(checked_in(*draw(owner)))
+    with changing_catalog():
+        Dataset.objects.filter(slug="shell-basics").update(quick_fixed=TASKS[-10:])
+    entry.refresh_from_db()
+    assert (entry.board.kind, entry.board.tasks.names) == ("quick", TASKS[-10:])
+
+
+def test_a_draw_made_on_the_site_is_tied_by_job_name_and_account(owner, other):
+    form = {"agent": "scripted", "model": "x/a"}
+    page = owner.browser.post("/datasets/shell-basics/draw/", form, follow=True)
+    made = page.context["draw"]
+    assert owner.browser.post("/datasets/shell-basics/draw/", form).url == made.get_absolute_url()
+    words = shlex.split(page.context["run"].harbor.replace("\\\n", ""))
+    assert [value for flag, value in pairwise(words) if flag == "-i"] == made.task_names
+
+    def run(model):
+        job = run_of(model).keep_tasks(made.task_names)
+        job.config["job_name"] = words[words.index("--job-name") + 1]
+        return job
+
+    assert other.entry(run("x/a")).board.kind == "selection"
+    entry = owner.entry(run("x/a"))
+    assert (entry.board.kind, entry.findings) == ("quick", [])
+    assert "drawn for scripted with x/a" in differences(owner.entry(run("x/b")))
+    assert owner.browser.post("/datasets/shell-basics/draw/", form).url != made.get_absolute_url()

@@ -1,0 +1,32 @@
+"""schemathesis against a running site."""
+
+import subprocess
+import sys
+
+from tests.jobs import SHELL_BASICS, run_of
+from tests.live import live_site
+
+
+def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(tmp_path):
+    with live_site(tmp_path) as site:
+        token = site.start().token("fuzzer")
+        site.manage("catalog", "load", SHELL_BASICS)
+        job = site.upload(token, run_of("x/a")).json()["job"]["id"]
+        (tmp_path / "schemathesis.toml").write_text(
+            f"""
+            [[operations]]
+            include-path = "/api/v1/jobs/{{id}}"
+            include-method = "PATCH"
+            parameters = {{ id = "{job}" }}
+            [[operations]]
+            include-path-regex = "/boards/"
+            parameters = {{ slug = "shell-basics" }}
+            """
+        )
+        options = ["--checks", "not_a_server_error,response_schema_conformance", "--phases", "coverage,fuzzing"]
+        options += ["--seed", "1", "--max-examples", "25", "--generation-database", "none"]
+        command = ["run", f"{site.url}/api/v1/schema", "-H", f"Authorization: Bearer {token}", *options]
+        program = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()"]
+        done = subprocess.run([*program, *command], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert "Traceback" not in site.log

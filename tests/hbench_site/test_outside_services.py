@@ -1,0 +1,81 @@
+"""Sign-up through a real SMTP server and through a stand-in for GitHub, both on loopback."""
+
+import json
+import re
+import threading
+from email import message_from_bytes, policy
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+import requests
+from aiosmtpd.controller import Controller
+
+from tests.live import live_site
+from tests.programs import free_port
+
+
+class Inbox(list):
+    async def handle_DATA(self, server, session, envelope):
+        self.append(message_from_bytes(envelope.content, policy=policy.default))
+        return "250 OK"
+
+
+class GitHub(BaseHTTPRequestHandler):
+    answers = {
+        "/login/oauth/access_token": {"access_token": "granted"},
+        "/api/v3/user": {"id": 7, "login": "octo", "email": "octo@example.org"},
+        "/api/v3/user/emails": [{"email": "octo@example.org", "primary": True, "verified": True}],
+    }
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        query = dict(parse_qsl(url.query))
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.send_response(200 if url.path in self.answers else 302)
+        self.send_header("Location", f"{query.get('redirect_uri')}?code=c&state={query.get('state')}")
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(self.answers.get(url.path)).encode())
+
+    do_POST = do_GET
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    smtp, github = Controller(Inbox(), hostname="127.0.0.1", port=free_port()), HTTPServer(("127.0.0.1", 0), GitHub)
+    smtp.start()
+    threading.Thread(target=github.serve_forever, daemon=True).start()
+    with live_site(
+        tmp_path_factory.mktemp("site"),
+        EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}",
+        HBENCH_MAIL_FROM="board@example.org",
+        HBENCH_GITHUB_CLIENT_ID="id",
+        HBENCH_GITHUB_CLIENT_SECRET="secret",
+        HBENCH_GITHUB_URL=f"http://127.0.0.1:{github.server_port}",
+    ) as site:
+        site.inbox = smtp.handler
+        yield site.start()
+    smtp.stop()
+    github.shutdown()
+
+
+def submit(session, url, **fields):
+    session.get(url)
+    return session.post(url, fields | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
+
+
+def test_with_smtp_an_address_must_be_confirmed(site):
+    session, password = requests.Session(), "a long password"
+    url = f"{site.url}/accounts/signup/"
+    page = submit(session, url, username="new", email="new@example.org", password1=password, password2=password)
+    assert page.url.endswith("/accounts/confirm-email/")
+    [mail] = site.inbox
+    assert (mail["From"], mail["To"]) == ("board@example.org", "new@example.org")
+    assert submit(session, re.search(r"http://\S+", mail.get_content())[0]).url.endswith("/bench/")
+
+
+def test_github_signs_a_new_user_in(site):
+    assert "/accounts/github/login/" in site.get("/accounts/login/").text
+    page = submit(requests.Session(), f"{site.url}/accounts/github/login/")
+    assert page.url.endswith("/bench/") and "octo ·" in page.text

@@ -1,0 +1,174 @@
+"""Every route, for a visitor, another user, the job's owner and a maintainer."""
+
+import re
+
+import pytest
+from django.db import transaction
+from django.urls import URLResolver, get_resolver, resolve
+
+from boards.models import Decision, Draw
+from catalog.models import Dataset
+from hbench_site.models import Token
+from tests.jobs import JobFiles, run_of
+
+# A status for each of the four. IN is a redirect to the sign-in page. A form that is sent empty is shown again.
+IN = "in"
+ANYONE = (200, 200, 200, 200)
+SIGNED_IN = (IN, 200, 200, 200)
+MAINTAINERS = (IN, 403, 403, 200)
+OWNER = (IN, 403, 200, 403)
+OWNER_ACTS = (IN, 403, 302, 403)
+PRIVATE = (IN, 404, 200, 404)
+DRAFT = (404, 404, 200, 404)
+WITHDRAWN = (404, 404, 200, 200)
+
+# What shows a job's content. Each is tried on a public job, a draft and a withdrawn job.
+CONTENT = [
+    *("/jobs/{job}/", "/jobs/{job}/files/", "/jobs/{job}/files/config.json", "/entries/{entry}/"),
+    *("/entries/{entry}/badge.svg", "/entries/{entry}/reproduce/", "/entries/{entry}/trials/{trial}/"),
+    *("/entries/{entry}/trials/{trial}/files/result.json", "/compare/?entry={entry}", "/report/?job={job}"),
+    *("/report/?entry={entry}&trial={trial}", "/report/?board={board}", "/boards/{board}/"),
+    *("/boards/{board}/trade-offs/", "/boards/{board}/tasks/", "/boards/{board}/task/?name={task}"),
+    *("/boards/{board}/breakdown/", "/boards/{board}/entries.csv", "/boards/{board}/feed.atom"),
+    *("/boards/{board}/likeness/", "/api/v1/jobs/{job}", "/api/v1/entries/{entry}"),
+    *("/api/v1/entries/{entry}/trials", "/api/v1/boards/{board}", "/api/v1/boards/{board}/entries"),
+]
+OPEN = [
+    *("/", "/boards/", "/datasets/", "/datasets/shell-basics/", "/datasets/terminal-bench-2/checklist/"),
+    *("/which-board/", "/datasets/terminal-bench-2/checklist/{version}/", "/agent/?name=scripted"),
+    *("/model/?name={model}", "/moderation/", "/moderation/{decision}/", "/docs/", "/docs/checks/", "/api/"),
+    *("/healthz", "/api/v1/schema", "/api/v1/boards", "/api/v1/datasets", "/api/v1/datasets/shell-basics"),
+    *("/accounts/confirm-email/", "/accounts/confirm-email/key/", "/accounts/password/reset/"),
+    *("/accounts/password/reset/done/", "/accounts/password/reset/key/1-key/"),
+    *("/accounts/password/reset/key/done/", "/accounts/inactive/", "/accounts/3rdparty/login/cancelled/"),
+]
+ROUTES = {
+    **{f"GET {path}": ANYONE for path in CONTENT + OPEN},
+    "GET /jobs/{job}/archive": (403, 403, 200, 200),
+    "GET /jobs/{job}/edit/": OWNER,
+    "POST /jobs/{job}/edit/": OWNER_ACTS,
+    "POST /jobs/{job}/publish/": OWNER_ACTS,
+    "POST /jobs/{job}/withdraw/": OWNER_ACTS,
+    "GET /jobs/{job}/withdraw/": (405, 405, 405, 405),
+    "GET /jobs/{job}/delete/": OWNER,
+    "POST /jobs/{job}/delete/": OWNER_ACTS,
+    "GET /upload/": SIGNED_IN,
+    "POST /upload/": (IN, 422, 422, 422),
+    "GET /uploads/{upload}/": (IN, 404, 302, 404),
+    "POST /which-board/": (422, 422, 422, 422),
+    "GET /datasets/shell-basics/draw/": SIGNED_IN,
+    "POST /datasets/shell-basics/draw/": SIGNED_IN,
+    "GET /draws/{draw}/": PRIVATE,
+    "GET /bench/": SIGNED_IN,
+    "POST /bench/tokens/": SIGNED_IN,
+    "POST /bench/tokens/{token}/revoke/": (IN, 404, 302, 404),
+    "POST /bench/delete/": SIGNED_IN,
+    "POST /report/?job={job}": ANYONE,
+    "GET /boards/{board}/review/": (IN, 403, 403, 302),
+    "GET /datasets/shell-basics/checklist/edit/": MAINTAINERS,
+    "POST /datasets/shell-basics/checklist/edit/": MAINTAINERS,
+    "GET /moderation/queue/": MAINTAINERS,
+    "GET /moderation/decide/?job={job}": MAINTAINERS,
+    "POST /moderation/decide/?job={job}": MAINTAINERS,
+    "POST /moderation/{decision}/undo/": MAINTAINERS,
+    "POST /moderation/{decision}/reply/": (IN, 403, 200, 200),
+    "GET /api/try/?route=/api/v1/boards": (302, 302, 302, 302),
+    "GET /api/v1/boards/": (404, 404, 404, 404),
+    "POST /api/v1/uploads": (401, 422, 422, 422),
+    "GET /api/v1/uploads/{upload}": (401, 404, 201, 404),
+    "POST /api/v1/identify": (422, 422, 422, 422),
+    "POST /api/v1/check-ins": (401, 400, 400, 400),
+    "PATCH /api/v1/jobs/{job}": (401, 403, 200, 403),
+    "DELETE /api/v1/jobs/{job}": (401, 403, 204, 403),
+    "GET /accounts/login/": (200, 302, 302, 302),
+    "GET /accounts/signup/": (200, 302, 302, 302),
+    "GET /accounts/logout/": (302, 200, 200, 200),
+    "GET /accounts/email/": SIGNED_IN,
+    "GET /accounts/reauthenticate/": SIGNED_IN,
+    "GET /accounts/reauthenticate/code/": (IN, 302, 302, 302),
+    "GET /accounts/reauthenticate/code/confirm/": (IN, 302, 302, 302),
+    "GET /accounts/password/change/": SIGNED_IN,
+    "GET /accounts/password/set/": (IN, 302, 302, 302),
+    "GET /accounts/login/code/confirm/": (IN, 302, 302, 302),
+    "GET /accounts/3rdparty/": SIGNED_IN,
+    "GET /accounts/3rdparty/signup/": (IN, IN, IN, IN),
+    "GET /accounts/3rdparty/login/error/": (401, 401, 401, 401),
+    **{
+        f"GET /accounts/social/{old}/": (301, 301, 301, 301)
+        for old in ("login/cancelled", "login/error", "signup", "connections")
+    },
+    "GET /admin/": (IN, 403, 403, 200),
+}
+
+
+def routes(patterns=None, prefix=""):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        route = URLResolver._join_route(prefix, str(each.pattern))
+        yield from routes(each.url_patterns, route) if isinstance(each, URLResolver) else [route]
+
+
+@pytest.fixture
+def ask(visitor, other, owner, maintainer):
+    """The four answers to a request. Each is rolled back."""
+
+    def status(client, method, path):
+        with transaction.atomic():
+            answer = getattr(client, method.lower())(path)
+            while answer.get("Location", "").startswith("/admin/login/"):
+                answer = client.get(answer["Location"])
+            transaction.set_rollback(True)
+        return IN if answer.get("Location", "").startswith("/accounts/login/") else answer.status_code
+
+    def ask(request):
+        method, path = request.split()
+        kind = "api" if path.startswith("/api/v1") else "browser"
+        clients = [visitor, *(getattr(account, kind) for account in (other, owner, maintainer))]
+        return tuple(status(client, method, path) for client in clients)
+
+    return ask
+
+
+def names_of(entry):
+    trial = entry.trials.first()
+    names = {"job": entry.job.public_id, "entry": entry.pk, "board": entry.board.slug, "model": entry.model}
+    return names | {"trial": trial.key, "task": trial.task, "upload": entry.job.uploads.get().pk}
+
+
+@pytest.fixture
+def names(owner):
+    entry = owner.entry(JobFiles.load("imitation").set_model("x"))
+    owner.check_in(run_of("x/a"), task_set="quick")
+    return names_of(entry) | {
+        "draw": Draw.objects.get().job_name,
+        "token": Token.objects.get(user=owner.user).token_key,
+        "decision": Decision.objects.create(action="warn", reason="Odd.", job_key=entry.job.public_id).pk,
+        "version": Dataset.objects.get(slug="terminal-bench-2").assessment.pk,
+    }
+
+
+def test_the_table_has_every_route(names):
+    covered = {resolve(request.split()[1].format(**names).partition("?")[0]).route for request in ROUTES}
+    assert {route for route in routes() if not route.startswith("admin/")} - covered == set()
+
+
+def test_each_route_answers_each_role_as_the_table_says(ask, names):
+    assert {request: ask(request.format(**names)) for request in ROUTES} == ROUTES
+
+
+def test_every_admin_route_turns_away_all_but_maintainers(ask):
+    paths = {
+        re.sub(r"\(\?P<\w+>[^|)]*[^)]*\)|<[^>]+>", "1", route).strip("$")
+        for route in routes()
+        if route.startswith("admin/")
+    }
+    assert len(paths) > 30
+    for path in paths - {"admin/logout/"}:
+        assert ask(f"GET /{path}")[:3] == (IN, 403, 403), path
+
+
+@pytest.mark.parametrize(("query", "statuses"), [("?draft=true", DRAFT), ("", WITHDRAWN)])
+def test_a_job_that_is_not_public_shows_to_nobody_else(ask, owner, query, statuses):
+    entry = owner.entry("imitation", query)
+    owner.change(entry.job, state="withdrawn")
+    paths = [*CONTENT, "/jobs/{job}/archive"]
+    assert {path: ask(f"GET {path.format(**names_of(entry))}") for path in paths} == dict.fromkeys(paths, statuses)
