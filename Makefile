@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run test install lint lock
+.PHONY: run test install lint bench lock
 
 run: install
 	$(BIN)/python manage.py serve --demo --port $(PORT)
@@ -23,6 +23,16 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
+
+# Needs Linux, PostgreSQL and Redis, and Python 3.12 or later for Harbor's viewer.
+HARBOR_PYTHON ?= python3.12
+HARBOR ?= .venv-harbor/bin/harbor
+bench: install $(HARBOR)
+	HARBOR=$(HARBOR) $(BIN)/python -m benchmarks $(ARGS)
+
+.venv-harbor/bin/harbor:
+	$(HARBOR_PYTHON) -m venv .venv-harbor
+	.venv-harbor/bin/pip install --quiet 'harbor==0.26.*'
 
 # Needs uv. The output names no package index, so it installs from any mirror.
 lock:

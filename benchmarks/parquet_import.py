@@ -1,24 +1,24 @@
-"""Imports a parquet file of 8,728 tasks and one a tenth as large, and compares time and peak memory.
-
-Run it from the checkout: python benchmarks/parquet_import.py
-"""
+"""Imports a parquet file of 8,728 tasks and one a tenth as large, and compares time and peak memory."""
 
 import io
-import os
 import random
-import subprocess
-import sys
 import tarfile
-import time
-from multiprocessing import get_context
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-MANAGE = Path(__file__).parents[1] / "manage.py"
-TASKS = 8_728
-MAX_MEGABYTES = 500
-# Ten times the tasks, with room for a noisy machine.
-MAX_RATIO = 13
+import pyarrow.parquet
+
+from benchmarks.measuring import command_cost, ms, report, site_on
+
+
+def run(database):
+    with site_on(database) as site:
+        costs, path = [], site.folder / "tasks.parquet"
+        for n_tasks in (873, 8728):
+            rows = [{"path": f"task-{number}.tar.gz", "task_binary": packed_task(number)} for number in range(n_tasks)]
+            pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+            costs.append(command_cost(site, "catalog", "add", f"generated-{n_tasks}@1.0", "--from", path))
+    (small, _), (large, peak) = costs
+    report("Ten times the parquet tasks, start-up included", large / small, at_most=12, detail=ms(large, small))
+    report("Peak megabytes, 8,728 parquet tasks", peak, at_most=500)
 
 
 def packed_task(number: int) -> bytes:
@@ -37,43 +37,3 @@ def packed_task(number: int) -> bytes:
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     return packed.getvalue()
-
-
-def write_parquet(path: Path, n_tasks: int) -> None:
-    import pyarrow.parquet
-
-    rows = [{"path": f"task-{number}.tar.gz", "task_binary": packed_task(number)} for number in range(n_tasks)]
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
-
-
-def manage(folder: Path, *arguments: str) -> tuple[float, float]:
-    """The command's seconds and peak megabytes."""
-    environment = {
-        name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "CELERY_BROKER_URL")
-    }
-    environment["HBENCH_DATA_DIR"] = str(folder / "data")
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, MANAGE, *arguments], env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"manage.py {' '.join(arguments)} failed.")
-    return time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 10**6
-
-
-def measure(n_tasks: int) -> tuple[float, float]:
-    with TemporaryDirectory() as name:
-        path = (folder := Path(name)) / "tasks.parquet"
-        # In a process of its own, because a child's peak memory starts at its parent's.
-        with get_context("spawn").Pool(1) as pool:
-            pool.apply(write_parquet, (path, n_tasks))
-        manage(folder, "setup")
-        seconds, megabytes = manage(folder, "catalog", "add", "generated@1.0", "--from", str(path))
-        print(f"{n_tasks:,} tasks, {path.stat().st_size / 10**6:.0f} MB: {seconds:.1f} s, peak {megabytes:.0f} MB")
-    return seconds, megabytes
-
-
-if __name__ == "__main__":
-    (small, _), (large, peak) = measure(round(TASKS / 10)), measure(TASKS)
-    print(f"Ten times the tasks took {large / small:.1f} times as long, start-up included (at most {MAX_RATIO}).")
-    print(f"Peak memory was {peak:.0f} MB (under {MAX_MEGABYTES}).")
-    sys.exit(large / small > MAX_RATIO or peak >= MAX_MEGABYTES)

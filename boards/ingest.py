@@ -1,59 +1,33 @@
 """The one way in: read a stored archive, then place, check, score and save its job in one transaction."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
-from django.conf import settings
 from django.core.files.storage import default_storage
-from django.core.files.uploadedfile import TemporaryUploadedFile
-from django.db import Error, transaction
-from django.dispatch import Signal
-from tqdm.utils import CallbackIOWrapper
+from django.db import transaction
 
 from boards.check_ins import close_draw, drawn_of, recognise
 from boards.checks.trials import JobFacts, SettledTrials, settled_trials
 from boards.jobfiles import job as files
-from boards.jobfiles.folder import open_job_folder
-from boards.jobfiles.reader import read_job, results_fingerprint
 from boards.jobfiles.refusals import Refusal
-from boards.jobfiles.secrets import Secrets, private_values
 from boards.models import Entry, Job, Revision, Trial, Upload
 from boards.moderation.marks import mark_job
-from boards.packs import Pack, SavedPack, save_pack
 from boards.placing import place_entry
 from boards.ranking import refresh_boards
+from boards.reading import Reading, read_upload
 from boards.redacting import redact_entry, redact_job
 from boards.rows import EntryRows, entry_rows
 from catalog.changes import current_catalog, exclusive_write
 
-# Sent with `n_bytes` as an archive is read.
-archive_read = Signal()
-
-
-@dataclass(frozen=True)
-class Reading:
-    source: files.Job
-    secrets: Secrets
-    pack: SavedPack
-
-    @property
-    def has_secrets(self) -> bool:
-        return bool(self.secrets.values or self.source.files_with_keys)
-
 
 def ingest(upload: Upload) -> None:
     """Raises Refusal. Safe to run twice at once: only the first to finish changes anything."""
-    with read_upload(upload) as reading:
-        fingerprint = results_fingerprint(reading.source.entries)
-        with exclusive_write():
-            if Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).exists():
-                _accept(upload, reading, fingerprint)
+    with read_upload(upload) as reading, exclusive_write():
+        if Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).exists():
+            _accept(upload, reading)
 
 
-def _accept(upload: Upload, reading: Reading, fingerprint: str) -> None:
-    source = reading.source
+def _accept(upload: Upload, reading: Reading) -> None:
+    source, fingerprint = reading.source, reading.fingerprint
     state = Job.State.DRAFT if upload.is_draft else Job.State.PUBLIC
     job = Job.objects.filter(public_id=source.id).first() or Job(public_id=source.id, owner=upload.owner, state=state)
     if job.owner_id != upload.owner_id:
@@ -82,7 +56,7 @@ def _accept(upload: Upload, reading: Reading, fingerprint: str) -> None:
         )
         upload.state = Upload.State.ACCEPTED
     upload.job = job
-    upload.save(update_fields=["state", "job"])
+    upload.save(update_fields=["state", "job", "code", "detail"])
 
 
 def _is_duplicate(source: files.Job, fingerprint: str, earlier: Sequence[Revision]) -> bool:
@@ -92,36 +66,6 @@ def _is_duplicate(source: files.Job, fingerprint: str, earlier: Sequence[Revisio
     settled = settled_in(earlier).keys()
     restores = settled <= settled_trials(source).keys() and not settled <= earlier[-1].settled_trials.keys()
     return not restores
-
-
-@contextmanager
-def read_upload(upload: Upload) -> Iterator[Reading]:
-    """The pack is stored first, so that no row ever lacks it, and deleted if no job takes it."""
-    pack_file: Any
-    with (
-        default_storage.open(upload.archive_name) as archive,
-        TemporaryUploadedFile("pack", None, 0, None) as pack_file,
-    ):
-        watched: Any = CallbackIOWrapper(lambda n_bytes: archive_read.send(Upload, n_bytes=n_bytes), archive)
-        folder = open_job_folder(watched, pack_file, settings.JOB_LIMITS)
-        source = read_job(folder, settings.JOB_LIMITS)
-        secrets = Secrets([*source.named_secrets, *private_values(source.config), *_earlier_secrets(source, upload)])
-        reading = Reading(source, secrets, save_pack(folder, secrets))
-    del folder
-    try:
-        yield reading
-    finally:
-        with suppress(Error):
-            if not Job.objects.filter(public_id=source.id, pack=reading.pack.name).exists():
-                default_storage.delete(reading.pack.name)
-
-
-def _earlier_secrets(source: files.Job, upload: Upload) -> list[str]:
-    """An owner who takes a key out of config.json and uploads again may have left it in a log."""
-    job = Job.objects.filter(public_id=source.id, owner=upload.owner_id).first()
-    with suppress(FileNotFoundError, EOFError):
-        return Pack(job).secrets.values if job else []
-    return []
 
 
 def settled_in(revisions: Sequence[Revision]) -> SettledTrials:
@@ -138,7 +82,10 @@ def save_job(job: Job, reading: Reading, settled_before: SettledTrials) -> list[
     announced = recognise(job, source)
     redact_job(job, reading.secrets)
     job.save()
-    before = {key: (pk, board) for key, pk, board in job.entries.values_list("key", "pk", "board")}
+    before = list(job.entries.values_list("key", "pk", "board"))
+    # The revisions remember the ids too, for a rebuild that finds the rows gone.
+    recorded = job.revisions.values_list("scores", flat=True)
+    ids = {each["key"]: each["id"] for scores in recorded for each in scores} | {key: pk for key, pk, _ in before}
     Trial.objects.filter(entry__job=job).delete()
     job.entries.exclude(key__in=[entry.key for entry in source.entries]).delete()
     facts = JobFacts(source, settled_before, announced, drawn_of(job.draw))
@@ -146,14 +93,12 @@ def save_job(job: Job, reading: Reading, settled_before: SettledTrials) -> list[
     for rows in (entry_rows(facts, entry, reading.secrets, pack.files_at) for entry in source.entries):
         if reading.has_secrets:
             redact_entry(rows, reading.secrets, current_catalog())
-        rows.entry.job = job
-        if rows.entry.key in before:
-            rows.entry.pk = before[rows.entry.key][0]
+        rows.entry.job, rows.entry.pk = job, ids.get(rows.entry.key)
         _save_entry(rows)
         entries.append(rows.entry)
     mark_job(job)
     close_draw(job)
-    refresh_boards([*(board for _, board in before.values()), *(entry.board_id for entry in entries)])
+    refresh_boards([*(board for _, _, board in before), *(entry.board_id for entry in entries)])
     return entries
 
 
@@ -168,4 +113,5 @@ def _save_entry(rows: EntryRows) -> None:
 
 
 def _score_record(entry: Entry) -> dict[str, object]:
-    return {"entry": str(entry), "dataset": entry.dataset_name, "score": entry.score, "bounded": bool(entry.interval)}
+    shown = {"entry": str(entry), "dataset": entry.dataset_name, "score": entry.score, "bounded": bool(entry.interval)}
+    return {"id": entry.pk, "key": entry.key, **shown}

@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import IO, Any, NamedTuple
@@ -18,7 +18,7 @@ from boards.jobfiles.secrets import Secrets
 from boards.jobfiles.values import Json, parse_object
 from boards.models import Job
 
-PACKS = "packs"
+PACKS, ARCHIVES = "packs", "archives"
 
 
 class ListedFile(NamedTuple):
@@ -58,8 +58,18 @@ def save_durably(name: str, file: Any) -> None:
         os.fsync(file.fileno())
         default_storage.save(name, file)
     except BaseException:
-        default_storage.delete(name)
+        with suppress(Exception):
+            default_storage.delete(name)
         raise
+
+
+def stored_names() -> set[str]:
+    """Every archive and pack in storage. Neither ever changes under its name."""
+    names: set[str] = set()
+    for folder in (ARCHIVES, PACKS):
+        with suppress(FileNotFoundError):
+            names.update(f"{folder}/{name}" for name in default_storage.listdir(folder)[1])
+    return names
 
 
 class Pack:

@@ -1,6 +1,5 @@
 """Takes an archive out of a request, for the API and the upload page alike."""
 
-import errno
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +15,7 @@ from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import text
 from boards.lookups import signed_in
 from boards.models import Upload
+from boards.outages import is_out_of_space
 from boards.uploads import check_packed_size, check_quota, store_upload
 
 logger = logging.getLogger(__name__)
@@ -53,8 +53,8 @@ def refusing_io_errors() -> Iterator[None]:
         yield
     except UnreadablePostError as error:
         raise _broken_off() from error
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    except Exception as error:
+        if not is_out_of_space(error):
             raise
         logger.error("No space left for an upload: %s", error)
         raise Refusal("no-space", "The site has no room left to store the archive; try again later.") from error
@@ -93,7 +93,8 @@ def _body(request: HttpRequest, length: int) -> "File[Any]":
         if received.tell() < length:
             raise _broken_off()
     except BaseException:
-        received.close()
+        with suppress(OSError):
+            received.close()
         raise
     return received
 

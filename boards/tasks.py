@@ -1,8 +1,12 @@
 """Celery tasks. An upload's state is in the database, so a lost or repeated message does no harm."""
 
 import logging
+import time
+from contextlib import suppress
+from datetime import timedelta
 
 from celery import shared_task
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db.models import F, Q
 from django.utils import timezone
@@ -11,26 +15,32 @@ from kombu.exceptions import OperationalError
 from boards.ingest import ingest
 from boards.jobfiles.refusals import Refusal
 from boards.models import Upload
+from boards.outages import outage_in
 from catalog.leases import kept_alive, lease_expired
 
 logger = logging.getLogger(__name__)
 MOST_ATTEMPTS = 3
+# For this long, an outage costs an upload none of its attempts.
+PATIENCE = timedelta(days=1)
 
 
-def enqueue(upload: Upload) -> None:
+def enqueue(upload: Upload) -> bool:
     try:
         process_upload.delay(str(upload.pk))
     except OperationalError:
         logger.warning("The broker does not answer; upload %s will be queued again later", upload.pk)
+        return False
+    return True
 
 
 @shared_task
 def process_upload(upload_id: str) -> None:
     row = Upload.objects.filter(pk=upload_id)
     claimable = row.filter(Q(state=Upload.State.QUEUED) | Q(lease_expired(), state=Upload.State.PROCESSING))
-    if not claimable.update(state=Upload.State.PROCESSING, attempts=F("attempts") + 1, alive_at=timezone.now()):
+    claim = {"state": Upload.State.PROCESSING, "attempts": F("attempts") + 1, "code": "", "detail": ""}
+    if not claimable.update(alive_at=timezone.now(), **claim):
         return
-    upload = row.get()
+    upload, started = row.get(), time.monotonic()
     if upload.attempts > MOST_ATTEMPTS:
         _fail(upload, "its worker stopped each time, probably for lack of memory")
         return
@@ -41,10 +51,12 @@ def process_upload(upload_id: str) -> None:
         _finish(upload, Upload.State.REFUSED, refusal)
     except Exception as error:
         logger.exception("Upload %s could not be processed", upload_id)
-        if upload.attempts >= MOST_ATTEMPTS:
-            _fail(upload, error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__)
-    if row.filter(state__in=(Upload.State.REFUSED, Upload.State.DUPLICATE)).exists():
+        _after_error(upload, error)
+    state, code = row.values_list("state", "code").first() or ("deleted", "")
+    if state in (Upload.State.REFUSED, Upload.State.DUPLICATE):
         default_storage.delete(upload.archive_name)
+    fields = {"upload": upload_id, "state": state, "code": code, "bytes": upload.size, "attempt": upload.attempts}
+    logger.info("upload", extra=fields | {"seconds": round(time.monotonic() - started, 3)})
 
 
 @shared_task
@@ -54,6 +66,26 @@ def requeue_stale_uploads() -> None:
     for upload in stale.order_by("created_at"):
         if stale.filter(pk=upload.pk).update(state=Upload.State.QUEUED, alive_at=timezone.now()):
             enqueue(upload)
+
+
+@shared_task
+def clear_temporary_files() -> None:
+    """Remove what a killed process left on this machine."""
+    for path in settings.FILE_UPLOAD_TEMP_DIR.iterdir():
+        with suppress(FileNotFoundError):
+            if path.is_file() and path.stat().st_mtime < time.time() - PATIENCE.total_seconds():
+                path.unlink()
+
+
+def _after_error(upload: Upload, error: Exception) -> None:
+    """An upload that is not finished here is queued again when its lease has run out."""
+    outage = outage_in(error)
+    if outage and timezone.now() - upload.created_at < PATIENCE:
+        detail = f"The archive is stored, but the site cannot read it yet because {outage}. It will keep trying."
+        running = Upload.objects.filter(pk=upload.pk, state=Upload.State.PROCESSING)
+        running.update(state=Upload.State.QUEUED, attempts=upload.attempts - 1, code="delayed", detail=detail)
+    elif upload.attempts >= MOST_ATTEMPTS:
+        _fail(upload, outage or type(error).__name__)
 
 
 def _fail(upload: Upload, cause: str) -> None:

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import Error, transaction
 from django.db.models import Sum
 from django.shortcuts import get_object_or_404
 
@@ -62,10 +62,13 @@ def store_upload(
 
 
 def submit_and_wait(upload: Upload) -> Upload:
-    """Hand the committed upload to Celery, and return it once it is finished or the wait is over."""
-    enqueue(upload)
-    started = time.monotonic()
-    unfinished = Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED)
-    while unfinished.exists() and (waited := time.monotonic() - started) < settings.UPLOAD_WAIT_SECONDS:
-        time.sleep(min(max(waited / 40, 0.01), 0.5))
-    return get_object_or_404(Upload, pk=upload.pk)  # Its account may have been deleted meanwhile.
+    """Hand the committed upload to Celery, and return it once it is finished or put off, or the wait is over."""
+    started, in_hand = time.monotonic(), Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED, code="")
+    patience = settings.UPLOAD_WAIT_SECONDS if enqueue(upload) else 0
+    try:
+        while in_hand.exists() and (waited := time.monotonic() - started) < patience:
+            time.sleep(min(max(waited / 40, 0.01), 0.5))
+        return get_object_or_404(Upload, pk=upload.pk)  # Its account may have been deleted meanwhile.
+    except Error:
+        # It is stored, so it will be read when the database is back.
+        return upload

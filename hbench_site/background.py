@@ -7,7 +7,6 @@ process of its own, at a low priority, and does the periodic tasks itself.
 import logging
 import multiprocessing
 import multiprocessing.forkserver
-import os
 import queue
 import threading
 import time
@@ -16,6 +15,8 @@ from typing import Any
 from celery import Task, current_app
 from django.conf import settings
 from django.db import connections
+
+from hbench_site.celery import yield_to_pages
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +60,7 @@ def _run_waiting_tasks() -> None:
 
 
 def _run(name: str, args: tuple[Any, ...]) -> None:
-    os.nice(15)
+    yield_to_pages()
     current_app.tasks[name].apply(args)
     connections.close_all()
 

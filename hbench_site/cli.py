@@ -3,13 +3,19 @@
 import os
 import sys
 
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+from django.db import OperationalError
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hbench_site.settings")
     try:
+        # Django would swallow a bad setting here, and then not know the site's commands.
+        settings.INSTALLED_APPS  # noqa: B018
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
         sys.exit(f"Bad setting: {error}")
+    except OperationalError as error:
+        sys.exit(f"The database cannot be used; check DATABASE_URL, and run `setup` on a new one. {error}")

@@ -3,6 +3,7 @@
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -18,10 +19,18 @@ def whole_number(name: str, default: int, least: int = 1) -> int:
     return int(value)
 
 
-def required(name: str) -> str:
-    if not (value := env.str(name, "")):
-        raise ImproperlyConfigured(f"{name} must be set too.")
+def required(name: str, by: str) -> str:
+    """`by` is the setting that needs this one, or empty where none does."""
+    if not (value := env.str(name, "")) and by:
+        raise ImproperlyConfigured(f"{name} must be set, since {by} is.")
     return str(value)
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    value: str = env.str(name, "") or default
+    if value not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be {' or '.join((default, *others))}, not {value!r}.")
+    return value
 
 
 def switch(name: str, default: bool) -> bool:
@@ -33,9 +42,23 @@ def switch(name: str, default: bool) -> bool:
 
 def url(name: str, default: str, *schemes: str) -> str:
     value: str = env.str(name, "") or default
-    if value and not value.startswith(tuple(f"{scheme}:" for scheme in schemes)):
-        # The value is not repeated: it may hold a password.
+    # No message repeats the value: it may hold a password.
+    if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise ImproperlyConfigured(f"{name} must start with {' or '.join(f'{scheme}://' for scheme in schemes)}.")
+    try:
+        urlsplit(value).port  # noqa: B018
+    except ValueError:
+        raise ImproperlyConfigured(
+            f"{name} has a bad host or port. Percent-encode any / ? # in its password."
+        ) from None
+    return value
+
+
+def origin(name: str, default: str) -> str:
+    value = url(name, default, "http", "https").rstrip("/")
+    parts = urlsplit(value)
+    if not parts.hostname or value != f"{parts.scheme}://{parts.netloc}":
+        raise ImproperlyConfigured(f"{name} must be a scheme and a host, such as https://leaderboard.example.org.")
     return value
 
 

@@ -1,16 +1,63 @@
-"""What a load balancer asks."""
+"""What a load balancer and a deployment ask."""
 
-from django.db import DatabaseError
+import logging
+from collections.abc import Callable
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 
 from catalog.models import CatalogState
+from hbench_site.celery import app
+
+logger = logging.getLogger(__name__)
+
+
+def database() -> bool:
+    return CatalogState.objects.exists()
+
+
+def migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
+def storage() -> bool:
+    if settings.S3_BUCKET:
+        default_storage.listdir("none")
+    return True
+
+
+def broker() -> bool:
+    with app.connection_for_write() as link:
+        return bool(link.ensure_connection(max_retries=0))
+
+
+def fault_of(check: Callable[[], bool]) -> str:
+    try:
+        return "" if check() else "Run `setup`."
+    except Exception as error:
+        return str(error) or type(error).__name__
 
 
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
-    try:
-        CatalogState.objects.exists()
-    except DatabaseError:
-        return JsonResponse({"status": "the database does not answer"}, status=503)
-    return JsonResponse({"status": "ok"})
+    """Pages can be served."""
+    return _report(database)
+
+
+@never_cache
+def readyz(request: HttpRequest) -> HttpResponse:
+    """Uploads can be taken too."""
+    return _report(database, migrations, storage, broker)
+
+
+def _report(*checks: Callable[[], bool]) -> HttpResponse:
+    faults = {check.__name__: fault for check in checks if (fault := fault_of(check))}
+    for name, fault in faults.items():
+        logger.error("The check of the %s failed: %s", name, fault)
+    found = {check.__name__: "failing" if check.__name__ in faults else "ok" for check in checks}
+    return JsonResponse({"status": "failing" if faults else "ok", **found}, status=503 if faults else 200)

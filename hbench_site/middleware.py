@@ -1,11 +1,18 @@
+import logging
 from collections.abc import Callable
 
+from django.conf import settings
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.exceptions import Throttled
 
+from boards.outages import outage_in
+
+logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
 
 
@@ -20,12 +27,38 @@ def refuse_nul(get_response: View) -> View:
     return middleware
 
 
-class ThrottledPages(MiddlewareMixin):
-    """Answers a rate limit on a page as the API answers one."""
+def cache_headers(get_response: View) -> View:
+    """A CDN may keep what a visitor gets, but must revalidate it by its ETag: an upload has to show at once."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if not response.has_header("Cache-Control"):
+            has_cookie = not request.COOKIES.keys().isdisjoint((settings.SESSION_COOKIE_NAME, "messages"))
+            is_personal = has_cookie or "Authorization" in request.headers or response.cookies
+            response["Cache-Control"] = "private, no-cache" if is_personal else "public, no-cache"
+            patch_vary_headers(response, ["Cookie", "Authorization"])
+        return response
+
+    return middleware
+
+
+class TryAgainLater(MiddlewareMixin):
+    """Answers a rate limit on a page as the API answers one, and an outage with 503 on both."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Throttled):
+        response: HttpResponse
+        if isinstance(error, Throttled):
+            response = render(request, "429.html", {"detail": error.detail}, status=429)
+            response["Retry-After"] = error.wait  # type: ignore[attr-defined]
+            return response
+        if not (outage := outage_in(error)):
             return None
-        response = render(request, "429.html", {"detail": error.detail}, status=429)
-        response["Retry-After"] = error.wait  # type: ignore[attr-defined]
+        logger.error("A request failed: %s", outage, exc_info=error)
+        detail = f"The site cannot answer because {outage}; try again in a minute."
+        if request.path.startswith("/api/v1"):
+            response = JsonResponse({"code": "unavailable", "detail": detail}, status=503)
+        else:
+            # Without the request, so that the page does not look up the user.
+            response = HttpResponse(render_to_string("503.html", {"detail": detail}), status=503)
+        response["Retry-After"] = "60"
         return response

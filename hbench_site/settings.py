@@ -5,9 +5,20 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
+from django.conf import global_settings
 
 from boards.jobfiles.refusals import Limits
-from hbench_site.environment import data_dir, env, generated_secret_key, required, switch, url, whole_number
+from hbench_site.environment import (
+    choice,
+    data_dir,
+    env,
+    generated_secret_key,
+    origin,
+    required,
+    switch,
+    url,
+    whole_number,
+)
 
 django_stubs_ext.monkeypatch()
 
@@ -18,10 +29,23 @@ ASSETS_DIR = PACKAGE_DIR if INSTALLED else PACKAGE_DIR.parent
 DATA_DIR = data_dir(Path("~/.local/share/hbench-site") if INSTALLED else ASSETS_DIR / "data")
 
 DEBUG = switch("HBENCH_DEBUG", False)
-SECRET_KEY = env.str("HBENCH_SECRET_KEY", "") or generated_secret_key(DATA_DIR)
-SITE_URL = url("HBENCH_SITE_URL", "http://127.0.0.1:8000", "http", "https").rstrip("/")
+S3_BUCKET = env.str("HBENCH_S3_BUCKET", "")
+# Processes that share no folder cannot share a generated key.
+SECRET_KEY = required("HBENCH_SECRET_KEY", by=S3_BUCKET and "HBENCH_S3_BUCKET") or generated_secret_key(DATA_DIR)
+
+SITE_URL = origin("HBENCH_SITE_URL", "http://127.0.0.1:8000")
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
+IS_HTTPS = SITE_URL.startswith("https:")
+# The site itself speaks plain HTTP, so HTTPS means a proxy.
+N_PROXIES = whole_number("HBENCH_PROXIES", int(IS_HTTPS), least=int(IS_HTTPS))
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if N_PROXIES else None
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IS_HTTPS
+SECURE_REDIRECT_EXEMPT = [r"^api/v1", r"^(healthz|readyz|metrics)$"]
+# Browsers' preload lists ask for a year, so the default cannot put a site on them.
+SECURE_HSTS_SECONDS = whole_number("HBENCH_HSTS_SECONDS", 30 * 86_400, least=0) if IS_HTTPS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = IS_HTTPS
+METRICS_TOKEN = env.str("HBENCH_METRICS_TOKEN", "")
 
 JOB_LIMITS = Limits(
     **{name: whole_number(f"HBENCH_MAX_{name.upper()}", default) for name, default in vars(Limits()).items()}
@@ -43,7 +67,6 @@ HOURLY_LIMITS = {
 QUOTA_BYTES = whole_number("HBENCH_QUOTA_BYTES", 20 * 2**30)
 # Anyone may ask which board, and the web process reads the files.
 IDENTIFY_BYTES = whole_number("HBENCH_MAX_IDENTIFY_BYTES", 32 * 2**20)
-N_PROXIES = whole_number("HBENCH_PROXIES", 0, least=0)
 
 INSTALLED_APPS = [
     "hbench_site",
@@ -70,6 +93,9 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "hbench_site.metrics.observe_requests",
+    "hbench_site.middleware.cache_headers",
+    "django.middleware.http.ConditionalGetMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -81,7 +107,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "simple_history.middleware.HistoryRequestMiddleware",
-    "hbench_site.middleware.ThrottledPages",
+    "hbench_site.middleware.TryAgainLater",
 ]
 
 ROOT_URLCONF = "hbench_site.urls"
@@ -127,6 +153,8 @@ DATABASES: dict[str, dict[str, Any]] = {
     }
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
+if DATABASE_URL:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 
 # Rate limits are counted here, so that all processes share them.
 CACHES = {
@@ -140,6 +168,15 @@ CACHES = {
 SIMPLE_HISTORY_REVERT_DISABLED = True
 
 MEDIA_ROOT = DATA_DIR / "jobs"
+if S3_BUCKET:
+    from botocore.config import Config
+
+    STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "storages.backends.s3.S3Storage"}}
+    AWS_STORAGE_BUCKET_NAME = S3_BUCKET
+    AWS_S3_ENDPOINT_URL = url("HBENCH_S3_ENDPOINT_URL", "", "http", "https") or None
+    # Left at 0, a whole archive would be held in memory.
+    AWS_S3_MAX_MEMORY_SIZE = 2**23
+    AWS_S3_CLIENT_CONFIG = Config(connect_timeout=5, retries={"mode": "standard", "max_attempts": 2})
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
@@ -148,9 +185,16 @@ CELERY_BROKER_URL = url("CELERY_BROKER_URL", "", "redis", "rediss") or "memory:/
 CELERY_TASK_ALWAYS_EAGER = CELERY_BROKER_URL == "memory://"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_MAX_MEMORY_PER_CHILD = 400_000
+# A request must not hang on a broker that is down. Its upload is stored, and is queued again later.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 10}
+CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "requeue stale uploads": {"task": "boards.tasks.requeue_stale_uploads", "schedule": TASK_LEASE_SECONDS / 2},
     "recover stale catalog runs": {"task": "catalog.tasks.recover_stale_runs", "schedule": TASK_LEASE_SECONDS},
+    "clear temporary files": {"task": "boards.tasks.clear_temporary_files", "schedule": 3600},
 }
 
 AUTH_USER_MODEL = "hbench_site.User"
@@ -183,7 +227,12 @@ ALLAUTH_TRUSTED_PROXY_COUNT = N_PROXIES
 GITHUB_CLIENT_ID = env.str("HBENCH_GITHUB_CLIENT_ID", "")
 if GITHUB_CLIENT_ID:
     INSTALLED_APPS.append("allauth.socialaccount.providers.github")
-    github = {"APP": {"client_id": GITHUB_CLIENT_ID, "secret": required("HBENCH_GITHUB_CLIENT_SECRET")}}
+    github = {
+        "APP": {
+            "client_id": GITHUB_CLIENT_ID,
+            "secret": required("HBENCH_GITHUB_CLIENT_SECRET", by="HBENCH_GITHUB_CLIENT_ID"),
+        }
+    }
     enterprise = url("HBENCH_GITHUB_URL", "", "http", "https")
     SOCIALACCOUNT_PROVIDERS = {
         "github": github | {"SCOPE": ["user:email"]} | ({"GITHUB_URL": enterprise} if enterprise else {})
@@ -221,9 +270,23 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+LOG_FORMAT = choice("HBENCH_LOG_FORMAT", "text", "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {
+        "text": {"format": "%(levelname)s %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(message)s",
+            "timestamp": True,
+        },
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        **{name: {"level": "INFO" if LOG_FORMAT == "json" else "WARNING"} for name in ("boards", "hbench_site")},
+        # It would warn of every 404, with its path. `observe_requests` logs each request without one that may be secret.
+        "django.request": {"level": "ERROR"},
+    },
 }

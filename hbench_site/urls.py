@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from hbench_site import api_browser, errors, health, reference
+from hbench_site import api_browser, errors, health, metrics, reference
 from hbench_site.accounts import views as accounts
 
 urlpatterns = [
@@ -15,6 +15,8 @@ urlpatterns = [
     path("docs/", reference.page, name="docs"),
     path("docs/<slug:name>/", reference.page, name="docs-page"),
     path("healthz", health.healthz, name="healthz"),
+    path("readyz", health.readyz, name="readyz"),
+    path("metrics", metrics.metrics, name="metrics"),
     path("api/", api_browser.page, name="api-browser"),
     path("api/try/", api_browser.try_route, name="api-try"),
     path("api/v1/", include("boards.api.urls")),

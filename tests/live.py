@@ -18,7 +18,8 @@ MANAGE = (sys.executable, ROOT / "manage.py")
 
 class LiveSite:
     def __init__(self, folder, **settings):
-        self.folder, self.port, self.server = folder, free_port(), None
+        folder.mkdir(exist_ok=True)
+        self.folder, self.port, self.server, self.helpers = folder, free_port(), None, []
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = os.environ | {
             "DJANGO_SETTINGS_MODULE": "hbench_site.settings",
@@ -40,9 +41,17 @@ class LiveSite:
         assert self.server.popen.poll() is None, self.log
         return self
 
+    def celery(self, *arguments, **options):
+        command = [sys.executable, "-m", "celery", "-A", "hbench_site", *arguments]
+        self.helpers.append(Process(command, self.folder / "celery.log", env=self.env, cwd=ROOT, **options))
+        return self.helpers[-1]
+
+    def worker(self, **options):
+        return self.celery("worker", "--concurrency=2", "--without-mingle", "--without-gossip", **options)
+
     def stop(self):
-        if self.server:
-            self.server.kill()
+        for process in filter(None, (self.server, *self.helpers)):
+            process.kill()
 
     @property
     def log(self):

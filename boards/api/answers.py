@@ -43,5 +43,6 @@ def upload_answer(upload: Upload, origin: str) -> tuple[int, dict[str, Any]]:
     return 202, {
         "state": upload.state,
         "status_url": origin + reverse("api:upload", args=[upload.pk]),
-        "detail": "The archive is stored and will be read. Ask status_url for the answer, with the same token.",
+        "page_url": origin + upload.get_absolute_url(),
+        "detail": f"{upload.detail or 'The archive is stored and will be read.'} Ask status_url for the answer, with the same token.",
     }

@@ -41,6 +41,7 @@ class ErrorSerializer(Shape):
 class PendingSerializer(Shape):
     state = s.CharField()
     status_url = s.URLField()
+    page_url = s.URLField()
     detail = s.CharField()
 
 

@@ -85,7 +85,7 @@ def lacks_main_reward(entry: JobEntry) -> bool:
 
 
 def check_trials(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
-    for check in (incomplete, ungraded, foreign_trials, rerolled, retries, no_main_reward):
+    for check in (incomplete, ungraded, foreign_trials, rerolled, retries, no_main_reward, unreadable_summary):
         yield from check(facts, entry)
 
 
@@ -194,6 +194,15 @@ def no_main_reward(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
             "no-main-reward",
             f"The verifier gave several rewards ({keys}) and none called reward, as in {_names(trials)}, "
             "so there is no one score. Have the tasks write a reward of that name.",
+        )
+
+
+def unreadable_summary(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
+    if facts.job.summary_is_broken:
+        yield finding(
+            "unreadable-summary",
+            "The job's own result.json is not a JSON object, so its mean, its count of trials and its retries "
+            "could not be compared with the trials. Upload that file as the runner wrote it.",
         )
 
 

@@ -110,3 +110,4 @@ class Job:
     # By value, the name that it was set under.
     named_secrets: Mapping[str, str]
     files_with_keys: Sequence[str] = ()
+    summary_is_broken: bool = False

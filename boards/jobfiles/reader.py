@@ -32,7 +32,7 @@ def read_job(folder: Folder, limits: Limits) -> Job:
     planned = locks.planned_trials(lock, limits)
     del lock["trials"]
     verify_manifest(folder, limits)
-    summary = folder.read_object("result.json", limits.job_json_bytes) or {}
+    summary = folder.read_object("result.json", limits.job_json_bytes)
     found = _read_trials(folder, locks, planned, limits)
     if not any(item.trial.result for item in found):
         raise Refusal(
@@ -41,7 +41,7 @@ def read_job(folder: Folder, limits: Limits) -> Job:
             "upload the whole job folder, with its trial folders, once the run has finished.",
         )
     entries = build_entries(config, planned, found, limits)
-    job_id = _job_id(summary, entries)
+    job_id = _job_id(summary or {}, entries)
     runner = "hbench" if lock.get("hbench") else "harbor"
     return Job(
         id=job_id,
@@ -50,10 +50,11 @@ def read_job(folder: Folder, limits: Limits) -> Job:
         runner_version=text(mapping(lock.get(runner)).get("version"), 40),
         config=config,
         lock=lock,
-        summary=summary,
+        summary=summary or {},
         entries=entries,
         named_secrets=secrets_named_in(config, lock, *locks.varieties),
         files_with_keys=[text(path) for path, file in folder.files.items() if file.has_key],
+        summary_is_broken=summary is None and "result.json" in folder.files,
     )
 
 

@@ -13,12 +13,9 @@ function refuse(message) {
   button.disabled = false;
 }
 
-async function follow(answer) {
-  while (answer.status_url) {
-    await new Promise((resolve) => setTimeout(resolve, 2000));
-    answer = await fetch(answer.status_url).then((response) => response.json(), () => answer);
-  }
-  if (answer.job) location.assign(answer.job.url + (answer.duplicate ? "?duplicate" : ""));
+function follow(answer) {
+  if (answer.status_url) location.assign(answer.page_url);
+  else if (answer.job) location.assign(answer.job.url + (answer.duplicate ? "?duplicate" : ""));
   else refuse(answer.detail);
 }
 

@@ -13,10 +13,10 @@ from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
 from boards.api.answers import refusal_answer, upload_answer
-from boards.ingest import archive_read
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import parse_object
 from boards.management.accounts import account_named
+from boards.reading import archive_read
 from boards.tasks import process_upload
 from boards.templatetags.figures import score_text
 from boards.uploads import store_upload

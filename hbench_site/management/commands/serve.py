@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 from typing import Any
 
@@ -9,7 +10,8 @@ from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
-from hbench_site import background
+from boards.tasks import clear_temporary_files
+from hbench_site import background, health
 from hbench_site.example import create_first_maintainer, load_example
 
 
@@ -31,6 +33,8 @@ class Server(BaseApplication):  # type: ignore[misc]
 
 class Command(BaseCommand):
     help = "Run `setup`, then serve the site."
+    # They import the metrics, which must know their folder first. `setup` runs them.
+    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
@@ -44,7 +48,14 @@ class Command(BaseCommand):
             listener = socket.create_server((options["host"], options["port"]))
         except (OSError, OverflowError) as error:
             raise CommandError(f"Cannot listen on port {options['port']} ({error}). Try another --port.") from error
-        call_command("setup")
+        metrics = settings.DATA_DIR / "metrics" / f"{socket.gethostname()}-{listener.getsockname()[1]}"
+        shutil.rmtree(metrics, ignore_errors=True)
+        metrics.mkdir(parents=True)
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
+        call_command("setup", skip_checks=False)
+        if fault := health.fault_of(health.storage):
+            raise CommandError(f"The bucket of HBENCH_S3_BUCKET cannot be used. {fault}")
+        clear_temporary_files()
         if options["demo"] and (password := create_first_maintainer()):
             self.stdout.write(f"\nSign in as maintainer with the password {password}\nIt is shown only this once.\n\n")
             load_example()

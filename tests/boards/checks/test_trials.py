@@ -158,3 +158,10 @@ def test_the_jobs_own_mean_is_found_when_every_trial_is_redacted():
 def test_reasons_come_before_notes():
     found = unranking_first(finding(code, "") for code in ("lookalike", "task-changed", "derived"))
     assert [each["code"] for each in found] == ["derived", "task-changed", "lookalike"]
+
+
+def test_a_job_summary_that_cannot_be_parsed_is_noted():
+    job = small_job()
+    job.files["result.json"] = b'{"id":'
+    verdict = judge(job)
+    assert (verdict.status, list(verdict.findings)) == ("ranked", ["unreadable-summary"])

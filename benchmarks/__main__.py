@@ -1,0 +1,26 @@
+"""Measures every target, and exits with 1 if one is missed."""
+
+import argparse
+import sys
+
+from benchmarks import boards, parquet_import, uploads, viewer
+from benchmarks.measuring import missed
+
+BENCHMARKS = {
+    "uploads": uploads.run,
+    "readers": uploads.beside_readers,
+    "boards": boards.run,
+    "viewer": viewer.run,
+    "parquet": parquet_import.run,
+}
+DATABASES = ["sqlite", "postgresql"]
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
+parser.add_argument("--on", nargs="+", choices=DATABASES, default=DATABASES)
+chosen = parser.parse_args()
+for database in chosen.on:
+    print(database)
+    for name in chosen.only:
+        BENCHMARKS[name](database)
+sys.exit(bool(missed))

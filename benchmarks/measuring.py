@@ -1,0 +1,90 @@
+"""What the benchmarks share: a running site on either database, timing, and the verdict."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import requests
+
+from benchmarks import jobs
+from tests.jobs import ROOT
+from tests.live import live_site
+from tests.servers import Postgres, Redis
+
+missed = []
+# A child's rusage starts at its parent's peak, so the process reads its own.
+REPORTING_PEAK = """
+import atexit, re, sys
+atexit.register(lambda: print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]))
+from hbench_site.cli import main
+main()
+"""
+
+
+def report(measure, value, *, at_most=None, at_least=None, detail=""):
+    holds = value <= at_most if at_least is None else value >= at_least
+    target = f"at most {at_most}" if at_least is None else f"at least {at_least}"
+    print(f"  {'ok    ' if holds else 'MISSED'} {measure}: {value:.2f} ({target}) {detail}", flush=True)
+    if not holds:
+        missed.append(measure)
+
+
+@contextmanager
+def site_on(database, *sizes):
+    """As `serve` runs by default on SQLite, or with PostgreSQL, Redis and a worker. It knows datasets of these sizes."""
+    with ExitStack() as stack:
+        folder, settings = (
+            Path(stack.enter_context(TemporaryDirectory())),
+            {"DATABASE_URL": "", "CELERY_BROKER_URL": ""},
+        )
+        if database == "postgresql":
+            settings = {
+                "DATABASE_URL": stack.enter_context(Postgres()).url,
+                "CELERY_BROKER_URL": stack.enter_context(Redis()).url,
+            }
+        site = stack.enter_context(live_site(folder, HBENCH_UPLOAD_WAIT_SECONDS="170", **settings))
+        site.start("--workers", "2")
+        if database == "postgresql":
+            site.worker()
+        for n_tasks in sizes:
+            (folder / "catalog.json").write_text(json.dumps(jobs.catalog(n_tasks)))
+            site.manage("catalog", "load", folder / "catalog.json")
+        site.key = site.token("benchmark")
+        yield site
+
+
+def upload_seconds(site, archive):
+    started = time.perf_counter()
+    answer = site.upload(site.key, archive)
+    seconds = time.perf_counter() - started
+    assert answer.status_code == 201 and answer.json()["entries"][0]["status"] == "ranked", answer.text
+    return seconds
+
+
+def get_seconds(url):
+    started = time.perf_counter()
+    requests.get(url, timeout=120).raise_for_status()
+    return time.perf_counter() - started
+
+
+def medians(*urls, rounds=40):
+    """Each address's median time. They take turns, so that a busy moment hits all alike."""
+    times = [[get_seconds(url) for url in urls] for _ in range(rounds + 5)]
+    return [median(each) for each in zip(*times[5:], strict=True)]
+
+
+def command_cost(site, *arguments):
+    """A management command's seconds and peak megabytes."""
+    started = time.perf_counter()
+    command = [sys.executable, "-c", REPORTING_PEAK, *map(str, arguments)]
+    printed = subprocess.run(command, env=site.env, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
+    return time.perf_counter() - started, int(printed.split()[-1]) * 1024 / 10**6
+
+
+def ms(*seconds):
+    return " and ".join(f"{each * 1000:,.0f}" for each in seconds) + " ms"

@@ -1,0 +1,48 @@
+"""An upload's time over the floor, its growth with the job, its memory, and its effect on readers."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from statistics import median, quantiles
+
+from benchmarks.jobs import archive, floor_seconds
+from benchmarks.measuring import command_cost, get_seconds, ms, report, site_on, upload_seconds
+
+LARGE, TENTH = 8728, 873
+
+
+def run(database):
+    with site_on(database, 89, TENTH, LARGE) as site:
+        for number in range(4):
+            upload_seconds(site, archive(f"warm-{number}", 89, 5))
+        seconds = {}
+        for n_tasks, attempts, rounds in ((89, 5, 9), (TENTH, 1, 5), (LARGE, 1, 5)):
+            archives = [archive(f"job-{n_tasks}-{number}", n_tasks, attempts) for number in range(rounds)]
+            pairs = [(upload_seconds(site, each), floor_seconds(each)) for each in archives]
+            seconds[n_tasks], floor = (median(each) for each in zip(*pairs, strict=True))
+            if n_tasks != TENTH:
+                measure = f"Upload over the floor, {n_tasks * attempts:,} trials"
+                report(measure, seconds[n_tasks] / floor, at_most=2, detail=ms(seconds[n_tasks], floor))
+        report("Ten times the trials", seconds[LARGE] / seconds[TENTH], at_most=12)
+        (path := site.folder / "large.tar.gz").write_bytes(archive("measured", LARGE))
+        report("Peak megabytes, 8,728 trials", command_cost(site, "ingest", path)[1], at_most=500)
+
+
+def beside_readers(database):
+    archives = [archive(f"job-{LARGE}-{number}", LARGE, 1) for number in range(4)]
+    with site_on(database, 89, LARGE) as site:
+        for number in range(60):
+            upload_seconds(site, archive(f"row-{number}", 89, 1, 0))
+
+        def read():
+            time.sleep(0.02)
+            return get_seconds(f"{site.url}/boards/load-89/")
+
+        idle, busy = [read() for _ in range(220)][20:], []
+        with ThreadPoolExecutor(4) as pool:
+            uploads = [pool.submit(upload_seconds, site, each) for each in archives]
+            while not all(upload.done() for upload in uploads):
+                busy.append(read())
+        for upload in uploads:
+            upload.result()
+        slow, usual = (quantiles(times, n=20)[-1] for times in (busy, idle))
+        report("A board's 95th percentile beside 4 large uploads", slow / usual, at_most=3, detail=ms(slow, usual))

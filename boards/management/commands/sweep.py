@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.core.management.base import BaseCommand, CommandParser
+from django.utils import timezone
+
+from boards.models import Job, Upload
+from boards.packs import stored_names
+from boards.tasks import PATIENCE
+
+
+class Command(BaseCommand):
+    # Never automatic: with the wrong DATABASE_URL, every file would look stray.
+    help = "List the stored files, over a day old, that no job or upload refers to. A killed process can leave one."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--delete", action="store_true", help="also delete them")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        uploads = Upload.objects.exclude(state__in=(Upload.State.REFUSED, Upload.State.DUPLICATE)).only("pk")
+        wanted = {*Job.objects.values_list("pack", flat=True), *(upload.archive_name for upload in uploads)}
+        for name in sorted(stored_names() - wanted):
+            if timezone.now() - default_storage.get_modified_time(name) > PATIENCE:
+                self.stdout.write(name)
+                if options["delete"]:
+                    default_storage.delete(name)

@@ -1,0 +1,92 @@
+"""A backup is a folder: the database in its own format, and a copy of every archive and pack.
+
+The database's own format can be migrated after a restore, so an old backup opens in a later version.
+"""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing, suppress
+from pathlib import Path
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management import CommandError
+from django.db import connection
+from tqdm import tqdm
+
+from boards.packs import stored_names
+from hbench_site.models import User
+
+DUMPS = {"sqlite": "database.sqlite3", "postgresql": "database.pgdump"}
+
+
+def back_up(folder: Path) -> int:
+    """The site can stay up. Files are copied before and after the dump, so none that it names is missed."""
+    if not (folder / "files").is_dir() and folder.exists() and any(folder.iterdir()):
+        raise CommandError(f"{folder} is neither empty nor an earlier backup.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (files := folder / "files").mkdir(mode=0o700, exist_ok=True)
+    names = _copy_new_files(files)
+    _dump(draft := folder / "unfinished")
+    names |= _copy_new_files(files)
+    draft.chmod(0o600)
+    draft.replace(folder / DUMPS[connection.vendor])
+    for path in files.glob("*/*"):
+        if path.relative_to(files).as_posix() not in names:
+            path.unlink()
+    return len(names)
+
+
+def restore(folder: Path) -> int:
+    dump = folder / DUMPS[connection.vendor]
+    if not dump.is_file():
+        raise CommandError(f"{folder} has no {dump.name}, so it is no backup of this kind of database.")
+    if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
+        raise CommandError("This site already has accounts. Restore into an empty database.")
+    paths = {path.relative_to(folder / "files").as_posix(): path for path in folder.glob("files/*/*")}
+    for name, path in tqdm(paths.items(), unit="file", leave=False, disable=None):
+        default_storage.delete(name)
+        with path.open("rb") as file:
+            default_storage.save(name, File(file))
+    if connection.vendor == "sqlite":
+        with closing(sqlite3.connect(dump)) as saved:
+            saved.backup(connection.connection)
+    else:
+        connection.close()
+        _postgres("pg_restore", "--clean", "--if-exists", "--single-transaction", "--no-owner", "--no-acl", dump)
+    return len(paths)
+
+
+def _copy_new_files(files: Path) -> set[str]:
+    names = stored_names()
+    for name in tqdm([name for name in names if not (files / name).exists()], unit="file", leave=False, disable=None):
+        (files / name).parent.mkdir(exist_ok=True)
+        # Its owner may have deleted it since it was listed.
+        with suppress(FileNotFoundError):
+            with default_storage.open(name) as stored, (draft := files / "unfinished").open("wb") as copy:
+                shutil.copyfileobj(stored, copy)
+            draft.replace(files / name)
+    return names
+
+
+def _dump(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(path)])
+    else:
+        _postgres("pg_dump", "--format=custom", "--file", path)
+
+
+def _postgres(program: str, *arguments: str | Path) -> None:
+    database = connection.settings_dict
+    # In the environment, so that no list of processes shows the password.
+    given = {f"PG{key}": database[key] for key in ("HOST", "PORT", "USER", "PASSWORD")}
+    given["PGSSLMODE"] = database["OPTIONS"].get("sslmode")
+    environment = os.environ | {key: str(value) for key, value in given.items() if value}
+    if not shutil.which(program):
+        raise CommandError(f"{program} is not installed. It comes with PostgreSQL's client programs.")
+    if subprocess.run([program, "--dbname", database["NAME"], *arguments], env=environment).returncode:
+        raise CommandError(f"{program} failed.")
