@@ -6,7 +6,7 @@ import sys
 import uuid
 
 from benchmarks.jobs import archive
-from benchmarks.measuring import medians, ms, report, site_on, upload_seconds
+from benchmarks.measuring import medians, ms, report, site_on, uncached, upload_seconds
 from tests.jobs import ROOT
 
 N_TASKS = 100
@@ -20,7 +20,7 @@ def run(database):
             upload_seconds(site, archive("first", N_TASKS))
             command = [sys.executable, "-m", "benchmarks.boards", str(n_entries)]
             queries.append(int(subprocess.check_output(command, env=site.env, cwd=ROOT)))
-        slow, fast = medians(large.url + BOARD, small.url + BOARD)
+        slow, fast = medians(large.url + BOARD, small.url + BOARD, spelled=uncached)
         report("Board of 10,000 entries over one of 100", slow / fast, at_most=1.5, detail=ms(slow, fast))
         report("Its extra queries", abs(queries[0] - queries[1]), at_most=0, detail=f"{queries[0]} in all")
 
@@ -47,8 +47,8 @@ def fill(n_entries):
             entry.save()
             detail.entry = entry
             detail.save(force_insert=True)
-            copy = f"INSERT INTO boards_trial (entry_id, {columns}) SELECT %s, {columns} FROM boards_trial WHERE entry_id = %s"
-            cursor.execute(copy, [entry.pk, first])
+            trials = f"SELECT %s, {columns} FROM boards_trial WHERE entry_id = %s"
+            cursor.execute(f"INSERT INTO boards_trial (entry_id, {columns}) {trials}", [entry.pk, first])
         refresh_boards([entry.board_id])
     if connection.vendor == "postgresql":
         # Autovacuum would get to it within a minute, in the middle of the measurement.

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+import uuid
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
@@ -36,7 +37,7 @@ def report(measure, value, *, at_most=None, at_least=None, detail=""):
 
 @contextmanager
 def site_on(database, *sizes):
-    """As `serve` runs by default on SQLite, or with PostgreSQL, Redis and a worker. It knows datasets of these sizes."""
+    """As `serve` runs by default on SQLite, or with PostgreSQL, Redis and a worker. `sizes` are its datasets'."""
     with ExitStack() as stack:
         folder, settings = (
             Path(stack.enter_context(TemporaryDirectory())),
@@ -72,9 +73,14 @@ def get_seconds(url):
     return time.perf_counter() - started
 
 
-def medians(*urls, rounds=40):
+def uncached(url):
+    """The site caches a board's rows by the whole address."""
+    return f"{url}?fresh={uuid.uuid4()}"
+
+
+def medians(*urls, spelled=str):
     """Each address's median time. They take turns, so that a busy moment hits all alike."""
-    times = [[get_seconds(url) for url in urls] for _ in range(rounds + 5)]
+    times = [[get_seconds(spelled(url)) for url in urls] for _ in range(45)]
     return [median(each) for each in zip(*times[5:], strict=True)]
 
 

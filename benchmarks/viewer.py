@@ -5,7 +5,7 @@ import os
 import requests
 
 from benchmarks.jobs import made_up_job
-from benchmarks.measuring import medians, ms, report, site_on, upload_seconds
+from benchmarks.measuring import medians, ms, report, site_on, uncached, upload_seconds
 from tests.programs import Process, free_port, listens, wait_for
 
 HARBOR = os.environ.get("HARBOR", ".venv-harbor/bin/harbor")
@@ -30,4 +30,5 @@ def run(database):
             ("Results by task", tasks, "/entries/1/", 3),
         ):
             slow, fast = medians(theirs, site.url + ours)
-            report(f"{measure}, times faster than harbor view", slow / fast, at_least=target, detail=ms(fast, slow))
+            detail = f"{ms(fast, slow)}; uncached {ms(*medians(site.url + ours, spelled=uncached))}"
+            report(f"{measure}, times faster than harbor view", slow / fast, at_least=target, detail=detail)

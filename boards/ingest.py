@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from boards.bulk import insert_trials
 from boards.check_ins import close_draw, drawn_of, recognise
 from boards.checks.trials import JobFacts, SettledTrials, settled_trials
 from boards.jobfiles import job as files
@@ -109,7 +110,7 @@ def _save_entry(rows: EntryRows) -> None:
     rows.detail.save()
     for trial in rows.trials:
         trial.entry_id = rows.entry.pk
-    Trial.objects.bulk_create(rows.trials, batch_size=2000)
+    insert_trials(rows.trials)
 
 
 def _score_record(entry: Entry) -> dict[str, object]:

@@ -39,7 +39,10 @@ def describe(job: Job, values: dict[str, str]) -> None:
     """People paste their command line into a note, key and all."""
     secrets = Pack(job).secrets
     shown = {field: secrets.hide(values[field])[: _length(field)] for field in DESCRIPTION if field in values}
-    Job.objects.filter(pk=job.pk).update(**shown)
+    with exclusive_write():
+        Job.objects.filter(pk=job.pk).update(**shown)
+        if job.state == Job.State.PUBLIC:
+            refresh_boards(job.entries.values_list("board", flat=True))
     job.refresh_from_db()
 
 

@@ -23,7 +23,7 @@ PACKS, ARCHIVES = "packs", "archives"
 
 class ListedFile(NamedTuple):
     path: str
-    offset: int
+    address: int
     size: int
     is_text: bool
 
@@ -43,12 +43,10 @@ def save_pack(folder: Folder, secrets: Secrets) -> SavedPack:
     for path, file in sorted(folder.files.items()):
         child, _, rest = path.partition("/")
         owner, name = (child, rest) if child in folder.trials else ("", path)
-        lists[owner].append((shown(name), file.offset, file.size, file.is_text))
-    stream = folder.pack_file
-    stream.seek(0, os.SEEK_END)
-    files_at = {owner: pack.append_record(stream, files) for owner, files in lists.items()}
-    saved = SavedPack(f"{PACKS}/{uuid.uuid4()}", pack.append_record(stream, secrets.values), files_at)
-    save_durably(saved.name, stream)
+        lists[owner].append((shown(name), folder.pack.address(file), file.size, file.is_text))
+    files_at = {owner: folder.pack.append_record(files) for owner, files in lists.items()}
+    saved = SavedPack(f"{PACKS}/{uuid.uuid4()}", folder.pack.append_record(secrets.values), files_at)
+    save_durably(saved.name, folder.pack.file)
     return saved
 
 
@@ -99,8 +97,8 @@ class Pack:
         return self.secrets.hide(data.decode(errors="replace"), n_bytes)
 
     def unredacted(self, file: ListedFile) -> Iterator[bytes]:
-        with self._open_at(file.offset) as stream:
-            yield from pack.chunks(stream)
+        with self._open_at(file.address // pack.BLOCK) as stream:
+            yield from pack.chunks(stream, file.address, file.size)
 
     def unredacted_object(self, file: ListedFile) -> Json | None:
         return parse_object(b"".join(self.unredacted(file)))

@@ -42,13 +42,15 @@ def process_upload(upload_id: str) -> None:
         return
     upload, started = row.get(), time.monotonic()
     if upload.attempts > MOST_ATTEMPTS:
-        _fail(upload, "its worker stopped each time, probably for lack of memory")
+        _fail(upload, f"its worker stopped {MOST_ATTEMPTS} times, probably for lack of memory")
         return
     try:
         with kept_alive(row):
             ingest(upload)
     except Refusal as refusal:
         _finish(upload, Upload.State.REFUSED, refusal)
+    except MemoryError:
+        _fail(upload, "it needs more memory than a worker has")
     except Exception as error:
         logger.exception("Upload %s could not be processed", upload_id)
         _after_error(upload, error)
@@ -89,7 +91,7 @@ def _after_error(upload: Upload, error: Exception) -> None:
 
 
 def _fail(upload: Upload, cause: str) -> None:
-    sentence = f"The site tried {MOST_ATTEMPTS} times to read this job and could not ({cause}); tell a maintainer."
+    sentence = f"The site could not read this job ({cause}); tell a maintainer."
     _finish(upload, Upload.State.FAILED, Refusal("failed", sentence))
 
 

@@ -1,24 +1,30 @@
 """Where Celery tasks run when `serve` has no broker.
 
-An eager task would hold up the request that sent it and slow every other one. So the server runs each in a
-process of its own, at a low priority, and does the periodic tasks itself.
+An eager task would hold up the request that sent it and slow every other one. So the server runs them in
+other processes, at a low priority, and does the periodic tasks itself.
 """
 
 import logging
 import multiprocessing
 import multiprocessing.forkserver
 import queue
+import resource
+import sys
 import threading
 import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
 from typing import Any
 
 from celery import Task, current_app
 from django.conf import settings
-from django.db import connections
+from django.db import close_old_connections, connections
 
 from hbench_site.celery import yield_to_pages
 
 logger = logging.getLogger(__name__)
+# macOS counts it in bytes, and Linux in KiB.
+LARGEST_PROCESS = 400 * (2**20 if sys.platform == "darwin" else 2**10)
 
 Call = tuple[str, tuple[Any, ...]]
 _waiting: queue.SimpleQueue[Call] = queue.SimpleQueue()
@@ -48,21 +54,41 @@ def start(n_processes: int) -> None:
 
 
 def _run_waiting_tasks() -> None:
+    """A process serves until it dies or has grown large. Its task is queued again by its lease."""
+    context = multiprocessing.get_context("forkserver")
     while True:
-        call = _waiting.get()
+        ours, theirs = context.Pipe()
         try:
-            process = multiprocessing.get_context("forkserver").Process(target=_run, args=call, daemon=True)
-            process.start()
-            process.join()
+            with theirs:
+                context.Process(target=_serve, args=(theirs,), daemon=True).start()
+            while ours.recv():
+                call = _waiting.get()
+                try:
+                    ours.send(call)
+                except OSError:
+                    _waiting.put(call)
+                    raise
+                try:
+                    ours.recv()
+                finally:
+                    _pending.discard(call)
         except (OSError, EOFError):
-            logger.exception("Could not start %s", call[0])
-        _pending.discard(call)
+            logger.warning("A task's process has stopped")
+            time.sleep(1)
+        ours.close()
 
 
-def _run(name: str, args: tuple[Any, ...]) -> None:
+def _serve(server: Connection) -> None:
+    """Before each task it says whether it takes another, and after it that it is done."""
     yield_to_pages()
-    current_app.tasks[name].apply(args)
-    connections.close_all()
+    with suppress(EOFError, BrokenPipeError):
+        while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < LARGEST_PROCESS:
+            server.send(True)
+            name, args = server.recv()
+            close_old_connections()
+            current_app.tasks[name].apply(args)
+            server.send(None)
+        server.send(False)
 
 
 def _repeat(name: str, seconds: float) -> None:

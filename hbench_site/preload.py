@@ -11,3 +11,5 @@ django.setup()
 app.loader.import_default_modules()
 app.finalize()
 gc.freeze()
+# Reading a job makes millions of objects and hardly any cycles.
+gc.set_threshold(50_000)

@@ -156,13 +156,14 @@ DATABASES["default"] |= {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
 if DATABASE_URL:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 
-# Rate limits are counted here, so that all processes share them.
 CACHES = {
+    # Rate limits are counted here, so that all processes share them.
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "rate_limits",
         "OPTIONS": {"MAX_ENTRIES": 20_000},
     },
+    "boards": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "LOCATION": "boards"},
     "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 20_000}},
 }
 SIMPLE_HISTORY_REVERT_DISABLED = True
@@ -286,7 +287,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         **{name: {"level": "INFO" if LOG_FORMAT == "json" else "WARNING"} for name in ("boards", "hbench_site")},
-        # It would warn of every 404, with its path. `observe_requests` logs each request without one that may be secret.
+        # It would warn of every 404, with a path that may hold a key.
         "django.request": {"level": "ERROR"},
     },
 }

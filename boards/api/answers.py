@@ -40,9 +40,10 @@ def upload_answer(upload: Upload, origin: str) -> tuple[int, dict[str, Any]]:
         return 200 if duplicate else 201, job_answer(upload.job, upload.owner, origin, duplicate)
     if upload.is_finished:
         return refusal_status(upload.code), {"code": upload.code, "detail": upload.detail}
+    stored = upload.detail or "The archive is stored and will be read."
     return 202, {
         "state": upload.state,
         "status_url": origin + reverse("api:upload", args=[upload.pk]),
         "page_url": origin + upload.get_absolute_url(),
-        "detail": f"{upload.detail or 'The archive is stored and will be read.'} Ask status_url for the answer, with the same token.",
+        "detail": f"{stored} Ask status_url for the answer, with the same token.",
     }

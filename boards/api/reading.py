@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.cache import caches
 from django.db.models import QuerySet
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
@@ -9,10 +10,12 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework import generics
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from boards.api import serializers
 from boards.exports import export
 from boards.filters import EntryFilter
+from boards.jobfiles.values import fingerprint
 from boards.lookups import find_board, find_dataset, find_entry, origin_of
 from boards.models import Board, Entry, Trial
 from boards.visibility import visible_datasets
@@ -68,10 +71,15 @@ class BoardEntries(Reading, generics.ListAPIView[Entry]):
 
     def list(self, request: Request, slug: str) -> Any:
         board, kind = find_board(request, slug), request.query_params.get("format")
-        entries = self.filter_queryset(board.entries.public().select_related("job__owner").best_first())
+        entries = board.entries.public().select_related("job__owner").best_first()
         if kind in ("csv", "md"):
-            return export(board, entries, kind, origin_of(request))
-        return self.get_paginated_response(self.get_serializer(self.paginate_queryset(entries), many=True).data)
+            return export(board, self.filter_queryset(entries), kind, origin_of(request))
+
+        def page() -> Any:
+            rows = self.paginate_queryset(self.filter_queryset(entries))
+            return self.get_paginated_response(self.get_serializer(rows, many=True).data).data
+
+        return Response(caches["boards"].get_or_set(fingerprint([board.version, request.build_absolute_uri()]), page))
 
 
 class EntryDetail(Reading, generics.RetrieveAPIView[Entry]):

@@ -17,10 +17,10 @@ class Shape(s.Serializer[Any]):
 @extend_schema_field({"type": "string", "format": "uri"})
 class PageUrl(s.Field[Any, Any, str, Any]):
     def __init__(self) -> None:
-        super().__init__(source="get_absolute_url", read_only=True)
+        super().__init__(source="*", read_only=True)
 
-    def to_representation(self, value: str) -> str:
-        return f"{self.context['origin']}{value}"
+    def to_representation(self, value: Any) -> str:
+        return f"{self.context['origin']}{value.get_absolute_url()}"
 
 
 class OptionalText(s.CharField):

@@ -1,5 +1,6 @@
 """The members of an uploaded tar, gzipped tar or zip, streamed. No member's path ever reaches the disk."""
 
+import io
 import lzma
 import re
 import stat
@@ -7,6 +8,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -22,8 +24,14 @@ CHUNK = 2**20
 LONGEST_PATH = 4096
 # What a member's name may take on average. It bounds the memory that a list of members needs.
 BYTES_PER_NAME = 200
+# Jobs unpack to about five times their size.
+SUSPICIOUS_RATIO = 20
+_EXTENDED_HEADERS = (b"x", b"X", b"g", b"L", b"K")
 
 _IGNORED = re.compile(r"(?:^|/)(?:\.DS_Store|\._[^/]*|__MACOSX)(?:/|$)")
+_PLAIN_FILE = re.compile(
+    rb"(?P<name>.{100}).{24}(?P<size>[0-7]{11})[\0 ].{12}(?P<checksum>[0-7]{6})\0 0.{188}\0.{166}", re.DOTALL
+)
 _DAMAGE: tuple[Any, ...] = (
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error, isal_zlib.error, lzma.LZMAError),
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError, IndexError),
@@ -37,6 +45,9 @@ class Kind(Enum):
     OTHER = "other"
 
 
+_TAR_KINDS = {tarfile.DIRTYPE: Kind.FOLDER, tarfile.SYMTYPE: Kind.SYMLINK}
+
+
 @dataclass(slots=True)
 class Member:
     path: str
@@ -47,8 +58,11 @@ class Member:
 
     def chunks(self) -> Iterator[bytes]:
         try:
-            stream = self.open()
-            while stream and (chunk := stream.read(CHUNK)):
+            stream, left = self.open(), self.size
+            while stream and left:
+                if not (chunk := stream.read(min(left, CHUNK))):
+                    raise EOFError
+                left -= len(chunk)
                 yield chunk
         except _DAMAGE as error:
             raise _bad_archive() from error
@@ -62,8 +76,13 @@ def members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
     """Every member that is not a folder or a desktop's litter, once its path and size have been checked."""
     seen: set[str] = set()
     tally = _Tally(limits)
+    is_skimmed = False
     for member in _raw_members(archive, limits):
         tally.add(member.path, member.size)
+        n_bytes = tally.bytes + tally.members * tarfile.BLOCKSIZE
+        if not is_skimmed and n_bytes > 32 * CHUNK and n_bytes > SUSPICIOUS_RATIO * archive.tell():
+            is_skimmed = True
+            _skim(archive, limits)
         member.path = _safe_path(member.path)
         if member.kind is Kind.FOLDER or not member.path or is_ignored(member.path):
             continue
@@ -92,6 +111,24 @@ class _Tally:
             raise too_large("The archive's list of names", size(self.limits.members * BYTES_PER_NAME))
 
 
+def _skim(archive: IO[bytes], limits: Limits) -> None:
+    """Refuse a bomb by the sizes in its headers, many times sooner than reading it would. Damage is found later."""
+    position, tally = archive.tell(), _Tally(limits)
+    archive.seek(0)
+    with suppress(*_DAMAGE):
+        stream = _gunzipped(archive)
+        while (header := stream.read(tarfile.BLOCKSIZE))[0]:
+            n_bytes = int(header[124:136].strip(b"\0 "), 8)
+            if header[156:157] not in _EXTENDED_HEADERS:
+                tally.add("", n_bytes)
+            elif not 0 <= n_bytes <= CHUNK:
+                break
+            left = n_bytes + -n_bytes % tarfile.BLOCKSIZE
+            while left:
+                left -= len(stream.read(min(left, CHUNK))) or left
+    archive.seek(position)
+
+
 def _safe_path(name: str) -> str:
     path = name.replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
@@ -111,12 +148,27 @@ def _raw_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
             yield from _zip_members(archive, limits)
         else:
             gzipped = start.startswith(b"\x1f\x8b")
-            yield from _tar_members(cast(IO[bytes], igzip.open(archive)) if gzipped else archive, limits)
+            yield from _tar_members(_gunzipped(archive) if gzipped else archive, limits)
     except _DAMAGE as error:
         raise _bad_archive() from error
 
 
+def _gunzipped(archive: IO[bytes]) -> IO[bytes]:
+    # tarfile reads and seeks in small steps, which a buffer answers far faster than gzip does.
+    return io.BufferedReader(igzip.open(archive), 2**17)
+
+
 class _StrictHeader(tarfile.TarInfo):
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        """Of a plain file's header only two fields matter. Parsing all of them took a tenth of an upload's time."""
+        plain = _PLAIN_FILE.fullmatch(buf)
+        if not plain or int(plain["checksum"], 8) != sum(buf) - sum(buf[148:156]) + 8 * ord(" "):
+            return super().frombuf(buf, encoding, errors)
+        header = cls(plain["name"].partition(b"\0")[0].decode(encoding, errors))
+        header.size = int(plain["size"], 8)
+        return header
+
     @classmethod
     def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
         try:
@@ -129,7 +181,7 @@ class _StrictHeader(tarfile.TarInfo):
 
     def _proc_member(self, tar: tarfile.TarFile) -> Any:
         # tarfile reads an extended header into memory whole, however large it claims to be.
-        if self.type in (b"x", b"X", b"g", b"L", b"K") and not 0 <= self.size <= CHUNK:
+        if self.type in _EXTENDED_HEADERS and not 0 <= self.size <= CHUNK:
             raise too_large("A member's header", size(CHUNK), "pack the job again with `tar czf`")
         return super()._proc_member(tar)  # type: ignore[misc]
 
@@ -138,9 +190,10 @@ def _tar_members(stream: IO[bytes], limits: Limits) -> Iterator[Member]:
     with tarfile.open(fileobj=stream, mode="r:", tarinfo=_StrictHeader, encoding="utf-8") as tar:
         while info := tar.next():
             tar.members.clear()  # type: ignore[attr-defined]  # It would keep every header.
-            kinds = ((info.isreg(), Kind.FILE), (info.isdir(), Kind.FOLDER), (info.issym(), Kind.SYMLINK))
-            kind = next((kind for applies, kind in kinds if applies), Kind.OTHER)
-            yield Member(info.name, kind, info.size, partial(tar.extractfile, info), info.linkname)
+            kind = Kind.FILE if info.isreg() else _TAR_KINDS.get(info.type, Kind.OTHER)
+            # The stream stands at the member's content, and reading it there is much faster.
+            content = partial(tar.extractfile, info) if info.issparse() else lambda: stream
+            yield Member(info.name, kind, info.size, content, info.linkname)
     # Reading to the end makes gzip verify its checksum.
     while stream.read(CHUNK):
         if stream.tell() > limits.unpacked_bytes + limits.members * 4 * tarfile.BLOCKSIZE + tarfile.RECORDSIZE:

@@ -1,32 +1,37 @@
 """Finds the one job folder in an archive and gives access to its files."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO
 
-from boards.jobfiles import pack
-from boards.jobfiles.archive import Kind, members
-from boards.jobfiles.pack import PackedFile
+from boards.jobfiles.archive import CHUNK, Kind, members
+from boards.jobfiles.pack import PackedFile, PackWriter
 from boards.jobfiles.refusals import Limits, Refusal, too_large
+from boards.jobfiles.trajectory import count_agent_steps
 from boards.jobfiles.values import Json, parse_object, text
 from registries.wording import few, size
 
 TRIAL_MARKS = ("config.json", "result.json")
+READ_LATER = (*TRIAL_MARKS, "lock.json")
+KEPT_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
 class Folder:
     name: str
-    pack_file: IO[bytes]
+    pack: PackWriter
     files: Mapping[str, PackedFile]
     # Members that are never opened: a symlink's target, or None for hard links and devices.
     links: Mapping[str, str | None]
+    # These are taken as the files pass, which spares unpacking them again.
+    kept: Mapping[PackedFile, bytes]
+    agent_steps: Mapping[PackedFile, int | None]
 
-    def chunks(self, path: str) -> Iterator[bytes]:
-        self.pack_file.seek(self.files[path].offset)
-        return pack.chunks(self.pack_file)
+    def chunks(self, path: str) -> Iterable[bytes]:
+        file = self.files[path]
+        return [self.kept[file]] if file in self.kept else self.pack.chunks(file)
 
     def check_size(self, path: str, limit: int) -> None:
         if path in self.files and self.files[path].size > limit:
@@ -52,11 +57,11 @@ class Folder:
 
     def child(self, path: str) -> "Folder":
         prefix = f"{path}/" if path else ""
-        return Folder(
-            path.rpartition("/")[2],
-            self.pack_file,
-            {name.removeprefix(prefix): file for name, file in self.files.items() if name.startswith(prefix)},
-            {name.removeprefix(prefix): target for name, target in self.links.items() if name.startswith(prefix)},
+        return replace(
+            self,
+            name=path.rpartition("/")[2],
+            files={name.removeprefix(prefix): file for name, file in self.files.items() if name.startswith(prefix)},
+            links={name.removeprefix(prefix): to for name, to in self.links.items() if name.startswith(prefix)},
         )
 
 
@@ -64,12 +69,23 @@ def open_job_folder(archive: IO[bytes], pack_file: IO[bytes], limits: Limits) ->
     """Copy the archive's files into `pack_file`, and return the job folder among them."""
     files: dict[str, PackedFile] = {}
     links: dict[str, str | None] = {}
-    for member in members(archive, limits):
-        if member.kind is Kind.FILE:
-            files[member.path] = pack.append(pack_file, member.chunks())
-        else:
-            links[member.path] = member.target if member.kind is Kind.SYMLINK else None
-    root = Folder("", pack_file, files, links)
+    kept: dict[PackedFile, bytes] = {}
+    agent_steps: dict[PackedFile, int | None] = {}
+    room = KEPT_BYTES
+    with PackWriter(pack_file) as pack:
+        for member in members(archive, limits):
+            path = member.path
+            if member.kind is not Kind.FILE:
+                links[path] = member.target if member.kind is Kind.SYMLINK else None
+            elif path.endswith("/agent/trajectory.json") and member.size <= limits.trial_json_bytes:
+                files[path] = pack.append([content := b"".join(member.chunks())])
+                agent_steps[files[path]] = count_agent_steps(content)
+            elif path.endswith(READ_LATER) and member.size <= min(room, CHUNK):
+                files[path] = pack.append([content := b"".join(member.chunks())])
+                kept[files[path]], room = content, room - member.size
+            else:
+                files[path] = pack.append(member.chunks())
+    root = Folder("", pack, files, links, kept, agent_steps)
     return root.child(_job_path(root, limits))
 
 

@@ -1,6 +1,7 @@
 """Reads planned trials out of locks, and joins a result to the task that it ran."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 
 from boards.jobfiles.agents import read_agent
@@ -20,15 +21,20 @@ class LockReader:
 
     def __init__(self) -> None:
         self._settings: dict[str, Settings] = {}
+        self._latest: deque[tuple[Json, Settings]] = deque(maxlen=4)
         self._valid_shapes: set[object] = set()
 
     def settings(self, document: Json) -> Settings:
         values = {key: value for key, value in document.items() if key not in _PARTICULAR}
         if values.get("source_trial"):
             values["source_trial"] = True
+        for seen, settings in self._latest:
+            if seen == values:
+                return settings
         spelling = repr(values)
         if spelling not in self._settings:
             self._settings[spelling] = Settings(without_nulls(values), read_agent(mapping(values.get("agent"))))
+        self._latest.append((values, self._settings[spelling]))
         return self._settings[spelling]
 
     @property

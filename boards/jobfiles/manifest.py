@@ -20,9 +20,10 @@ def verify_manifest(folder: Folder, limits: Limits) -> None:
         raise _mismatch("it has no readable list of files")
     expected = {posix_path(path): value for path, value in listed.items() if not is_ignored(posix_path(path))}
     expected = {path: value for path, value in expected.items() if path.partition("/")[2] not in WRITTEN_LATER}
-    present = folder.files.keys() | folder.links.keys()
+    # In the pack's order, so that no block is unpacked twice.
+    present = dict.fromkeys([*folder.files, *folder.links]).keys()
     faults = {
-        "changed": [path for path in expected.keys() & present if _differs(folder, path, expected[path])],
+        "changed": [path for path in present if path in expected and _differs(folder, path, expected[path])],
         "removed": list(expected.keys() - present),
         "added": [path for path in present - expected.keys() if _is_covered(folder, path)],
     }

@@ -1,57 +1,129 @@
-"""A pack holds a job's files as zlib streams, end to end, so that any one can be read from its offset alone.
+"""A pack holds a job's files end to end, in compressed blocks, so that any one can be read from its address alone.
 
 An archive's members come in any order and a gzipped tar cannot be entered in the middle.
 """
 
 import json
+import os
+from bisect import bisect
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any, NamedTuple
 
 from isal import isal_zlib
 
 from boards.jobfiles.keys import REACH, is_text, key_spans
 
-_READ = 2**14
-_PIECE = 2**20
+# Part of the format: an address is a block's offset in the pack times this, plus a position in the block.
+BLOCK = 2**19
+_BLOCKS_IN_FLIGHT = 8
 
 
 class PackedFile(NamedTuple):
-    offset: int
+    # Its position among all the bytes that were appended.
+    start: int
     size: int
     is_text: bool
-    has_key: bool = False
 
 
-def append(pack: IO[bytes], chunks: Iterable[bytes]) -> PackedFile:
-    """Looks for keys on the way, since this is the one time that every byte passes."""
-    offset, size, text, has_key, tail = pack.tell(), 0, True, False, b""
-    compressor = isal_zlib.compressobj(1)
-    for chunk in chunks:
-        text = text if size else is_text(chunk)
-        has_key = has_key or (text and any(key_spans(tail + chunk)))
-        size, tail = size + len(chunk), chunk[-REACH:]
-        pack.write(compressor.compress(chunk))
-    pack.write(compressor.flush())
-    return PackedFile(offset, size, text, has_key)
+class PackWriter:
+    """Another thread compresses the blocks and looks for keys in them, since this is when every byte passes."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self._thread = ThreadPoolExecutor(1)
+        self._in_flight: deque[Future[None]] = deque()
+        self._held, self._tail, self._length = bytearray(), b"", 0
+        self._starts: list[int] = []
+        self._offsets: list[int] = []
+        self._starts_with_keys: set[int] = set()
+        self._last_read = (-1, b"")
+
+    def __enter__(self) -> "PackWriter":
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        with self._thread:
+            if not error:
+                self._hand_over(len(self._held), 0)
+
+    def append(self, chunks: Iterable[bytes]) -> PackedFile:
+        start, size, text = self._length, 0, True
+        self._starts.append(start)
+        for chunk in chunks:
+            text = text if size else is_text(chunk)
+            size += len(chunk)
+            self._held += chunk
+            while len(self._held) >= BLOCK:
+                self._hand_over(BLOCK, _BLOCKS_IN_FLIGHT)
+        # No key runs across this from one file into the next.
+        self._held.append(0)
+        self._length += size + 1
+        if len(self._held) >= BLOCK:
+            self._hand_over(BLOCK, _BLOCKS_IN_FLIGHT)
+        return PackedFile(start, size, text)
+
+    def has_key(self, file: PackedFile) -> bool:
+        return file.is_text and file.start in self._starts_with_keys
+
+    def address(self, file: PackedFile) -> int:
+        return self._offsets[file.start // BLOCK] * BLOCK + file.start % BLOCK
+
+    def chunks(self, file: PackedFile) -> Iterator[bytes]:
+        return _cut(map(self._block, range(file.start // BLOCK, len(self._offsets))), file.start % BLOCK, file.size)
+
+    def append_record(self, record: object) -> int:
+        """Add the site's own JSON, such as a list of files, and return its offset. Call it after the last file."""
+        self.file.seek(0, os.SEEK_END)
+        return self._write(json.dumps(record).encode())
+
+    def _hand_over(self, n_bytes: int, most_in_flight: int) -> None:
+        self._in_flight.append(self._thread.submit(self._store, bytes(self._held[:n_bytes])))
+        del self._held[:n_bytes]
+        while len(self._in_flight) > most_in_flight:
+            self._in_flight.popleft().result()
+
+    def _store(self, block: bytes) -> None:
+        origin = len(self._offsets) * BLOCK - len(self._tail)
+        for span in key_spans(self._tail + block):
+            # The tail may start inside a word.
+            if span.start or not origin:
+                self._starts_with_keys.add(self._starts[bisect(self._starts, origin + span.start) - 1])
+        self._tail = block[-REACH:]
+        self._offsets.append(self._write(block))
+
+    def _write(self, data: bytes) -> int:
+        offset, packed = self.file.tell(), isal_zlib.compress(data, 1)
+        self.file.write(len(packed).to_bytes(4) + packed)
+        return offset
+
+    def _block(self, number: int) -> bytes:
+        if self._last_read[0] != number:
+            self.file.seek(self._offsets[number])
+            self._last_read = number, next(_blocks(self.file))
+        return self._last_read[1]
 
 
-def chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    """The content of the file at whose offset the stream stands."""
-    decompressor = isal_zlib.decompressobj()
-    while not decompressor.eof:
-        data = decompressor.unconsumed_tail or stream.read(_READ)
-        piece = decompressor.decompress(data, _PIECE)
-        if not data and not piece:
-            raise EOFError("The pack ends inside a file.")
-        yield piece
-
-
-def append_record(pack: IO[bytes], record: object) -> int:
-    """Add the site's own JSON, such as a list of files, and return its offset."""
-    offset = pack.tell()
-    pack.write(isal_zlib.compress(json.dumps(record).encode(), 1))
-    return offset
+def chunks(stream: IO[bytes], address: int, size: int) -> Iterator[bytes]:
+    """A file's content. The stream stands at the offset `address // BLOCK`."""
+    return _cut(_blocks(stream), address % BLOCK, size)
 
 
 def read_record(stream: IO[bytes]) -> Any:
-    return json.loads(b"".join(chunks(stream)))
+    return json.loads(next(_blocks(stream)))
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    while True:
+        length = int.from_bytes(stream.read(4))
+        if not length or len(packed := stream.read(length)) < length:
+            raise EOFError("The pack ends inside a file.")
+        yield isal_zlib.decompress(packed)
+
+
+def _cut(blocks: Iterator[bytes], skip: int, size: int) -> Iterator[bytes]:
+    while size:
+        piece = next(blocks)[skip : skip + size]
+        skip, size = 0, size - len(piece)
+        yield piece

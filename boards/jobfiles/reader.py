@@ -2,7 +2,8 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from boards.jobfiles.entries import FoundTrial, build_entries
 from boards.jobfiles.folder import Folder
@@ -10,13 +11,23 @@ from boards.jobfiles.job import Job, JobEntry, Trial, TrialLock
 from boards.jobfiles.locks import LockReader, TaskIndex, check_trial_count
 from boards.jobfiles.manifest import verify_manifest
 from boards.jobfiles.refusals import Limits, Refusal
-from boards.jobfiles.results import count_agent_steps, is_readable, read_job_id, read_result
+from boards.jobfiles.results import agent_steps, is_readable, read_job_id, read_result
 from boards.jobfiles.secrets import secrets_named_in
 from boards.jobfiles.validation import bad_file, parse_job_file
 from boards.jobfiles.values import Json, fingerprint, mapping, text
 from registries.wording import few
 
 
+@contextmanager
+def _within_depth() -> Iterator[None]:
+    """JSON that was only just shallow enough to be parsed can be too deep to be compared."""
+    try:
+        yield
+    except RecursionError as error:
+        raise bad_file("JSON", "is nested too deeply") from error
+
+
+@_within_depth()
 def read_job(folder: Folder, limits: Limits) -> Job:
     if "lock.json" not in folder.files:
         raise Refusal(
@@ -53,11 +64,12 @@ def read_job(folder: Folder, limits: Limits) -> Job:
         summary=summary or {},
         entries=entries,
         named_secrets=secrets_named_in(config, lock, *locks.varieties),
-        files_with_keys=[text(path) for path, file in folder.files.items() if file.has_key],
+        files_with_keys=[text(path) for path, file in folder.files.items() if folder.pack.has_key(file)],
         summary_is_broken=summary is None and "result.json" in folder.files,
     )
 
 
+@_within_depth()
 def read_plan(lock_file: bytes, config_file: bytes | None, limits: Limits) -> Job:
     """A job that has only just started: all of its trials are planned, and none is found."""
     lock = parse_job_file("lock.json", lock_file)
@@ -80,7 +92,8 @@ def results_fingerprint(entries: Sequence[JobEntry]) -> str:
 
 def _read_trials(folder: Folder, locks: LockReader, planned: Sequence[TrialLock], limits: Limits) -> list[FoundTrial]:
     index, found, strangers = TaskIndex(planned), [], []
-    for name in folder.trials:
+    # In the pack's order, so that no block is unpacked twice.
+    for name in sorted(folder.trials, key=lambda name: folder.files[f"{name}/{folder.trials[name][0]}"].start):
         configured = folder.read_object(f"{name}/config.json", limits.trial_json_bytes) or {}
         locks.settings(configured)  # It may name a secret that no other file does.
         lock = folder.read_object(f"{name}/lock.json", limits.trial_json_bytes)
@@ -91,7 +104,7 @@ def _read_trials(folder: Folder, locks: LockReader, planned: Sequence[TrialLock]
         task = index.find(own.task if own else None, config, result)
         if task:
             settings = ([own.settings] if own else []) + ([locks.settings(config)] if config else [])
-            outcome = read_result(result, count_agent_steps(folder, name, limits)) if result else None
+            outcome = read_result(result, agent_steps(folder, name)) if result else None
             found.append(FoundTrial(Trial(task.name, name, text(name), outcome, tuple(settings)), task))
         elif result:
             strangers.append(text(name))
@@ -101,7 +114,7 @@ def _read_trials(folder: Folder, locks: LockReader, planned: Sequence[TrialLock]
             f"No lock.json of the job lists the task of {few(strangers)}; "
             "remove trial folders that came from another job.",
         )
-    return found
+    return sorted(found, key=lambda item: item.trial.folder)
 
 
 def _job_id(summary: Json, entries: Sequence[JobEntry]) -> str:

@@ -1,13 +1,14 @@
-"""Reads one trial's result.json and counts the steps of its trajectories."""
+"""Reads one trial's result.json."""
 
+import hashlib
+import json
 import re
 import uuid
 from collections.abc import Sequence
 
 from boards.jobfiles.folder import Folder
 from boards.jobfiles.job import Result, Usage
-from boards.jobfiles.refusals import Limits
-from boards.jobfiles.values import Json, amount, fingerprint, mapping, moment, number, sequence, text, without_nulls
+from boards.jobfiles.values import Json, amount, fingerprint, mapping, moment, number, sequence, text
 
 _STEP_TRAJECTORY = re.compile(r"steps/[^/]+/agent/trajectory\.json")
 MOST_REWARDS = 50
@@ -49,7 +50,7 @@ def read_result(document: Json, n_steps: int | None) -> Result:
         n_steps=n_steps,
         started_at=started,
         seconds=(finished - started).total_seconds() if started and finished and finished >= started else None,
-        fingerprint=fingerprint(without_nulls(document)),
+        fingerprint=_fingerprint(document),
     )
 
 
@@ -58,14 +59,16 @@ def trajectory_paths(paths: Sequence[str]) -> list[str]:
     return sorted(filter(_STEP_TRAJECTORY.fullmatch, paths)) or [p for p in paths if p == "agent/trajectory.json"]
 
 
-def count_agent_steps(folder: Folder, trial: str, limits: Limits) -> int | None:
-    counts = []
-    for path in (f"{trial}/{path}" for path in trajectory_paths(folder.trials[trial])):
-        if folder.files[path].size <= limits.trial_json_bytes:
-            steps = (folder.read_object(path, limits.trial_json_bytes) or {}).get("steps")
-            if isinstance(steps, list):
-                counts.append(sum(mapping(step).get("source") == "agent" for step in steps))
+def agent_steps(folder: Folder, trial: str) -> int | None:
+    files = (folder.files[f"{trial}/{path}"] for path in trajectory_paths(folder.trials[trial]))
+    counts = [n for file in files if (n := folder.agent_steps.get(file)) is not None]
     return sum(counts) if counts else None
+
+
+def _fingerprint(document: Json) -> str:
+    """The same for any spacing and order of keys, and where a tool has rewritten 1.0 as 1."""
+    spelling = json.dumps(document, sort_keys=True).replace(".0,", ",").replace(".0}", "}").replace(".0]", "]")
+    return hashlib.sha256(spelling.encode()).hexdigest()
 
 
 def _rewards(document: Json) -> Json:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from boards.jobfiles.secrets import Secrets
-from boards.jobfiles.values import amount, mapping, moment, sequence
+from boards.jobfiles.values import amount, mapping, moment, parse_object, sequence
 
 SOURCES = ("system", "user", "agent")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -94,3 +94,8 @@ def _json(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
     except RecursionError:
         return "[nested too deeply to show]"
+
+
+def count_agent_steps(content: bytes) -> int | None:
+    steps = (parse_object(content) or {}).get("steps")
+    return sum(mapping(step).get("source") == "agent" for step in steps) if isinstance(steps, list) else None

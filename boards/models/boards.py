@@ -87,6 +87,11 @@ class Board(models.Model):
         return self.featured_order is not None
 
     @property
+    def version(self) -> str:
+        """Changes with anything that its rows show, so what is cached under it is never stale."""
+        return f"{self.pk}-{self.updated_at.isoformat()}"
+
+    @property
     def short_digest(self) -> str:
         return self.digest.removeprefix("sha256:")[:8]
 

@@ -27,7 +27,8 @@ class Section(models.IntegerChoices):
 
 class EntryQuerySet(models.QuerySet["Entry"]):
     def public(self) -> Self:
-        return self.filter(section__lt=Section.NOT_PUBLIC)
+        # As a range, SQLite would search the index by it even where a section is asked for too.
+        return self.exclude(section=Section.NOT_PUBLIC)
 
     def ranking(self) -> Self:
         return self.filter(section=Section.RANKING)

@@ -79,9 +79,11 @@ def ranking(request: HttpRequest, board: Board) -> HttpResponse:
     first = entries if wants_history else entries.ranking()
     context = board_frame(board) | {
         "filtered": filtered,
+        "cache_seconds": 300,
         "ranking": page_of(request, first, count=None if filtered.narrows else board.n_ranked),
         "beneath": page_of(request, entries.filter(section__gt=Section.HISTORY), "beneath"),
     }
     if (board.is_quick or not board.n_ranked) and (release := best_release(board)):
-        context |= {"release": release, "run": run_for_board(board, release, origin_of(request))}
+        # The board's version does not cover the release.
+        context |= {"cache_seconds": 0, "release": release, "run": run_for_board(board, release, origin_of(request))}
     return render_page(request, "boards/ranking.html", context, "view")

@@ -69,7 +69,9 @@ def test_a_description_is_shown_as_text_without_keys_and_outlasts_a_revision(own
     entry = owner.entry(job := run_of("x/a"))
     key = "sk-ant-" + "a1B2" * 8
     form = {"display_name": "<b>Mine</b>", "link": "https://example.org/a?b", "note": f"I ran it with {key}"}
-    assert owner.browser.post(f"{entry.job.get_absolute_url()}edit/", form).status_code == 302
+    assert "Mine" not in visitor.get(BOARD).text
+    owner.browser.post(f"{entry.job.get_absolute_url()}edit/", form)
+    assert "&lt;b&gt;Mine" in visitor.get(BOARD).text
     owner.upload(job.set_rewards(lambda task: 1 if task < "t" else None))
     page = visitor.get(entry.job.get_absolute_url()).text
     assert 'href="https://example.org/a?b" rel="nofollow ugc' in page and "I ran it with [REDACTED]" in page

@@ -1,0 +1,23 @@
+"""Inserts many rows at once. `bulk_create` takes several times as long, and a job has up to 100,000 trials."""
+
+import json
+from collections.abc import Sequence
+from operator import attrgetter
+
+from django.db import connection
+
+from boards.models import Trial
+
+
+def insert_trials(trials: Sequence[Trial]) -> None:
+    plain = [field.column for field in Trial._meta.concrete_fields if field.name not in ("id", "rewards")]
+    values = attrgetter(*plain)
+    rows = [(*values(trial), json.dumps(trial.rewards) if trial.rewards else None) for trial in trials]
+    target = f"{Trial._meta.db_table} ({', '.join(map(connection.ops.quote_name, [*plain, 'rewards']))})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {target} VALUES ({'%s, ' * len(plain)}%s)", rows)
