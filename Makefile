@@ -2,13 +2,17 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run test install lint bench lock
+.PHONY: run test test-postgres install lint bench lock
 
 run: install
 	$(BIN)/python manage.py serve --demo --port $(PORT)
 
 test: install
 	$(BIN)/python -m pytest -q -n auto $(ARGS)
+
+# The same tests, on a PostgreSQL that is started for them.
+test-postgres: install
+	$(BIN)/python -m tests.servers $(MAKE) test
 
 install: .venv/.installed
 

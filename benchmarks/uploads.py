@@ -6,6 +6,7 @@ from statistics import median, quantiles
 
 from benchmarks.jobs import archive, floor_seconds
 from benchmarks.measuring import command_cost, get_seconds, ms, report, site_on, upload_seconds
+from tests.services.oversized import OVERSIZED
 
 LARGE, TENTH = 8728, 873
 
@@ -25,6 +26,15 @@ def run(database):
         report("Ten times the trials", seconds[LARGE] / seconds[TENTH], at_most=12)
         (path := site.folder / "large.tar.gz").write_bytes(archive("measured", LARGE))
         report("Peak megabytes, 8,728 trials", command_cost(site, "ingest", path)[1], at_most=500)
+        slowest, limit = max((refusal_seconds(site, build()), limit) for limit, build in OVERSIZED.items())
+        detail = f"{limit}, {ms(slowest)}"
+        report("Slowest refusal over the 8,728-trial upload", slowest / seconds[LARGE], at_most=2, detail=detail)
+
+
+def refusal_seconds(site, packed):
+    started = time.perf_counter()
+    assert site.upload(site.key, packed).status_code == 413
+    return time.perf_counter() - started
 
 
 def beside_readers(database):

@@ -1,6 +1,7 @@
 """Real programs on loopback, for tests that need them."""
 
 import os
+import resource
 import shutil
 import signal
 import socket
@@ -54,3 +55,8 @@ class Process:
         with suppress(ProcessLookupError):
             os.killpg(self.popen.pid, signal.SIGKILL)
         self.popen.wait()
+
+
+def limited(kind, n_bytes):
+    """Options that start a process under a resource limit."""
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (n_bytes, n_bytes))}

@@ -1,0 +1,42 @@
+from contextlib import ExitStack
+
+import pytest
+
+from tests.jobs import SHELL_BASICS
+from tests.live import live_site
+from tests.servers import Postgres, Redis
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture
+def new_site(tmp_path):
+    """Makes sites that know Shell Basics and have a token in `key`. Nothing of them runs yet."""
+    with ExitStack() as stack:
+
+        def make(name="site", **settings):
+            site = stack.enter_context(live_site(tmp_path / name, **{"HBENCH_TASK_LEASE_SECONDS": "4"} | settings))
+            site.manage("setup")
+            site.manage("catalog", "load", SHELL_BASICS)
+            site.key = site.token("owner")
+            return site
+
+        yield make
+
+
+@pytest.fixture
+def cluster(new_site, postgres, redis):
+    """A web process and a beat on PostgreSQL and Redis. Uploads are answered with 202; the test starts the workers."""
+    site = new_site(DATABASE_URL=postgres.url, CELERY_BROKER_URL=redis.url, HBENCH_UPLOAD_WAIT_SECONDS="0")
+    site.celery("beat")
+    return site.start()

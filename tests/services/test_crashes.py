@@ -1,0 +1,122 @@
+"""Every upload that was answered with 2xx ends on its board exactly once."""
+
+import resource
+import socket
+from contextlib import contextmanager, suppress
+
+import psycopg
+import pytest
+
+from benchmarks.jobs import archive
+from tests.jobs import ROOT, run_of
+from tests.programs import limited, wait_for
+
+
+def ends_once(site, *answers):
+    assert [answer.status_code for answer in answers] == [202] * len(answers)
+    for answer in answers:
+        assert site.outcome(site.key, answer).status_code == 201
+    entries = site.ranking()
+    assert [entry["n_runs"] for entry in entries] == [1] * len(answers)
+    for entry in entries:
+        assert len(site.get(f"/api/v1/entries/{entry['id']}/trials").json()["results"]) == 24
+        assert site.get(f"{entry['job']['url']}files/config.json").ok
+
+
+@contextmanager
+def half_saved(site, job):
+    """Holds the worker after it has written the job and its entry, and before it writes the trials."""
+    connection = psycopg.connect(site.env["DATABASE_URL"])
+    connection.execute("LOCK TABLE boards_entrydetail IN EXCLUSIVE MODE")
+    answer = site.upload(site.key, job)
+    wait_for(lambda: connection.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
+    assert (site.ranking(), site.get(f"/api/v1/jobs/{job.summary['id']}", site.key).status_code) == ([], 404)
+    yield answer
+    with suppress(psycopg.Error):
+        connection.close()
+
+
+def test_a_worker_is_killed_while_it_saves(cluster):
+    worker = cluster.worker()
+    with half_saved(cluster, run_of("x/a")) as answer:
+        worker.kill()
+    assert cluster.ranking() == []
+    cluster.worker()
+    ends_once(cluster, answer)
+
+
+def test_postgresql_crashes_while_a_worker_saves(cluster, postgres):
+    cluster.worker()
+    with half_saved(cluster, run_of("x/a")) as answer:
+        postgres.kill()
+    for during in (cluster.upload(cluster.key, run_of("x/b")), cluster.get("/"), cluster.get("/healthz")):
+        assert during.status_code == 503
+    assert "database does not answer" in cluster.get("/api/v1/boards").json()["detail"]
+    postgres.start()
+    ends_once(cluster, answer)
+
+
+def test_redis_loses_its_queue(cluster, redis):
+    queued = cluster.upload(cluster.key, run_of("x/a"))
+    redis.kill()
+    unqueued = cluster.upload(cluster.key, run_of("x/b"))
+    assert (cluster.get("/healthz").status_code, cluster.get("/readyz").json()["broker"]) == (200, "failing")
+    redis.start()
+    cluster.worker()
+    ends_once(cluster, queued, unqueued)
+
+
+def test_the_server_is_killed_while_it_reads(new_site):
+    site = new_site(HBENCH_UPLOAD_WAIT_SECONDS="0").start()
+    answer = site.upload(site.key, archive("killed", 3000, 1, 10))
+    wait_for(lambda: site.get(answer.json()["status_url"], site.key).json()["state"] == "processing")
+    site.stop()
+    [entry] = site.start().outcome(site.key, answer).json()["entries"]
+    assert [(row["n_trials"], row["n_runs"]) for row in site.ranking(entry["board"]["slug"])] == [(3000, 1)]
+
+
+@pytest.mark.parametrize("with_worker", [False, True])
+def test_a_job_that_always_crashes_its_process_fails_and_blocks_nothing(new_site, redis, with_worker):
+    site = new_site(
+        DJANGO_SETTINGS_MODULE="tests.services.poisoned",
+        PYTHONPATH=str(ROOT),
+        CELERY_BROKER_URL=redis.url if with_worker else "",
+        HBENCH_UPLOAD_WAIT_SECONDS="0",
+    ).start()
+    if with_worker:
+        site.worker(), site.celery("beat")
+    poison = run_of("x/poison")
+    poison.name = "poison"
+    doomed = site.upload(site.key, poison)
+    ends_once(site, site.upload(site.key, run_of("x/a")))
+    failed = site.outcome(site.key, doomed).json()
+    assert (failed["code"], "worker stopped 3 times" in failed["detail"]) == ("failed", True)
+    site.env["DJANGO_SETTINGS_MODULE"] = "hbench_site.settings"
+    assert "accepted" in site.manage("rebuild", "--failed")
+
+
+def test_a_full_disk_refuses_what_cannot_be_stored_and_puts_off_what_cannot_be_read(new_site):
+    """A limit on the size of files stands in for the disk. A pack is larger than its archive."""
+    site, fitting = new_site(), archive("fits", 89, 5)
+    site.start(**limited(resource.RLIMIT_FSIZE, len(fitting) + 1000))
+    refused = site.upload(site.key, fitting + bytes(5000))
+    assert (refused.status_code, refused.json()["code"], site.files()) == (507, "no-space", [])
+    delayed = site.upload(site.key, fitting)
+    assert (delayed.status_code, "disk is full" in delayed.json()["detail"], site.files()) == (202, True, ["archives"])
+    site.stop()
+    assert site.start().outcome(site.key, delayed).status_code == 201
+
+
+@pytest.mark.parametrize("kind", ["application/gzip", "multipart/form-data; boundary=b"])
+def test_a_broken_connection_leaves_no_file(new_site, kind):
+    site = new_site().start()
+    head = (
+        f"POST /api/v1/uploads HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {site.key}\r\nContent-Type: {kind}"
+    )
+    part = '--b\r\nContent-Disposition: form-data; name="file"; filename="job"\r\n\r\n'
+    with socket.create_connection(("127.0.0.1", site.port)) as connection:
+        connection.sendall(f"{head}\r\nContent-Length: 9000000\r\n\r\n{part}".encode() + bytes(3_000_000))
+        connection.shutdown(socket.SHUT_WR)
+        answer = connection.makefile("rb").read()
+    assert b" 422 " in answer and b"bad-archive" in answer
+    assert wait_for(lambda: site.files() == [])

@@ -1,0 +1,43 @@
+"""The default limits, with each of the server's processes held to 1 GB."""
+
+import http.client
+import resource
+
+import pytest
+
+from tests.jobs import run_of
+from tests.live import live_site
+from tests.programs import limited
+from tests.services.oversized import LIMITS, OVERSIZED
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with live_site(tmp_path_factory.mktemp("site")) as site:
+        site.key = site.start(**limited(resource.RLIMIT_AS, 10**9)).token("owner")
+        yield site
+
+
+@pytest.mark.parametrize("limit", OVERSIZED)
+def test_a_job_past_a_limit_is_refused(site, limit):
+    answer = site.outcome(site.key, site.upload(site.key, OVERSIZED[limit]()))
+    assert (answer.status_code, answer.json()["code"]) == (413, "too-large")
+    assert site.upload(site.key, run_of(f"x/{limit}")).status_code == 201
+
+
+def test_an_archive_past_the_limit_is_refused_before_it_is_sent(site):
+    connection = http.client.HTTPConnection("127.0.0.1", site.port)
+    headers = {"Authorization": f"Bearer {site.key}", "Content-Length": LIMITS.packed_bytes + 1}
+    connection.request("POST", "/api/v1/uploads", headers=headers)
+    assert connection.getresponse().status == 413
+
+
+def test_json_that_swells_past_the_memory_fails_with_a_reason(site):
+    job = run_of("x/a")
+    job.files["result.json"] = b"[" + b"[]," * 30_000_000 + b"0]"
+    assert "more memory" in site.outcome(site.key, site.upload(site.key, job)).json()["detail"]
+
+
+def test_a_client_that_is_still_sending_hears_why_it_is_refused(site):
+    answer = site.upload("hbs_wrong", bytes(50_000_000))
+    assert (answer.status_code, answer.json()["detail"]) == (401, "Invalid token.")
