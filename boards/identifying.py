@@ -29,7 +29,7 @@ def identify_request(request: HttpRequest) -> list[Entry]:
     spend(request, "identifications")
     if declared_length(request) > settings.IDENTIFY_BYTES + FORM_OVERHEAD:
         raise too_large("The pair of files", size(settings.IDENTIFY_BYTES), "upload the finished job as a draft")
-    with refusing_io_errors():
+    with refusing_io_errors(request):
         lock, config = (request.FILES.get(name) for name in ("lock", "config"))
     if not lock:
         raise Refusal("no-lock", "Send the job's lock.json as the file `lock` of a multipart form.")

@@ -31,8 +31,8 @@ def receive_upload(request: HttpRequest) -> Upload:
     try:
         length = declared_length(request)
         check_quota(owner, length - FORM_OVERHEAD * is_form(request))
-        with refusing_io_errors(), _form_file(request) if is_form(request) else _body(request, length) as archive:
-            return store_upload(owner=owner, archive=archive, is_draft=_wants_draft(request), has_quota=True)
+        with refusing_io_errors(request), _form_file(request) if is_form(request) else _body(request, length) as file:
+            return store_upload(owner=owner, archive=file, is_draft=_wants_draft(request), has_quota=True)
     except Refusal as refusal:
         with suppress(DatabaseError):
             owner.uploads.create(size=0, state=Upload.State.REFUSED, code=refusal.code, detail=refusal.detail)
@@ -48,12 +48,16 @@ def _wants_draft(request: HttpRequest) -> bool:
 
 
 @contextmanager
-def refusing_io_errors() -> Iterator[None]:
+def refusing_io_errors(request: HttpRequest) -> Iterator[None]:
     try:
         yield
-    except UnreadablePostError as error:
-        raise _broken_off() from error
     except Exception as error:
+        # Django would leave a form's half-written file to the garbage collector.
+        for handler in request.upload_handlers:
+            with suppress(OSError):
+                handler.upload_interrupted()
+        if isinstance(error, UnreadablePostError):
+            raise _broken_off() from error
         if not is_out_of_space(error):
             raise
         logger.error("No space left for an upload: %s", error)

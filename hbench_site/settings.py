@@ -55,14 +55,11 @@ UPLOAD_WAIT_SECONDS = whole_number("HBENCH_UPLOAD_WAIT_SECONDS", 60, least=0)
 TASK_LEASE_SECONDS = whole_number("HBENCH_TASK_LEASE_SECONDS", 60)
 PAGE_SIZE = 50
 HOURLY_LIMITS = {
-    scope: whole_number(f"HBENCH_{scope.upper().replace('-', '_')}_PER_HOUR", default)
-    for scope, default in {
-        "uploads": 1000,
-        "check-ins": 1000,
-        "identifications": 600,
-        "reports": 10,
-        "replies": 20,
-    }.items()
+    "uploads": whole_number("HBENCH_UPLOADS_PER_HOUR", 1000),
+    "check-ins": whole_number("HBENCH_CHECK_INS_PER_HOUR", 1000),
+    "identifications": whole_number("HBENCH_IDENTIFICATIONS_PER_HOUR", 600),
+    "reports": whole_number("HBENCH_REPORTS_PER_HOUR", 10),
+    "replies": whole_number("HBENCH_REPLIES_PER_HOUR", 20),
 }
 QUOTA_BYTES = whole_number("HBENCH_QUOTA_BYTES", 20 * 2**30)
 # Anyone may ask which board, and the web process reads the files.
@@ -182,8 +179,8 @@ FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 
-CELERY_BROKER_URL = url("CELERY_BROKER_URL", "", "redis", "rediss") or "memory://"
-CELERY_TASK_ALWAYS_EAGER = CELERY_BROKER_URL == "memory://"
+CELERY_BROKER_URL = url("CELERY_BROKER_URL", "", "redis", "rediss") or "memory://localhost"
+CELERY_TASK_ALWAYS_EAGER = CELERY_BROKER_URL == "memory://localhost"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_MAX_MEMORY_PER_CHILD = 400_000

@@ -35,7 +35,7 @@ class Uploads(APIView):
         # A session's CSRF check reads the whole form.
         if is_form(request):
             declared_length(request)
-        with refusing_io_errors():
+        with refusing_io_errors(request):
             super().initial(request, *args, **kwargs)
 
     @extend_schema(

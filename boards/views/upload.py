@@ -25,7 +25,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         return _form(request)
     try:
         declared_length(request)
-        with refusing_io_errors():
+        with refusing_io_errors(request):
             request.FILES  # noqa: B018
         return _take(request)
     except Refusal as refusal:

@@ -30,6 +30,7 @@ def seed(name):
 @pytest.fixture
 def survives(owner, settings):
     settings.UPLOAD_WAIT_SECONDS = 0
+    settings.HOURLY_LIMITS = dict.fromkeys(settings.HOURLY_LIMITS, 10**6)
 
     def check(job):
         with transaction.atomic():

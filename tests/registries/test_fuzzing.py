@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from registries.published import RegistryError
 from tests.jobs import tar_of, zip_of
 from tests.mutations import damage_bytes, damage_json
+from tests.registries.publishing import Layouts, packed
 from tests.registries.reading import read, write_task
 
 TASK = {
@@ -49,7 +50,25 @@ def damaged_registry(data, folder):
     return folder / "registry.json"
 
 
-@given(st.sampled_from([damaged_zip, damaged_parquet, damaged_registry]), st.data())
+def damaged_layout(data, folder):
+    write_task(folder / "tasks/one")
+    layouts, part = Layouts(folder / "oci"), data.draw(st.sampled_from(["config", "layer", "index"]))
+    layouts.push_dataset(
+        *("demo", "1.0", folder / "tasks"),
+        pack=lambda task: (
+            damage_bytes(data, gzip.compress(tar_of(TASK.items(), gzipped=False), mtime=0))
+            if part == "layer"
+            else packed(task)
+        ),
+        edit=lambda config: damage_json(data, config) if part == "config" else None,
+    )
+    if part == "index":
+        damage_json(data, index := json.loads((folder / "oci/demo/index.json").read_text()))
+        (folder / "oci/demo/index.json").write_text(json.dumps(index))
+    return layouts.address
+
+
+@given(st.sampled_from([damaged_layout, damaged_zip, damaged_parquet, damaged_registry]), st.data())
 def test_damaged_sources(damaged, data):
     with tempfile.TemporaryDirectory() as folder:
         try:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 import pytest
+import requests
 
 from benchmarks.jobs import archive
 from tests.jobs import ROOT, run_of
@@ -64,6 +65,8 @@ def test_redis_loses_its_queue(cluster, redis):
     redis.start()
     cluster.worker()
     ends_once(cluster, queued, unqueued)
+    redis.kill(), redis.start()
+    ends_once(cluster, queued, unqueued, cluster.upload(cluster.key, run_of("x/c")))
 
 
 def test_the_server_is_killed_while_it_reads(new_site):
@@ -99,8 +102,9 @@ def test_a_full_disk_refuses_what_cannot_be_stored_and_puts_off_what_cannot_be_r
     """A limit on the size of files stands in for the disk. A pack is larger than its archive."""
     site, fitting = new_site(), archive("fits", 89, 5)
     site.start(**limited(resource.RLIMIT_FSIZE, len(fitting) + 1000))
-    refused = site.upload(site.key, fitting + bytes(5000))
-    assert (refused.status_code, refused.json()["code"], site.files()) == (507, "no-space", [])
+    for body in ({"data": fitting + bytes(50_000)}, {"files": {"file": fitting + bytes(50_000)}}):
+        refused = requests.post(f"{site.url}/api/v1/uploads", headers={"Authorization": f"Bearer {site.key}"}, **body)
+        assert (refused.status_code, refused.json()["code"], site.files()) == (507, "no-space", [])
     delayed = site.upload(site.key, fitting)
     assert (delayed.status_code, "disk is full" in delayed.json()["detail"], site.files()) == (202, True, ["archives"])
     site.stop()

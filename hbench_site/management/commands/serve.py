@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+import tempfile
 from typing import Any
 
 from django.conf import settings
@@ -43,15 +44,21 @@ class Command(BaseCommand):
         parser.add_argument("--demo", action="store_true", help="on a first run, add example jobs and a maintainer")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        # The processes map these files, so on a full disk each would die at its next request.
+        metrics = tempfile.mkdtemp(prefix="hbench-metrics-", dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
+        os.environ["PROMETHEUS_MULTIPROC_DIR"], parent = metrics, os.getpid()
+        try:
+            self.serve(options)
+        finally:
+            if os.getpid() == parent:
+                shutil.rmtree(metrics)
+
+    def serve(self, options: dict[str, Any]) -> None:
         settings.DEBUG = False
         try:
             listener = socket.create_server((options["host"], options["port"]))
         except (OSError, OverflowError) as error:
             raise CommandError(f"Cannot listen on port {options['port']} ({error}). Try another --port.") from error
-        metrics = settings.DATA_DIR / "metrics" / f"{socket.gethostname()}-{listener.getsockname()[1]}"
-        shutil.rmtree(metrics, ignore_errors=True)
-        metrics.mkdir(parents=True)
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
         call_command("setup", skip_checks=False)
         if fault := health.fault_of(health.storage):
             raise CommandError(f"The bucket of HBENCH_S3_BUCKET cannot be used. {fault}")
