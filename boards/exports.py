@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from boards import figures
 from boards.api.serializers import BoardSerializer, RankedEntrySerializer
 from boards.models import Board, Entry
-from boards.templatetags import figures
 
 UNREVIEWED = "This is an unreviewed dataset. Its scores say nothing about any benchmark that it is named after."
 UNOFFICIAL = "This is not the benchmark's official leaderboard."

@@ -23,8 +23,8 @@ from catalog.changes import current_catalog, exclusive_write
 def ingest(upload: Upload) -> None:
     """Raises Refusal. Safe to run twice at once: only the first to finish changes anything."""
     with read_upload(upload) as reading, exclusive_write():
-        if Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).exists():
-            _accept(upload, reading)
+        if waiting := Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).first():
+            _accept(waiting, reading)
 
 
 def _accept(upload: Upload, reading: Reading) -> None:
@@ -38,13 +38,8 @@ def _accept(upload: Upload, reading: Reading) -> None:
     earlier = list(job.revisions.all()) if job.pk else []
     if _is_duplicate(source, fingerprint, earlier):
         upload.state = Upload.State.DUPLICATE
-    elif upload.is_draft and job.state == Job.State.PUBLIC:
-        raise Refusal(
-            "already-public",
-            "This job is public, so new results for it cannot be a draft; "
-            "upload them without `draft`, or withdraw the job first.",
-        )
     else:
+        _check_is_wanted(upload, job, earlier)
         job.uploaded_at, job.is_example = upload.created_at, upload.is_example
         entries = save_job(job, reading, settled_in(earlier))
         Revision.objects.create(
@@ -56,8 +51,21 @@ def _accept(upload: Upload, reading: Reading) -> None:
             settled_trials=settled_trials(source),
         )
         upload.state = Upload.State.ACCEPTED
-    upload.job = job
+    upload.job, upload.code, upload.detail = job, "", ""
     upload.save(update_fields=["state", "job", "code", "detail"])
+
+
+def _check_is_wanted(upload: Upload, job: Job, earlier: Sequence[Revision]) -> None:
+    """An upload that is read late must not undo what its owner has done since."""
+    if job.public_id in upload.deleted_jobs or (earlier and upload.created_at < earlier[-1].upload.created_at):
+        raise Refusal(
+            "superseded", "You have since deleted this job or sent newer results; send it again if you want it."
+        )
+    if upload.is_draft and job.state != Job.State.DRAFT:
+        raise Refusal(
+            "already-public",
+            "This job has been published, so new results for it cannot be a draft; upload them without `draft`.",
+        )
 
 
 def _is_duplicate(source: files.Job, fingerprint: str, earlier: Sequence[Revision]) -> bool:

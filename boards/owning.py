@@ -55,17 +55,26 @@ def delete_jobs(jobs: QuerySet[Job]) -> None:
         boards = list(Board.objects.filter(entries__job__in=jobs).values_list("pk", flat=True).distinct())
         _delete_files(jobs.values_list("pack", flat=True))
         _delete_files(upload.archive_name for upload in Upload.objects.filter(job__in=jobs))
+        for upload in Upload.objects.kept().filter(owner__in=jobs.values("owner"), job=None):
+            upload.deleted_jobs += jobs.values_list("public_id", flat=True)
+            upload.save(update_fields=["deleted_jobs"])
         jobs.delete()
         refresh_boards(boards)
         # An empty board would keep its uploader's dataset and task names.
         Board.objects.filter(pk__in=boards, entries=None, is_standing=False, featured_order=None).delete()
 
 
+def delete_uploads(uploads: QuerySet[Upload]) -> None:
+    """Only for those that became no job."""
+    with exclusive_write():
+        _delete_files(upload.archive_name for upload in uploads)
+        uploads.delete()
+
+
 def delete_account(user: "User") -> None:
     with exclusive_write():
         delete_jobs(user.jobs.all())
-        _delete_files(upload.archive_name for upload in user.uploads.all())
-        user.uploads.all().delete()
+        delete_uploads(user.uploads.all())
         user.check_ins.exclude(job_key__in=Job.objects.values("public_id")).delete()
         user.draws.filter(jobs=None).delete()
         user.delete()

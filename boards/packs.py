@@ -16,7 +16,7 @@ from boards.jobfiles.folder import Folder
 from boards.jobfiles.keys import REACH
 from boards.jobfiles.secrets import Secrets
 from boards.jobfiles.values import Json, parse_object
-from boards.models import Job
+from boards.models import Job, Upload
 
 PACKS, ARCHIVES = "packs", "archives"
 
@@ -68,6 +68,12 @@ def stored_names() -> set[str]:
         with suppress(FileNotFoundError):
             names.update(f"{folder}/{name}" for name in default_storage.listdir(folder)[1])
     return names
+
+
+def wanted_names() -> set[str]:
+    """Every archive and pack that the database refers to."""
+    uploads = Upload.objects.kept().only("pk")
+    return {*Job.objects.values_list("pack", flat=True), *(upload.archive_name for upload in uploads)}
 
 
 class Pack:

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from boards.checks.datasets import CATALOG_CODES, check_dataset
 from boards.checks.findings import status_of, unranking_first
-from boards.models import Board, BoardTasks, Entry, EntryDetail
+from boards.models import Board, BoardTasks, Entry, EntryDetail, Job
 from boards.ranking import refresh_boards
 from catalog.identity import Catalog, KnownDataset
 from catalog.models import Dataset
@@ -62,9 +62,9 @@ def unfeature_boards(instance: Dataset, **_: Any) -> None:
 
 
 def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
-    """Counts the changed entries by their old and new board."""
+    """Counts the changed entries by their old and new board. A draft adds its pair, but is in no count."""
     moves: Counter[tuple[int, int]] = Counter()
-    details = EntryDetail.objects.select_related("entry").defer("results", "settings")
+    details = EntryDetail.objects.select_related("entry__job").defer("results", "settings")
     ids = list(details.filter(which).values_list("pk", flat=True))
     for start in range(0, len(ids), 50):
         for detail in details.filter(pk__in=ids[start : start + 50]):
@@ -73,7 +73,7 @@ def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
             place_entry(entry, detail, catalog)
             if before != [getattr(entry, field) for field in PLACED_FIELDS]:
                 entry.save(update_fields=PLACED_FIELDS)
-                moves[board, entry.board_id] += 1
+                moves[board, entry.board_id] += entry.job.state != Job.State.DRAFT
     return moves
 
 

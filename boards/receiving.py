@@ -27,7 +27,8 @@ YES, NO = ("true", "1", "yes", "on", ""), ("false", "0", "no", "off")
 def receive_upload(request: HttpRequest) -> Upload:
     """Store the raw body, or the form's `file`. Raises Refusal, and then leaves no file behind."""
     owner = signed_in(request)
-    spend(request, "uploads")
+    with refusing_io_errors(request):
+        spend(request, "uploads")
     try:
         length = declared_length(request)
         check_quota(owner, length - FORM_OVERHEAD * is_form(request))

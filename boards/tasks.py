@@ -8,20 +8,24 @@ from datetime import timedelta
 from celery import shared_task
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.db import Error, connection
 from django.db.models import F, Q
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from boards.ingest import ingest
 from boards.jobfiles.refusals import Refusal
-from boards.models import Upload
+from boards.models import Job, Upload
 from boards.outages import outage_in
+from boards.rebuilding import rebuild_job
 from catalog.leases import kept_alive, lease_expired
 
 logger = logging.getLogger(__name__)
 MOST_ATTEMPTS = 3
 # For this long, an outage costs an upload none of its attempts.
 PATIENCE = timedelta(days=1)
+# How long a worker waits for the database, to give the attempt back. It could do nothing else meanwhile.
+OUTAGE_SECONDS = 600
 
 
 def enqueue(upload: Upload) -> bool:
@@ -71,6 +75,12 @@ def requeue_stale_uploads() -> None:
 
 
 @shared_task
+def read_again(job_id: str) -> None:
+    for job in Job.objects.filter(public_id=job_id):
+        rebuild_job(job)
+
+
+@shared_task
 def clear_temporary_files() -> None:
     """Remove what a killed process left on this machine."""
     for path in settings.FILE_UPLOAD_TEMP_DIR.iterdir():
@@ -85,7 +95,12 @@ def _after_error(upload: Upload, error: Exception) -> None:
     if outage and timezone.now() - upload.created_at < PATIENCE:
         detail = f"The archive is stored, but the site cannot read it yet because {outage}. It will keep trying."
         running = Upload.objects.filter(pk=upload.pk, state=Upload.State.PROCESSING)
-        running.update(state=Upload.State.QUEUED, attempts=upload.attempts - 1, code="delayed", detail=detail)
+        for _ in range(OUTAGE_SECONDS):
+            with suppress(Error):
+                running.update(state=Upload.State.QUEUED, attempts=upload.attempts - 1, code="delayed", detail=detail)
+                return
+            connection.close()
+            time.sleep(1)
     elif upload.attempts >= MOST_ATTEMPTS:
         _fail(upload, outage or type(error).__name__)
 

@@ -29,8 +29,7 @@ def check_packed_size(n_bytes: int) -> None:
 
 
 def stored_bytes(owner: "User") -> int:
-    kept = owner.uploads.filter(state__in=(*Upload.UNFINISHED, Upload.State.ACCEPTED))
-    return int(kept.aggregate(total=Sum("size"))["total"] or 0)
+    return int(Upload.objects.filter(owner=owner).kept().aggregate(total=Sum("size"))["total"] or 0)
 
 
 def check_quota(owner: "User", n_bytes: int) -> None:

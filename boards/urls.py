@@ -55,6 +55,7 @@ urlpatterns = [
     path("draws/<str:job_name>/", before.draw, name="draw"),
     path("upload/", upload.upload, name="upload"),
     path("uploads/<uuid:upload_id>/", upload.status, name="upload-status"),
+    path("uploads/<uuid:upload_id>/discard/", owning.discard, name="upload-discard"),
     path("report/", moderation.report, name="report"),
     path("moderation/", moderation.log, name="moderation-log"),
     path("moderation/queue/", moderation.queue, name="moderation-queue"),

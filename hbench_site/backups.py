@@ -14,29 +14,44 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 from tqdm import tqdm
 
-from boards.packs import stored_names
+from boards.packs import stored_names, wanted_names
 from hbench_site.models import User
+from registries.wording import few
 
 DUMPS = {"sqlite": "database.sqlite3", "postgresql": "database.pgdump"}
 
 
 def back_up(folder: Path) -> int:
     """The site can stay up. Files are copied before and after the dump, so none that it names is missed."""
-    if not (folder / "files").is_dir() and folder.exists() and any(folder.iterdir()):
-        raise CommandError(f"{folder} is neither empty nor an earlier backup.")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (files := folder / "files").mkdir(mode=0o700, exist_ok=True)
+    _claim(folder)
+    files, wanted = folder / "files", wanted_names()
     names = _copy_new_files(files)
     _dump(draft := folder / "unfinished")
     names |= _copy_new_files(files)
     draft.chmod(0o600)
     draft.replace(folder / DUMPS[connection.vendor])
+    if missing := (wanted & wanted_names()) - names:
+        raise CommandError(f"The storage lacks {few(missing)}. The rest is backed up, and no earlier copy was dropped.")
     for path in files.glob("*/*"):
         if path.relative_to(files).as_posix() not in names:
             path.unlink()
     return len(names)
+
+
+def _claim(folder: Path) -> None:
+    """A run with the wrong settings must not replace a good backup. A site is known by when it was first set up."""
+    site, mark = f"{MigrationRecorder.Migration.objects.earliest('applied').applied}\n", folder / "set-up-at"
+    if mark.exists() and mark.read_text() != site:
+        raise CommandError(f"{folder} is the backup of another site. Check DATABASE_URL and HBENCH_DATA_DIR.")
+    if not mark.exists() and folder.exists() and any(folder.iterdir()):
+        raise CommandError(f"{folder} is neither empty nor an earlier backup.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not mark.exists():
+        mark.write_text(site)
+    (folder / "files").mkdir(mode=0o700, exist_ok=True)
 
 
 def restore(folder: Path) -> int:

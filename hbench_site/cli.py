@@ -6,7 +6,7 @@ import sys
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
-from django.db import OperationalError
+from django.db import OperationalError, ProgrammingError
 
 
 def main() -> None:
@@ -17,5 +17,5 @@ def main() -> None:
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
         sys.exit(f"Bad setting: {error}")
-    except OperationalError as error:
+    except (OperationalError, ProgrammingError) as error:
         sys.exit(f"The database cannot be used; check DATABASE_URL, and run `setup` on a new one. {error}")

@@ -20,8 +20,9 @@ def refuse_nul(get_response: View) -> View:
     """PostgreSQL cannot even be asked for text with a NUL in it."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-            raise BadRequest("The address has a NUL character in it.")
+        session = request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")
+        if "\0" in request.path + session or "%00" in request.META.get("QUERY_STRING", ""):
+            raise BadRequest("The address or cookie has a NUL character in it.")
         return get_response(request)
 
     return middleware

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from boards.analysis.charts import Axis, amount_axis, linear_axis, pareto_frontier
+from boards.figures import dollars, plain, score, tenths
 from boards.models import Entry
-from boards.templatetags.figures import dollars, plain, score, tenths
 
 Ticks = list[tuple[float, str]]
 

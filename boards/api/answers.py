@@ -13,6 +13,7 @@ STATUS_OF_REFUSAL = {
     "invalid": 400,
     "job-taken": 409,
     "already-public": 409,
+    "superseded": 409,
     "length-required": 411,
     "too-large": 413,
     "quota-exceeded": 413,

@@ -9,6 +9,7 @@ from rest_framework.views import exception_handler
 
 from boards.api.answers import refusal_answer, refusal_status
 from boards.jobfiles.refusals import Refusal
+from boards.jobfiles.values import storable
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -18,7 +19,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if response is None:
         return None
     if isinstance(error, ValidationError):
-        response.data = {"code": "invalid", "detail": _sentences(error.detail)}
+        response.data = {"code": "invalid", "detail": storable(_sentences(error.detail))}
     else:
         detail = response.data["detail"]
         response.data = {"code": detail.code.replace("_", "-"), "detail": detail}

@@ -573,6 +573,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "deleted_jobs",
+                    models.JSONField(default=list, help_text="Ids of the jobs that its owner deleted while it waited."),
+                ),
+                (
                     "job",
                     models.ForeignKey(
                         blank=True,

@@ -1,4 +1,5 @@
 import uuid
+from typing import Self
 
 from django.conf import settings
 from django.core.validators import URLValidator
@@ -48,6 +49,12 @@ class Job(models.Model):
         return f"{'Harbor' if self.runner == 'harbor' else self.runner} {self.runner_version}".strip()
 
 
+class UploadQuerySet(models.QuerySet["Upload"]):
+    def kept(self) -> Self:
+        """Those whose archive is in storage."""
+        return self.exclude(state__in=(Upload.State.REFUSED, Upload.State.DUPLICATE))
+
+
 class Upload(models.Model):
     """An archive as it was received, and what became of it."""
 
@@ -74,6 +81,9 @@ class Upload(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, null=True, blank=True, related_name="uploads")
     created_at = models.DateTimeField(default=timezone.now)
     alive_at = models.DateTimeField(default=timezone.now, help_text="When it was last queued or worked on.")
+    deleted_jobs = models.JSONField(default=list, help_text="Ids of the jobs that its owner deleted while it waited.")
+
+    objects = UploadQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.filename or str(self.id)

@@ -1,15 +1,18 @@
 """Makes and reverses decisions. What a decision does is derived from the log, so reversing one leaves no trace."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
+from kombu.exceptions import OperationalError
 
+from boards.figures import score
 from boards.models import Action, Board, Decision, Entry, Job, Report
 from boards.moderation.marks import mark_job
 from boards.moderation.subjects import Subject, keys_of
 from boards.ranking import refresh_boards
-from boards.templatetags.figures import score
+from boards.tasks import read_again
 from catalog.changes import exclusive_write
 
 if TYPE_CHECKING:
@@ -39,6 +42,10 @@ def decide(*, subject: Subject, action: str, reason: str, by: "User", new_owner:
             decision.old_owner, decision.new_owner = Job.objects.get(public_id=decision.job_key).owner, new_owner
         _apply(decision)
         open_reports(subject).update(decision=decision)
+    if new_owner and (new_owner.check_ins.filter(job_key=decision.job_key).exists() or new_owner.draws.exists()):
+        # Its rightful owner may have checked it in, or drawn its tasks.
+        with suppress(OperationalError):
+            read_again.delay(decision.job_key)
     return decision
 
 
@@ -49,7 +56,8 @@ def undo(*, decision: Decision, reason: str, by: "User") -> Decision:
             return Decision.objects.get(undoes=decision)
         reversal = Decision(action=Action.UNDO, reason=reason, by=by, undoes=decision, **keys_of(decision))
         if decision.action == Action.REASSIGN:
-            if not decision.old_owner or not Job.objects.filter(public_id=decision.job_key, owner=decision.new_owner):
+            held = Job.objects.filter(public_id=decision.job_key, owner=decision.new_owner)
+            if not decision.old_owner or not held.exclude(state=Job.State.DRAFT):
                 raise ValidationError("The job has since been deleted or reassigned, or its old account is gone.")
             reversal.old_owner, reversal.new_owner = decision.new_owner, decision.old_owner
         if decision.action == Action.DISMISS:

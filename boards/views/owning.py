@@ -1,4 +1,6 @@
-"""An owner's page for one job."""
+"""What an owner does with a job or an upload."""
+
+from uuid import UUID
 
 from django import forms
 from django.contrib import messages
@@ -8,8 +10,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from boards import owning
-from boards.lookups import find_own_job
-from boards.models import Job
+from boards.lookups import find_own_job, signed_in
+from boards.models import Job, Upload
 from boards.views.guards import form_page, posted
 
 
@@ -47,4 +49,11 @@ def delete(request: HttpRequest, job_id: str) -> HttpResponse:
         return render(request, "jobs/delete.html", {"job": job})
     owning.delete_jobs(Job.objects.filter(pk=job.pk))
     messages.success(request, "The job and its files are deleted.")
+    return redirect("bench")
+
+
+@require_POST
+@login_required
+def discard(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    owning.delete_uploads(signed_in(request).uploads.filter(pk=upload_id, state=Upload.State.FAILED))
     return redirect("bench")

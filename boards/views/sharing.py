@@ -10,9 +10,9 @@ from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
 
 from boards import exports
+from boards.figures import score, summary
 from boards.lookups import find_entry, origin_of
 from boards.models import Board
-from boards.templatetags.figures import score, summary
 from boards.views.board import board_page, filtered_entries
 
 ENTRIES_IN_A_FEED = 50

@@ -27,3 +27,10 @@ def test_token_prints_a_working_token_alone(manage, visitor):
     archive = recorded("full-mirror").read_bytes()
     response = visitor.post("/api/v1/uploads", archive, content_type="application/gzip", headers=headers)
     assert response.json()["job"]["uploader"] == "newcomer"
+
+
+def test_a_file_with_two_names_is_read_under_both(manage, tmp_path):
+    job = JobFiles.load()
+    folder = job.write(tmp_path)
+    (folder / "a-copy.json").hardlink_to(folder / job.trials[0] / "result.json")
+    assert ", ranked on" in manage("ingest", folder)

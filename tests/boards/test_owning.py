@@ -1,9 +1,12 @@
 import io
+import tempfile
 
 import pytest
+from django.core.files import File
 from django.core.files.storage import default_storage
 
 from boards.models import Board, CheckIn, Job, Upload
+from boards.uploads import store_upload, stored_bytes
 from hbench_site.models import User
 from tests.conftest import body
 from tests.jobs import JobFiles, archive_of, checked_in, run_of
@@ -79,7 +82,14 @@ def test_a_description_is_shown_as_text_without_keys_and_outlasts_a_revision(own
 
 
 @pytest.mark.parametrize(
-    "change", [{"link": "javascript:alert(1)"}, {"state": "draft"}, {"display_name": "x" * 81}, {"note": "\0"}]
+    "change",
+    [
+        {"link": "javascript:alert(1)"},
+        {"state": "draft"},
+        {"state": "\ud800"},
+        {"display_name": "x" * 81},
+        {"note": "\0"},
+    ],
 )
 def test_a_bad_change_is_refused(owner, change):
     answer = owner.change(owner.entry("full-mirror").job, **change)
@@ -134,3 +144,29 @@ def test_rate_limits_are_per_account(owner, other, settings, scope, how):
     answers = [getattr(account, how)(run_of("x/a")) for account in (owner, other, owner)]
     assert [answer.status_code for answer in answers] == [201, 201, 429]
     assert 0 < int(answers[2]["Retry-After"]) <= 3600 and f"1 {scope} an hour" in answers[2].json()["detail"]
+
+
+def failed_upload(account, job):
+    with tempfile.TemporaryFile() as file:
+        file.write(job.tar())
+        upload = store_upload(owner=account.user, archive=File(file, "job.tar.gz"))
+    Upload.objects.filter(pk=upload.pk).update(state="failed", code="failed")
+    return upload
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_an_upload_that_is_read_late_undoes_nothing(manage, owner, deleted):
+    failed_upload(owner, JobFiles.load().remove_trial(0))
+    entry = owner.entry("full-mirror")
+    if deleted:
+        owner.api.delete(f"/api/v1/jobs/{entry.job.public_id}")
+    assert "(superseded)" in manage("rebuild", "--failed")
+    assert list(Job.objects.values_list("entries__status", flat=True)) == ["ranked"] * (not deleted)
+
+
+def test_a_failed_upload_takes_space_until_its_owner_discards_it(owner, other):
+    url = f"{failed_upload(owner, run_of('x/a')).get_absolute_url()}discard/"
+    other.browser.post(url)
+    assert stored_bytes(owner.user) > 0 and url in owner.browser.get("/bench/").text
+    owner.browser.post(url)
+    assert stored_bytes(owner.user) == 0

@@ -70,3 +70,7 @@ def test_a_token_is_shown_once_stored_hashed_and_revocable(owner):
     assert owner.upload("full-mirror").status_code == 201
     owner.browser.post(f"/bench/tokens/{row.token_key}/revoke/")
     assert owner.upload("full-mirror").status_code == 401
+
+
+def test_a_session_cookie_with_a_nul_is_a_bad_request(visitor):
+    assert visitor.get("/", headers={"Cookie": 'sessionid="aaaaaaaa\\000bbb"'}).status_code == 400

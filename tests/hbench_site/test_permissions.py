@@ -63,6 +63,7 @@ ROUTES = {
     "GET /upload/": SIGNED_IN,
     "POST /upload/": (IN, 422, 422, 422),
     "GET /uploads/{upload}/": (IN, 404, 302, 404),
+    "POST /uploads/{upload}/discard/": (IN, 302, 302, 302),
     "POST /which-board/": (422, 422, 422, 422),
     "GET /datasets/shell-basics/draw/": SIGNED_IN,
     "POST /datasets/shell-basics/draw/": SIGNED_IN,

@@ -45,3 +45,10 @@ def test_simultaneous_uploads_make_one_job_and_one_board_and_follow_the_catalog(
         job.config["datasets"][0]["version"] = "9"
     at_once(site, jobs, lambda: site.manage("catalog", "load", path))
     assert [(entry["rank"], entry["findings"]) for entry in site.ranking("later")] == [(1, [])] * 40
+
+
+def test_an_hourly_limit_holds_for_simultaneous_requests(new_site):
+    site = new_site(HBENCH_UPLOADS_PER_HOUR="5").start("--workers", "2")
+    with ThreadPoolExecutor(20) as pool:
+        answers = pool.map(lambda _: site.upload(site.key, b"no archive").status_code, range(40))
+    assert Counter(answers) == {422: 5, 429: 35}

@@ -67,6 +67,12 @@ def test_a_running_site_is_backed_up_and_restored_elsewhere(new_site, tmp_path):
 
     with live_site(tmp_path / "restored") as restored:
         restored.manage("setup")
+        mistaken = subprocess.run([*MANAGE, "backup", backup], env=restored.env, capture_output=True, text=True)
+        assert "backup of another site" in mistaken.stderr
         restored.manage("restore", backup)
         assert readable(restored.start(), job) == readable(site, job)
         assert [restored.upload(site.key, each).status_code for each in (job, deleted)] == [200, 201]
+
+    next(site.folder.glob("data/jobs/archives/*")).unlink()
+    damaged = subprocess.run([*MANAGE, "backup", backup], env=site.env, capture_output=True, text=True)
+    assert "storage lacks archives/" in damaged.stderr and len(list(backup.glob("files/*/*"))) == 2

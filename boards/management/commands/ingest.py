@@ -13,12 +13,12 @@ from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
 from boards.api.answers import refusal_answer, upload_answer
+from boards.figures import score_text
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import parse_object
 from boards.management.accounts import account_named
 from boards.reading import archive_read
 from boards.tasks import process_upload
-from boards.templatetags.figures import score_text
 from boards.uploads import store_upload
 
 if TYPE_CHECKING:
@@ -72,7 +72,12 @@ def as_archive(path: Path) -> Iterator[IO[bytes]]:
         return
     with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as packed:
         with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as tar:
-            tar.add(path.resolve(), path.resolve().name)
+
+            def never_a_hard_link(member: tarfile.TarInfo) -> tarfile.TarInfo:
+                tar.inodes.clear()  # type: ignore[attr-defined]
+                return member
+
+            tar.add(path.resolve(), path.resolve().name, filter=never_a_hard_link)
         packed.seek(0)
         yield packed
 

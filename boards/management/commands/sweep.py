@@ -4,8 +4,7 @@ from django.core.files.storage import default_storage
 from django.core.management.base import BaseCommand, CommandParser
 from django.utils import timezone
 
-from boards.models import Job, Upload
-from boards.packs import stored_names
+from boards.packs import stored_names, wanted_names
 from boards.tasks import PATIENCE
 
 
@@ -17,9 +16,7 @@ class Command(BaseCommand):
         parser.add_argument("--delete", action="store_true", help="also delete them")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        uploads = Upload.objects.exclude(state__in=(Upload.State.REFUSED, Upload.State.DUPLICATE)).only("pk")
-        wanted = {*Job.objects.values_list("pack", flat=True), *(upload.archive_name for upload in uploads)}
-        for name in sorted(stored_names() - wanted):
+        for name in sorted(stored_names() - wanted_names()):
             if timezone.now() - default_storage.get_modified_time(name) > PATIENCE:
                 self.stdout.write(name)
                 if options["delete"]:

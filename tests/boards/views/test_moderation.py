@@ -149,3 +149,11 @@ def test_a_decision_holds_when_the_mail_server_is_down(maintainer, entry, settin
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     decision = decide(maintainer, f"job={entry.job.public_id}", "hide")
     assert "could not be sent" in maintainer.browser.get(decision.get_absolute_url()).text
+
+
+def test_a_job_that_is_given_to_the_account_that_checked_it_in_reaches_the_quick_board(owner, other, maintainer):
+    job = run_of("x/a")
+    entry = other.entry(checked_in(job, owner.check_in(job, task_set="quick").json()))
+    decide(maintainer, f"job={entry.job.public_id}", "reassign", new_owner="owner")
+    entry.refresh_from_db()
+    assert (entry.board.kind, owner.user.draws.get().is_open) == ("quick", False)
