@@ -1,13 +1,14 @@
 from django.apps import AppConfig
-from django.db.models.signals import pre_delete
+from django.db.models.signals import post_save, pre_delete
 
 
 class BoardsConfig(AppConfig):
     name = "boards"
 
     def ready(self) -> None:
-        from boards.placing import follow_catalog, unfeature_boards
+        from boards.placing import follow_catalog, show_assessment, unfeature_boards
         from catalog.changes import catalog_changed
 
         catalog_changed.connect(follow_catalog)
         pre_delete.connect(unfeature_boards, "catalog.Dataset")
+        post_save.connect(show_assessment, "catalog.Assessment")

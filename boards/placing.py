@@ -10,8 +10,9 @@ from boards.checks.datasets import CATALOG_CODES, check_dataset
 from boards.checks.findings import status_of, unranking_first
 from boards.models import Board, BoardTasks, Entry, EntryDetail, Job
 from boards.ranking import refresh_boards
+from catalog.changes import exclusive_write
 from catalog.identity import Catalog, KnownDataset
-from catalog.models import Dataset
+from catalog.models import Assessment, Dataset
 from catalog.task_sets import Placement, place, standing_placements
 
 PLACED_FIELDS = ("board_id", "release", "findings", "status", "leader_p")
@@ -59,6 +60,11 @@ def follow_catalog(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) 
 def unfeature_boards(instance: Dataset, **_: Any) -> None:
     """A deleted dataset's boards become unreviewed, and those cannot be featured."""
     instance.boards.update(featured_order=None)
+
+
+def show_assessment(instance: Assessment, **_: Any) -> None:
+    with exclusive_write():
+        instance.dataset.boards.all().renew_versions()
 
 
 def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:

@@ -59,6 +59,7 @@ def _section_without_rank(run: Run) -> int:
 def refresh_boards(board_ids: Iterable[int]) -> None:
     """Call it inside `exclusive_write`, after any change to the boards' entries."""
     for board in Board.objects.filter(pk__in=set(board_ids)):
+        was_empty = not board.n_entries
         board.is_hidden = Decision.objects.hidden_datasets().filter(dataset_key=board.dataset_key).exists()
         published = Entry.objects.filter(board=board, job__state=Job.State.PUBLIC)
         public = published.exclude(job__public_id__in=Decision.objects.hidden_jobs())
@@ -68,6 +69,9 @@ def refresh_boards(board_ids: Iterable[int]) -> None:
         if _store_standings(board, wanted):
             board.moved_to = None
         board.n_entries = len(wanted)
+        if was_empty != (not wanted):
+            # Each of them links to this board while it has entries.
+            Board.objects.filter(dataset_key=board.dataset_key).renew_versions()
         board.n_ranked = sum(standing.section == Section.RANKING for standing in wanted.values())
         board.facets = {name: _commonest(row[column] for row in rows) for column, name in enumerate(FACETS, start=5)}
         board.leader_id = _test_against_leader(board)

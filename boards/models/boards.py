@@ -3,6 +3,7 @@ from typing import Self
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils import timezone
 
 from catalog.models import Dataset
 from catalog.task_sets import Kind
@@ -23,6 +24,9 @@ class BoardQuerySet(models.QuerySet["Board"]):
 
     def in_listing_order(self) -> Self:
         return self.order_by(models.F("featured_order").asc(nulls_last=True), "-n_entries", "slug")
+
+    def renew_versions(self) -> None:
+        self.update(updated_at=timezone.now())
 
 
 class Board(models.Model):
@@ -88,7 +92,7 @@ class Board(models.Model):
 
     @property
     def version(self) -> str:
-        """Changes with anything that its rows show, so what is cached under it is never stale."""
+        """Changes with its entries, notices, checklist review and other task sets, so they can be cached under it."""
         return f"{self.pk}-{self.updated_at.isoformat()}"
 
     @property

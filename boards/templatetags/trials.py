@@ -1,12 +1,17 @@
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote
 
 from django import template
+from django.urls import reverse
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from boards.analysis.charts import shade
+from boards.figures import score_text
+from boards.models import Entry
 from boards.scoring import TaskResult
+from boards.task_results import TaskRow
 
 register = template.Library()
 MOST_CHIPS = 200
@@ -36,6 +41,24 @@ def _outcome(trial: Any) -> tuple[str, str, str]:
     if trial.reward in (0, 1):
         return ("pass", "✓", "passed") if trial.reward else ("fail", "✗", "failed")
     return "partial", f"{trial.reward:.2g}", f"reward {trial.reward:g}"
+
+
+@register.filter
+def task_table_rows(rows: Sequence[TaskRow], entry: Entry) -> SafeString:
+    """As a loop in the template, these rows take a third of their page's time."""
+    entry_url, task_url = entry.get_absolute_url(), reverse("board-task", args=[entry.board.slug])
+    lines = []
+    for row in rows:
+        name: str = escape(row.name)
+        if entry.is_public:
+            name = f'<a href="{task_url}?name={quote(row.name, safe="")}">{name}</a>'
+        passed, mean = ("–", "–") if entry.score is None else (row.tally, score_text(row.mean, entry.interval))
+        lines.append(
+            f'<tr><th scope="row">{name}</th><td class="num">{passed}</td><td class="num">{mean}</td>'
+            f'<td class="chips">{chips(row.trials, entry_url)}</td>'
+            f'<td class="muted small">{escape(row.errors)}</td></tr>'
+        )
+    return mark_safe("\n".join(lines))
 
 
 @register.filter

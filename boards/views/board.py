@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
+from django.utils.functional import SimpleLazyObject
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
@@ -63,13 +64,17 @@ def filtered_entries(request: HttpRequest, board: Board) -> Filtered:
 
 
 def board_frame(board: Board) -> dict[str, Any]:
-    """What every page of a board shows around its content."""
-    others = Board.objects.listed().filter(dataset_key=board.dataset_key).exclude(pk=board.pk)
+    """What every page of a board shows around its content. Lazy, because the template has it cached most times."""
     return {
         "board": board,
-        "others": others.order_by("-is_standing", "-n_tasks", "slug")[:OTHER_TASK_SETS],
-        "notices": Decision.objects.notices().filter(dataset_key=board.dataset_key),
+        "others": SimpleLazyObject(lambda: _other_task_sets(board)),
+        "notices": SimpleLazyObject(lambda: Decision.objects.notices().filter(dataset_key=board.dataset_key)),
     }
+
+
+def _other_task_sets(board: Board) -> list[Board]:
+    others = Board.objects.listed().filter(dataset_key=board.dataset_key).exclude(pk=board.pk)
+    return list(others.order_by("-is_standing", "-n_tasks", "slug")[:OTHER_TASK_SETS])
 
 
 @board_page
@@ -81,7 +86,7 @@ def ranking(request: HttpRequest, board: Board) -> HttpResponse:
         "filtered": filtered,
         "cache_seconds": 300,
         "ranking": page_of(request, first, count=None if filtered.narrows else board.n_ranked),
-        "beneath": page_of(request, entries.filter(section__gt=Section.HISTORY), "beneath"),
+        "beneath": SimpleLazyObject(lambda: page_of(request, entries.filter(section__gt=Section.HISTORY), "beneath")),
     }
     if (board.is_quick or not board.n_ranked) and (release := best_release(board)):
         # The board's version does not cover the release.

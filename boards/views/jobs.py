@@ -70,4 +70,7 @@ def _settings(entries: list[Entry]) -> dict[int, list[tuple[str, list[str]]]]:
 
 def _decisions(job: Job) -> dict[str, Any]:
     decisions = Decision.objects.filter(job_key=job.public_id)
+    # Few jobs have any, and this is the cheapest way to ask.
+    if not decisions.exists():
+        return {}
     return {"notices": decisions.notices(), "decisions": decisions.select_related("by", "undoes")[:50]}

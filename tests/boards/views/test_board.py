@@ -2,6 +2,7 @@ import pytest
 from django.utils import timezone
 
 from boards.models import Entry, Job
+from catalog.models import Dataset
 from tests.conftest import body
 from tests.jobs import TASKS, JobFiles, run_of
 
@@ -126,3 +127,29 @@ def test_scores_by_metadata_and_pass_at_k(owner, visitor):
 def test_a_boards_queries_do_not_grow_with_its_entries(three, visitor, django_assert_max_num_queries):
     with django_assert_max_num_queries(8):
         assert visitor.get(BOARD).status_code == 200
+
+
+def test_a_board_that_was_read_before_costs_one_query(three, visitor, django_assert_num_queries):
+    first = visitor.get(BOARD).text
+    with django_assert_num_queries(1):
+        assert visitor.get(BOARD).text == first
+
+
+def test_links_to_other_task_sets_come_and_go_at_once(owner, visitor):
+    assert "tasks-" not in visitor.get(BOARD).text
+    entry = owner.entry(JobFiles.load().keep_tasks(TASKS[3:6]))
+    assert entry.board.task_set.startswith("tasks-") and entry.board.get_absolute_url() in visitor.get(BOARD).text
+    owner.browser.post(f"{entry.job.get_absolute_url()}withdraw/")
+    assert "tasks-" not in visitor.get(BOARD).text
+
+
+def test_known_issues_show_at_once(visitor):
+    assert "Known issues" not in visitor.get(BOARD).text
+    Dataset.objects.update(known_issues="One task leaks its answer.")
+    assert "One task leaks its answer." in visitor.get(BOARD).text
+
+
+def test_only_a_maintainer_is_offered_the_review(owner, visitor, maintainer):
+    url = owner.entry("contest-v2").board.get_absolute_url()
+    offered = ["Review this dataset" in reader.get(url).text for reader in (visitor, maintainer.browser, visitor)]
+    assert offered == [False, True, False]

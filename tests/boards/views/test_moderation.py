@@ -48,10 +48,11 @@ def test_a_decision_needs_a_reason(maintainer):
 
 
 def test_warnings_are_public(visitor, maintainer, entry):
+    paths = ("/boards/shell-basics--first-5/", "/datasets/shell-basics/", entry.get_absolute_url())
+    assert not any("A maintainer warns:" in visitor.get(path).text for path in paths)
     decide(maintainer, "board=shell-basics", "warn")
     decide(maintainer, f"job={entry.job.public_id}", "warn")
-    for path in ("/boards/shell-basics--first-5/", "/datasets/shell-basics/", entry.get_absolute_url()):
-        assert "A maintainer warns:" in visitor.get(path).text
+    assert all("A maintainer warns:" in visitor.get(path).text for path in paths)
     assert visitor.get("/api/v1/boards/shell-basics/entries").json()["results"][0]["has_warning"]
 
 

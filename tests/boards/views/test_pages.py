@@ -3,6 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import IntegrityError
 from django.test import Client
 
+from boards.models import EntryDetail
 from tests.jobs import JobFiles, archive_of
 
 
@@ -65,6 +66,15 @@ def test_uploaded_text_stays_text(owner, visitor):
     for page in (entry, entry.job, entry.board, entry.trials.first()):
         text = visitor.get(page.get_absolute_url()).text
         assert "&lt;script&gt;" in text and "<script>alert" not in text
+
+
+def test_task_names_and_errors_stay_text(owner, visitor):
+    entry = owner.entry("contest-v2")
+    EntryDetail.objects.filter(entry=entry).update(results={'<b>"a&b': [1, 1, 1]})
+    entry.trials.update(task='<b>"a&b', error='<i>"')
+    page = visitor.get(entry.get_absolute_url()).text
+    assert '?name=%3Cb%3E%22a%26b">&lt;b&gt;&quot;a&amp;b</a>' in page
+    assert '<td class="muted small">&lt;i&gt;&quot;</td>' in page and '<i>"' not in page
 
 
 @pytest.mark.parametrize("name", ["uploading", "datasets", "task-sets", "scoring", "checks"])
