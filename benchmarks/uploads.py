@@ -16,13 +16,15 @@ def run(database):
         for number in range(4):
             upload_seconds(site, archive(f"warm-{number}", 89, 5))
         seconds = {}
-        for n_tasks, attempts, rounds in ((89, 5, 9), (TENTH, 1, 5), (LARGE, 1, 5)):
+        for n_tasks, attempts, rounds in ((89, 5, 15), (TENTH, 1, 5), (LARGE, 1, 5)):
             archives = [archive(f"job-{n_tasks}-{number}", n_tasks, attempts) for number in range(rounds)]
             pairs = [(upload_seconds(site, each), floor_seconds(each)) for each in archives]
             seconds[n_tasks], floor = (median(each) for each in zip(*pairs, strict=True))
             if n_tasks != TENTH:
                 measure = f"Upload over the floor, {n_tasks * attempts:,} trials"
-                report(measure, seconds[n_tasks] / floor, at_most=2, detail=ms(seconds[n_tasks], floor))
+                # Pair by pair, because a shared machine's speed drifts within seconds.
+                ratio = median(upload / its_floor for upload, its_floor in pairs)
+                report(measure, ratio, at_most=2, detail=ms(seconds[n_tasks], floor))
         report("Ten times the trials", seconds[LARGE] / seconds[TENTH], at_most=12)
         (path := site.folder / "large.tar.gz").write_bytes(archive("measured", LARGE))
         report("Peak megabytes, 8,728 trials", command_cost(site, "ingest", path)[1], at_most=500)

@@ -1,7 +1,9 @@
-from typing import Any
+from typing import Any, cast
 
+from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from boards.analysis.plots import history_plot
@@ -15,6 +17,7 @@ from boards.visibility import may_see_originals, visible_entries
 # A job with more entries than this links to each one's results by task.
 ENTRIES_WITH_TASKS = 4
 RUNS_IN_A_HISTORY = 50
+LONGEST_CACHED_TABLE = 200_000
 
 
 @require_safe
@@ -37,7 +40,7 @@ def job(request: HttpRequest, job_id: str) -> HttpResponse:
 @require_safe
 def entry(request: HttpRequest, entry_id: int) -> HttpResponse:
     entry = find_entry(request, entry_id)
-    context: dict[str, Any] = {"entry": entry, "job": entry.job, "tasks": task_page(entry, request.GET.get("page"))}
+    context: dict[str, Any] = {"entry": entry, "job": entry.job, "task_table": _task_table(request, entry)}
     if not wants_partial(request, "tasks"):
         runs = _runs(entry)
         context |= {
@@ -53,6 +56,18 @@ def reproduce(request: HttpRequest, entry_id: int) -> HttpResponse:
     entry = find_entry(request, entry_id)
     context = {"entry": entry, "run": run_for_entry(entry), "left_out": settings_left_out(entry.detail.settings)}
     return render(request, "jobs/reproduce.html", context)
+
+
+def _task_table(request: HttpRequest, entry: Entry) -> str:
+    """The first page, which most readers stop at, is cached under the board's version."""
+    cache, key = caches["boards"], f"tasks-{entry.pk}-{entry.board.version}"
+    if not request.GET and (cached := cache.get(key)):
+        return cast(str, cached)
+    context = {"entry": entry, "tasks": task_page(entry, request.GET.get("page"))}
+    table = render_to_string("jobs/tasks.html", context, request)
+    if not request.GET and len(table) <= LONGEST_CACHED_TABLE:
+        cache.set(key, table)
+    return table
 
 
 def _runs(entry: Entry) -> list[Entry]:

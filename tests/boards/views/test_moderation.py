@@ -102,6 +102,20 @@ def test_a_flagged_trial_is_voided_and_restored(visitor, owner, other, maintaine
     assert "from 95.8% to 100.0%" in mailoutbox[-1].body
 
 
+def test_results_by_task_follow_a_revision_and_a_void_at_once(visitor, owner, maintainer):
+    def chips():
+        page = visitor.get(entry.get_absolute_url()).text
+        return [page.count(f">{sign}</a>") for sign in "✓?∅"]
+
+    job = run_of("x/a").set_rewards([1] * 23 + [None])
+    entry = owner.entry(job)
+    assert chips() == chips() == [23, 1, 0]
+    owner.entry(job.set_rewards([1] * 24))
+    assert chips() == [24, 0, 0]
+    decide(maintainer, on_trial(entry), "void")
+    assert chips() == [23, 0, 1]
+
+
 def test_a_void_outlasts_a_revision_and_a_deletion_but_a_reading_does_not(visitor, owner, maintainer):
     job = run_of("x/a").set_rewards([1] * 23 + [None])
     entry = owner.entry(job)
