@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.db import connection
-from django.utils import timezone
 
 from boards.analysis.paired import differences
 from boards.models import Board, Decision, Entry, EntryDetail, Job, Section
@@ -59,7 +58,6 @@ def _section_without_rank(run: Run) -> int:
 def refresh_boards(board_ids: Iterable[int]) -> None:
     """Call it inside `exclusive_write`, after any change to the boards' entries."""
     for board in Board.objects.filter(pk__in=set(board_ids)):
-        was_empty = not board.n_entries
         board.is_hidden = Decision.objects.hidden_datasets().filter(dataset_key=board.dataset_key).exists()
         published = Entry.objects.filter(board=board, job__state=Job.State.PUBLIC)
         public = published.exclude(job__public_id__in=Decision.objects.hidden_jobs())
@@ -68,14 +66,13 @@ def refresh_boards(board_ids: Iterable[int]) -> None:
         wanted = standings([Run(*row[:5]) for row in rows])
         if _store_standings(board, wanted):
             board.moved_to = None
-        board.n_entries = len(wanted)
-        if was_empty != (not wanted):
-            # Each of them links to this board while it has entries.
+        if bool(wanted) != bool(board.n_entries):
+            # The dataset's other boards link to this one while it has entries.
             Board.objects.filter(dataset_key=board.dataset_key).renew_versions()
+        board.n_entries = len(wanted)
         board.n_ranked = sum(standing.section == Section.RANKING for standing in wanted.values())
         board.facets = {name: _commonest(row[column] for row in rows) for column, name in enumerate(FACETS, start=5)}
         board.leader_id = _test_against_leader(board)
-        board.updated_at = timezone.now()
         board.save(
             update_fields=["is_hidden", "moved_to", "n_entries", "n_ranked", "facets", "leader_id", "updated_at"]
         )

@@ -17,6 +17,7 @@ from boards.visibility import may_see_originals, visible_entries
 # A job with more entries than this links to each one's results by task.
 ENTRIES_WITH_TASKS = 4
 RUNS_IN_A_HISTORY = 50
+# The cache limits the number of its values, not their size.
 LONGEST_CACHED_TABLE = 200_000
 
 
