@@ -7,8 +7,10 @@ class BoardsConfig(AppConfig):
 
     def ready(self) -> None:
         from boards.placing import follow_catalog, show_assessment, unfeature_boards
+        from boards.reward_ranges import settle_assumed_ranges
         from catalog.changes import catalog_changed
 
         catalog_changed.connect(follow_catalog)
+        catalog_changed.connect(settle_assumed_ranges)
         pre_delete.connect(unfeature_boards, "catalog.Dataset")
         post_save.connect(show_assessment, "catalog.Assessment")

@@ -1,12 +1,12 @@
-"""Inserts many rows at once. `bulk_create` takes several times as long, and a job has up to 100,000 trials."""
+"""Writes many trials at once. The ORM takes several times as long, and a job has up to 100,000 trials."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 
 from django.db import connection
 
-from boards.models import Trial
+from boards.models import Entry, Trial
 
 
 def insert_trials(trials: Sequence[Trial]) -> None:
@@ -21,3 +21,10 @@ def insert_trials(trials: Sequence[Trial]) -> None:
                     copy.write_row(row)
         else:
             cursor.executemany(f"INSERT INTO {target} VALUES ({'%s, ' * len(plain)}%s)", rows)
+
+
+def rename_tasks(entry: Entry, names: Mapping[str, str]) -> None:
+    """By id, since two tasks may swap their names."""
+    rows = [(names[task], pk) for pk, task in entry.trials.values_list("pk", "task") if names[task] != task]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {Trial._meta.db_table} SET task = %s WHERE id = %s", rows)

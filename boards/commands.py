@@ -3,13 +3,13 @@
 import glob
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.urls import reverse
 
-from boards.jobfiles.agents import REDACTED
-from boards.jobfiles.settings import LONGEST_VALUE
+from boards.jobfiles.settings import LONGEST_VALUE, spelled
 from boards.models import Board, Draw, Entry
+from catalog.hashes import REDACTED
 from catalog.identity import reference
 from catalog.models import Release
 from catalog.task_sets import Kind
@@ -19,6 +19,8 @@ Option = tuple[str, str | None]
 ANY_AGENT: list[Option] = [("-a", "AGENT"), ("-m", "PROVIDER/MODEL")]
 _AGENT_SETTINGS = ("agent.name", "agent.import_path", "agent.model_name")
 _FLAGS = {"timeout_multiplier": "--timeout-multiplier"}
+# These are part of the runner, whose version is theirs. They refuse `--ak version`.
+_BUILT_IN_AGENTS = {"oracle", "nop", "terminus", "terminus-1", "terminus-2", "computer-1", "dspy-rlm"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Run:
     task_names: Sequence[str] = ()
     options: Sequence[Option] = tuple(ANY_AGENT)
     from_repo: bool = False
+    # In that repository: the registry file of a named dataset, or else the folder of tasks.
+    repo_path: str = ""
     job_name: str = ""
     # Where hbench gets its quick draw. Harbor cannot ask for one.
     check_in: str = ""
@@ -40,8 +44,11 @@ class Run:
 
     @property
     def hbench(self) -> str:
+        # The builds that have --check-in have no --registry.
         if self.is_oci:
-            return self._command("hbench", ("--registry", self.registry), ("--lock-write", None))
+            return (
+                "" if self.check_in else self._command("hbench", ("--registry", self.registry), ("--lock-write", None))
+            )
         is_for_harbor = self.registry == HARBOR_HUB or self.from_repo or self.job_name
         return "" if is_for_harbor else self._command("hbench", *self._json_registry())
 
@@ -53,16 +60,27 @@ class Run:
             return self._command("harbor")
         return "" if self.is_oci else self._command("harbor", *self._json_registry())
 
-    def _json_registry(self) -> list[Option]:
-        return [("--repo" if self.from_repo else "--registry-url", self.registry)] if self.registry else []
+    def _dataset(self) -> Iterator[Option]:
+        if self.registry and self.name:
+            yield "-d", reference(self.name, self.version)
+        elif folder := self.name or self.repo_path:
+            yield "-p", folder
+
+    def _json_registry(self) -> Iterator[Option]:
+        if self.from_repo and self.registry:
+            yield "--repo", self.registry.replace("ssh://", "ssh://git@", 1)
+            if self.name and self.repo_path:
+                yield "--registry-path", self.repo_path
+        elif self.registry:
+            yield "--registry-url", self.registry
 
     def _command(self, program: str, *source: Option) -> str:
-        dataset = ("-d", reference(self.name, self.version)) if self.registry else ("-p", self.name)
-        # The runners read task names as globs.
-        tasks = [("-i", glob.escape(name)) for name in self.task_names]
+        # The Hub calls a task org/task, and the runners read task names as globs.
+        org = self.name.partition("/")[0] + "/" if self.registry == HARBOR_HUB else ""
+        tasks = [("-i", glob.escape(name if "/" in name else org + name)) for name in self.task_names]
         tie: list[Option] = [("--job-name", self.job_name)] if self.job_name else []
         tie += [("--quick", None), ("--check-in", self.check_in)] if self.check_in else []
-        first, *rest = (_option(*option) for option in (dataset, *source, *self.options, *tie, *tasks))
+        first, *rest = (_option(*option) for option in (*self._dataset(), *source, *self.options, *tie, *tasks))
         return " \\\n  ".join([f"{program} run {first}", *rest])
 
 
@@ -74,16 +92,20 @@ def _option(flag: str, value: str | None) -> str:
 
 
 def best_release(board: Board) -> Release | None:
-    """The release with the most digests, which is the surest way onto the board."""
-    releases = Release.objects.filter(dataset=board.dataset_id).with_gaps()
-    return min(releases, key=lambda release: (release.n_missing, release.address.url.startswith("oci:")), default=None)
+    """The release with the most digests, which is the surest way onto the board. A quick run cannot read OCI."""
+
+    def preference(release: Release) -> tuple[bool, int, bool]:
+        is_oci = release.address.url.startswith("oci:")
+        return is_oci and board.is_quick, release.n_missing, is_oci  # type: ignore[attr-defined]
+
+    return min(Release.objects.filter(dataset=board.dataset_id).with_gaps(), key=preference, default=None)
 
 
 def run_for_board(board: Board, release: Release, origin: str) -> Run:
-    if board.is_quick:
-        return Run(release.name, release.version, release.address.url, check_in=origin + reverse("api:check-ins"))
+    """A quick run names the fixed tasks, and hbench swaps them for its draw."""
     names = () if board.kind == Kind.FULL else board.tasks.names
-    return Run(release.name, release.version, release.address.url, names)
+    check_in = origin + reverse("api:check-ins") if board.is_quick else ""
+    return Run(release.name, release.version, release.address.url, names, check_in=check_in)
 
 
 def run_for_draw(draw: Draw, release: Release) -> Run:
@@ -93,33 +115,54 @@ def run_for_draw(draw: Draw, release: Release) -> Run:
 
 def run_for_entry(entry: Entry) -> Run:
     """A known dataset comes from the catalog's registry: the job's own may be private, or serve other tasks by now."""
-    detail = entry.detail
-    names = () if entry.board.kind == Kind.FULL else sorted(detail.digests)
+    detail, is_full = entry.detail, entry.board.kind == Kind.FULL
     options = [*_agent_options(entry), *(option for _, option in _setting_options(detail.settings))]
     releases = Release.objects.filter(dataset=entry.board.dataset_id or 0)
     if release := next((each for each in releases if str(each) == entry.release and each.address.url), None):
-        return Run(release.name, release.version, release.address.url, names, options)
-    return Run(entry.dataset_name, entry.dataset_version, detail.claim.registry.url, names, options, detail.from_repo)
+        return Run(
+            release.name, release.version, release.address.url, () if is_full else sorted(detail.results), options
+        )
+    registry, names = detail.claim.registry.url, () if is_full else sorted(detail.digests)
+    run = Run(entry.dataset_name, entry.dataset_version, registry, names, options, detail.from_repo, detail.repo_path)
+    if not (detail.from_repo and registry) or detail.by_name:
+        return run
+    # A nameless dataset is called after its `-p` if it has one, so the same spelling leads to the same board.
+    if "/tree/" in run.name and detail.commit and run.repo_path != ".":
+        return replace(run, name="", repo_path="", registry=f"{registry}/tree/{detail.commit}/{run.repo_path}")
+    return replace(run, name="", registry=reference(registry, detail.commit))
 
 
 def settings_left_out(settings: Mapping[str, Sequence[str]]) -> list[str]:
     """Those that the commands do not carry. A stranger's `env` is among them: it could send a key anywhere."""
-    carried = {*_AGENT_SETTINGS, *(name for name, _ in _setting_options(settings))}
+    carried = {*_AGENT_SETTINGS, "agent.kwargs.version", *(name for name, _ in _setting_options(settings))}
     return [name for name in sorted(settings) if name not in carried]
 
 
 def _agent_options(entry: Entry) -> Iterator[Option]:
     settings = entry.detail.settings
-    yield "-a", (settings.get("agent.name") or settings.get("agent.import_path") or [entry.agent])[0]
-    if entry.model:
+    agent = (settings.get("agent.name") or settings.get("agent.import_path") or [entry.agent])[0]
+    yield "-a", agent
+    # A model that only the trajectories name was the agent's own choice, and may not be spelled as -m takes it.
+    if entry.model and "agent.model_name" in settings:
         yield "-m", entry.model
     if entry.attempts > 1:
         yield "-k", str(entry.attempts)
+    if version := _version_to_pin(entry, agent):
+        yield "--ak", f"version={version}"
+
+
+def _version_to_pin(entry: Entry, agent: str) -> str:
+    """What the run asked for, if that was a version, and else what it got."""
+    asked = entry.detail.settings.get("agent.kwargs.version", [""])[0]
+    can_pin = _BUILT_IN_AGENTS.isdisjoint((agent, entry.agent)) and not agent.startswith("acp:")
+    got = spelled(entry.agent_version) if can_pin and entry.agent_version != "unknown" else ""
+    version = got if asked in ("", "latest") else asked
+    return "" if REDACTED in version else version
 
 
 def _setting_options(settings: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, Option]]:
     for name, (value, *others) in sorted(settings.items()):
-        if REDACTED in value or len(value) >= LONGEST_VALUE or others:
+        if REDACTED in value or len(value) >= LONGEST_VALUE or others or name == "agent.kwargs.version":
             continue
         if name.startswith("agent.kwargs."):
             yield name, ("--ak", f"{name.removeprefix('agent.kwargs.')}={value}")

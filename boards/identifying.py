@@ -1,79 +1,82 @@
-"""Says where a job will go from the two files that a runner writes as it starts. Nothing is stored."""
+"""Takes the files for Which board? out of a request. Nothing is stored."""
 
-from collections.abc import Iterator
+import tempfile
+from dataclasses import replace
+from typing import IO, Any
 
 from django.conf import settings
 from django.http import HttpRequest
 
 from boards.allowances import spend
-from boards.checks.datasets import check_dataset
-from boards.checks.findings import BASELINE_AGENTS, Finding, finding, status_of, unranking_first
-from boards.checks.secrets import check_secrets
-from boards.checks.settings import check_settings
-from boards.checks.trials import check_retry_policy
+from boards.forecast import Forecast, forecast
 from boards.jobfiles import job as files
 from boards.jobfiles.announcement import nonce_in
-from boards.jobfiles.reader import read_plan
-from boards.jobfiles.refusals import Refusal, too_large
-from boards.jobfiles.secrets import Secrets, private_values
-from boards.models import Board, Draw, Entry
-from boards.placing import board_fields
+from boards.jobfiles.folder import open_job_folder
+from boards.jobfiles.reader import read_folder, read_plan
+from boards.jobfiles.refusals import Limits, Refusal, too_large
+from boards.jobfiles.values import parse_object
+from boards.models import Draw
 from boards.receiving import FORM_OVERHEAD, declared_length, refusing_io_errors
-from catalog.changes import current_catalog
-from catalog.task_sets import place
 from registries.wording import size
 
+# A web thread unpacks an anonymous archive, so it gets far less room than an upload.
+UNPACKED_PER_BYTE = 8
+MOST_MEMBERS = 100_000
+SEND_LESS = "drop the job's folder on the Which board? page, or send only its lock.json and config.json"
 
-def identify_request(request: HttpRequest) -> list[Entry]:
-    """Unsaved entries without figures, for the form's files `lock` and `config`. Raises Refusal."""
+
+def identify_request(request: HttpRequest) -> list[Forecast]:
+    """For the form's `lock` and `config`, or its `file`: those two in any order, or an archive. Raises Refusal."""
     spend(request, "identifications")
     if declared_length(request) > settings.IDENTIFY_BYTES + FORM_OVERHEAD:
-        raise too_large("The pair of files", size(settings.IDENTIFY_BYTES), "upload the finished job as a draft")
+        raise too_large("What you sent", size(settings.IDENTIFY_BYTES), SEND_LESS)
     with refusing_io_errors(request):
-        lock, config = (request.FILES.get(name) for name in ("lock", "config"))
-    if not lock:
-        raise Refusal("no-lock", "Send the job's lock.json as the file `lock` of a multipart form.")
-    job = read_plan(lock.read(), config.read() if config else None, settings.JOB_LIMITS)
-    secrets, draw = Secrets([*job.named_secrets, *private_values(job.config)]), _draw_of(job, request)
-    return [_forecast(job, entry, draw, secrets) for entry in job.entries]
+        job = _read(request)
+    return forecast(job, _draw_of(job, request))
+
+
+def _read(request: HttpRequest) -> files.Job:
+    documents = {name: request.FILES[name].read() for name in ("lock", "config") if name in request.FILES}  # type: ignore[union-attr]
+    file: Any
+    for file in (sent := request.FILES.getlist("file")):
+        document = parse_object(content := file.read())
+        if document is None and not file.name.lower().endswith(".json"):
+            if len(sent) > 1 or documents:
+                raise Refusal("several-jobs", "Send one archive alone, or one job's lock.json and config.json.")
+            return _read_archive(file.file)
+        if document and "n_total_trials" in document:
+            continue
+        is_lock = "trials" in document if document else "lock" in file.name.lower()
+        if documents.setdefault("lock" if is_lock else "config", content) is not content:
+            raise Refusal("several-jobs", "Send only one job's lock.json and config.json, or its folder.")
+    if "lock" not in documents:
+        raise Refusal(
+            "no-lock",
+            "Without lock.json the tasks cannot be identified. Send it as the file `lock` of a multipart form, "
+            "or, if the job has none, its whole folder as an archive in `file`.",
+        )
+    return read_plan(documents["lock"], documents.get("config"), settings.JOB_LIMITS)
+
+
+def _read_archive(archive: IO[bytes]) -> files.Job:
+    usual: Limits = settings.JOB_LIMITS
+    limits = replace(
+        usual,
+        unpacked_bytes=min(usual.unpacked_bytes, UNPACKED_PER_BYTE * settings.IDENTIFY_BYTES),
+        members=min(usual.members, MOST_MEMBERS),
+        job_json_bytes=min(usual.job_json_bytes, settings.IDENTIFY_BYTES),
+        trial_json_bytes=min(usual.trial_json_bytes, settings.IDENTIFY_BYTES),
+    )
+    try:
+        with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as pack_file:
+            return read_folder(open_job_folder(archive, pack_file, limits), limits, needs_results=False)
+    except Refusal as refusal:
+        if refusal.code != "too-large":
+            raise
+        raise Refusal("too-large", f"The archive holds more than Which board? reads; {SEND_LESS}.") from refusal
 
 
 def _draw_of(job: files.Job, request: HttpRequest) -> Draw | None:
     """A visitor is taken to be the draw's owner."""
     draws = request.user.draws.all() if request.user.is_authenticated else Draw.objects.all()
     return draws.filter(check_ins__nonce=nonce_in(job.config)).first() or draws.filter(job_name=job.name).first()
-
-
-def _forecast(job: files.Job, source: files.JobEntry, draw: Draw | None, secrets: Secrets) -> Entry:
-    claim, catalog = source.claim, current_catalog()
-    placement = place(claim, catalog, draw.dataset_key if draw and draw.task_names == sorted(claim.digests) else "")
-    release = placement.identity.release
-    findings = [
-        *check_settings(job, source),
-        *check_retry_policy(job),
-        *check_secrets(job),
-        *check_dataset(claim, {}, placement.identity, catalog),
-        *_without_config(job, is_known=bool(release)),
-    ]
-    listed = Board.objects.listed().filter(key=placement.board_key).first()
-    return Entry(
-        board=listed or Board(**board_fields(placement, claim.digest)),
-        dataset_name=claim.name,
-        dataset_version=claim.version,
-        dataset_digest=claim.digest,
-        release=release.ref if release else "",
-        agent=secrets.hide(source.agent.name),
-        model=secrets.hide(source.agent.model),
-        n_trials=len(source.trials),
-        findings=unranking_first(findings),
-        status=status_of(findings, baseline=source.agent.name in BASELINE_AGENTS),
-    )
-
-
-def _without_config(job: files.Job, is_known: bool) -> Iterator[Finding]:
-    if not job.config and not is_known:
-        yield finding(
-            "no-config",
-            "An unreviewed dataset's version, registry and filters are in config.json, and they decide its board. "
-            "Send that file too.",
-        )

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from boards import revisions
 from boards.bulk import insert_trials
 from boards.check_ins import close_draw, drawn_of, recognise
-from boards.checks.trials import JobFacts, SettledTrials, settled_trials
-from boards.jobfiles import job as files
+from boards.checks.findings import is_kept
+from boards.checks.rerolls import settled_trials
+from boards.checks.trials import JobFacts
+from boards.jobfiles.fingerprints import outcomes_fingerprint
 from boards.jobfiles.refusals import Refusal
 from boards.models import Entry, Job, Revision, Trial, Upload
+from boards.models.jobs import RULES_VERSION
 from boards.moderation.marks import mark_job
-from boards.placing import place_entry
+from boards.placing import lead_on, place_entry
 from boards.ranking import refresh_boards
 from boards.reading import Reading, read_upload
 from boards.redacting import redact_entry, redact_job
@@ -22,13 +26,21 @@ from catalog.changes import current_catalog, exclusive_write
 
 def ingest(upload: Upload) -> None:
     """Raises Refusal. Safe to run twice at once: only the first to finish changes anything."""
-    with read_upload(upload) as reading, exclusive_write():
-        if waiting := Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).first():
-            _accept(waiting, reading)
+    with read_upload(upload) as reading:
+        while True:
+            # It reads archives, so it comes before the lock, and again if a like upload has landed meanwhile.
+            files_fingerprint = revisions.fingerprint_files(upload, reading)
+            with exclusive_write():
+                alike = list(revisions.lookalike_revisions(upload, reading).values_list("files_fingerprint", flat=True))
+                if alike and not (files_fingerprint and all(alike)):
+                    continue
+                if waiting := Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).first():
+                    _accept(waiting, reading, files_fingerprint)
+                return
 
 
-def _accept(upload: Upload, reading: Reading) -> None:
-    source, fingerprint = reading.source, reading.fingerprint
+def _accept(upload: Upload, reading: Reading, files_fingerprint: str) -> None:
+    source = reading.source
     state = Job.State.DRAFT if upload.is_draft else Job.State.PUBLIC
     job = Job.objects.filter(public_id=source.id).first() or Job(public_id=source.id, owner=upload.owner, state=state)
     if job.owner_id != upload.owner_id:
@@ -36,20 +48,17 @@ def _accept(upload: Upload, reading: Reading) -> None:
             "job-taken", f"Another account has already uploaded the job {source.id}; if it is yours, ask a maintainer."
         )
     earlier = list(job.revisions.all()) if job.pk else []
-    if _is_duplicate(source, fingerprint, earlier):
+    if revisions.is_duplicate(reading, files_fingerprint, earlier):
         upload.state = Upload.State.DUPLICATE
     else:
         _check_is_wanted(upload, job, earlier)
-        job.uploaded_at, job.is_example = upload.created_at, upload.is_example
-        entries = save_job(job, reading, settled_in(earlier))
-        Revision.objects.create(
-            job=job,
-            number=len(earlier) + 1,
-            upload=upload,
-            fingerprint=fingerprint,
-            scores=list(map(_score_record, entries)),
-            settled_trials=settled_trials(source),
-        )
+        revision = Revision(number=len(earlier) + 1, upload=upload, files_fingerprint=files_fingerprint)
+        set_fingerprints(revision, reading)
+        job.is_example = upload.is_example
+        # The latest run holds the rank, so repairing an old run's files must not make it the latest.
+        if not _keeps_results(revision, earlier):
+            job.uploaded_at = upload.created_at
+        save_job(job, reading, revision, earlier)
         upload.state = Upload.State.ACCEPTED
     upload.job, upload.code, upload.detail = job, "", ""
     upload.save(update_fields=["state", "job", "code", "detail"])
@@ -64,60 +73,70 @@ def _check_is_wanted(upload: Upload, job: Job, earlier: Sequence[Revision]) -> N
     if upload.is_draft and job.state != Job.State.DRAFT:
         raise Refusal(
             "already-public",
-            "This job has been published, so new results for it cannot be a draft; upload them without `draft`.",
+            "This job has been published, so a revision of it cannot be a draft; upload it without `draft`.",
         )
 
 
-def _is_duplicate(source: files.Job, fingerprint: str, earlier: Sequence[Revision]) -> bool:
-    """An old archive that is sent again must not undo a resume. One that restores what was dropped since may."""
-    if not any(revision.fingerprint == fingerprint for revision in earlier):
-        return False
-    settled = settled_in(earlier).keys()
-    restores = settled <= settled_trials(source).keys() and not settled <= earlier[-1].settled_trials.keys()
-    return not restores
+def set_fingerprints(revision: Revision, reading: Reading) -> None:
+    revision.fingerprint, revision.settled_trials = reading.fingerprint, settled_trials(reading.source)
+    revision.outcomes_fingerprint = outcomes_fingerprint(reading.source)
 
 
-def settled_in(revisions: Sequence[Revision]) -> SettledTrials:
-    return {mark: trial for revision in revisions for mark, trial in revision.settled_trials.items()}
+def _keeps_results(revision: Revision, earlier: Sequence[Revision]) -> bool:
+    return bool(earlier) and earlier[-1].outcomes_fingerprint == revision.outcomes_fingerprint
 
 
-def save_job(job: Job, reading: Reading, settled_before: SettledTrials) -> list[Entry]:
-    """Replace the job's rows. An entry that was there before keeps its id, and so its links."""
-    source, pack = reading.source, reading.pack
+def save_job(job: Job, reading: Reading, revision: Revision, earlier: Sequence[Revision]) -> None:
+    """Replace the job's rows with those of its latest revision, which is new or is being rebuilt."""
+    source, pack, is_new = reading.source, reading.pack, revision.pk is None
     if old_pack := job.pack:
         transaction.on_commit(lambda: default_storage.delete(old_pack), robust=True)
     job.name, job.runner, job.runner_version = source.name, source.runner, source.runner_version
+    job.results_epoch, job.rules_version = source.results_epoch, RULES_VERSION
     job.pack, job.files_at, job.secrets_at = pack.name, pack.files_at[""], pack.secrets_at
     announced = recognise(job, source)
     redact_job(job, reading.secrets)
     job.save()
-    before = list(job.entries.values_list("key", "pk", "board"))
-    # The revisions remember the ids too, for a rebuild that finds the rows gone.
-    recorded = job.revisions.values_list("scores", flat=True)
-    ids = {each["key"]: each["id"] for scores in recorded for each in scores} | {key: pk for key, pk, _ in before}
+
+    facts = JobFacts(source, revisions.settled_before(job, earlier), announced, drawn_of(job.draw))
+    rows = [entry_rows(facts, entry, reading.secrets, pack.files_at) for entry in source.entries]
+    before = list(job.entries.all())
+    revisions.keep_entry_ids(job, before, rows)
+    remaining = {each.entry.pk for each in rows if each.entry.pk}
     Trial.objects.filter(entry__job=job).delete()
-    job.entries.exclude(key__in=[entry.key for entry in source.entries]).delete()
-    facts = JobFacts(source, settled_before, announced, drawn_of(job.draw))
-    entries = []
-    for rows in (entry_rows(facts, entry, reading.secrets, pack.files_at) for entry in source.entries):
+    job.entries.exclude(pk__in=remaining).delete()
+    for each in rows:
+        if not is_new:
+            each.entry.findings += revision.kept_reasons.get(str(each.entry.pk), [])
+        elif _keeps_results(revision, earlier):
+            each.entry.findings += revisions.reasons_to_keep(before, each.entry.pk, remaining)
         if reading.has_secrets:
-            redact_entry(rows, reading.secrets, current_catalog())
-        rows.entry.job, rows.entry.pk = job, ids.get(rows.entry.key)
-        _save_entry(rows)
-        entries.append(rows.entry)
+            redact_entry(each, reading.secrets, current_catalog())
+        each.entry.job = job
+        _save_entry(each)
+
+    entries = [each.entry for each in rows]
+    if is_new:
+        revision.job, revision.scores = job, list(map(_score_record, entries))
+        revision.kept_reasons = {e.pk: kept for e in entries if (kept := list(filter(is_kept, e.findings)))}
+        revision.save()
     mark_job(job)
     close_draw(job)
-    refresh_boards([*(board for _, _, board in before), *(entry.board_id for entry in entries)])
-    return entries
+    boards = {entry.pk: entry.board_id for entry in entries}
+    refresh_boards([*(entry.board_id for entry in before), *boards.values()])
+    # New rules can move every entry off a board.
+    for old in () if is_new else before:
+        if boards.get(old.pk, old.board_id) != old.board_id:
+            lead_on(old.board_id, boards[old.pk])
 
 
 def _save_entry(rows: EntryRows) -> None:
-    place_entry(rows.entry, rows.detail, current_catalog())
+    renamed = place_entry(rows.entry, rows.detail, current_catalog())
     rows.entry.save()
     rows.detail.entry = rows.entry
     rows.detail.save()
     for trial in rows.trials:
-        trial.entry_id = rows.entry.pk
+        trial.entry_id, trial.task = rows.entry.pk, renamed.get(trial.task, trial.task)
     insert_trials(rows.trials)
 
 

@@ -13,6 +13,7 @@ from boards.check_ins import close_draw
 from boards.models import Board, Job, Upload
 from boards.packs import Pack
 from boards.ranking import refresh_boards
+from boards.revisions import remember_settled_trials
 from catalog.changes import exclusive_write
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ def delete_jobs(jobs: QuerySet[Job]) -> None:
         for upload in Upload.objects.kept().filter(owner__in=jobs.values("owner"), job=None):
             upload.deleted_jobs += jobs.values_list("public_id", flat=True)
             upload.save(update_fields=["deleted_jobs"])
+        for job in jobs:
+            remember_settled_trials(job)
         jobs.delete()
         refresh_boards(boards)
         # An empty board would keep its uploader's dataset and task names.

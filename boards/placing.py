@@ -6,31 +6,46 @@ from typing import Any
 
 from django.db.models import Q
 
-from boards.checks.datasets import CATALOG_CODES, check_dataset
-from boards.checks.findings import status_of, unranking_first
+from boards.bulk import rename_tasks
+from boards.checks.datasets import CATALOG_CODES, check_dataset, check_rewards
+from boards.checks.findings import is_kept, status_of, unranking_first, without_repeats
 from boards.models import Board, BoardTasks, Entry, EntryDetail, Job
 from boards.ranking import refresh_boards
 from catalog.changes import exclusive_write
-from catalog.identity import Catalog, KnownDataset
+from catalog.identity import Catalog, KnownDataset, dataset_digest
 from catalog.models import Assessment, Dataset
 from catalog.task_sets import Placement, place, standing_placements
 
-PLACED_FIELDS = ("board_id", "release", "findings", "status", "leader_p")
+PLACED_FIELDS = ("board_id", "release", "dataset_digest", "findings", "status", "leader_p")
 
 
-def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> None:
-    """Set the entry's board, its findings about the dataset, and so its status. The caller saves it."""
+def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str, str]:
+    """Set the entry's board, task names, findings about the dataset, and so its status. The caller saves both rows.
+
+    Returns the names that its trials' tasks must take, by the ones that they have.
+    """
     claim = detail.claim
     placement = place(claim, catalog, detail.drawn_from)
-    known = placement.identity.release
+    identity = placement.identity
     board = Board.objects.filter(key=placement.board_key).first() or _save_board(placement, claim.digest)
     if entry.board_id != board.pk:
         entry.leader_p = None
     entry.board = board
-    entry.release = known.ref if known else ""
-    others = [found for found in entry.findings if found["code"] not in CATALOG_CODES]
-    entry.findings = unranking_first([*others, *check_dataset(claim, detail.checksums, placement.identity, catalog)])
+    entry.release = identity.release.ref if identity.release else ""
+    entry.dataset_digest = dataset_digest(claim, identity)
+    findings = [
+        *(found for found in entry.findings if found["code"] not in CATALOG_CODES or is_kept(found)),
+        *check_dataset(claim, detail.checksums, identity, catalog, entry.job.runner),
+        *check_rewards(detail.lowest_reward, detail.highest_reward, identity.dataset),
+    ]
+    entry.findings = unranking_first(without_repeats(findings))
     entry.status = status_of(entry.findings, baseline=entry.status == Entry.Status.BASELINE)
+    if identity.renamed == detail.renamed:
+        return {}
+    renamed = {detail.renamed.get(own, own): identity.task_name(own) for own in claim.digests}
+    detail.renamed = dict(identity.renamed)
+    detail.results = dict(sorted((renamed[task], result) for task, result in detail.results.items()))
+    return renamed
 
 
 def follow_catalog(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) -> int:
@@ -45,15 +60,16 @@ def follow_catalog(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) 
             boards.filter(dataset_key=dataset.slug).update(dataset=row, label=dataset.title)
             for placement in standing_placements(dataset):
                 _save_board(placement, is_standing=True)
-    # Any unreviewed entry may have become known, or a lookalike.
-    moves = _place_again(Q(entry__board__dataset_key__in=slugs) | Q(entry__board__dataset=None), catalog)
+    # Any unreviewed entry may have become known or a lookalike, and one that goes by digests may have a better match.
+    affected = Q(entry__board__dataset_key__in=slugs) | Q(entry__board__dataset=None) | Q(by_name=False)
+    moves = _place_again(affected, catalog)
     refresh_boards([*boards.values_list("pk", flat=True), *(board for move in moves for board in move)])
     for (old, new), _n in moves.most_common():
-        _lead_on(old, new)
+        lead_on(old, new)
     for board in Board.objects.filter(pk__in=stood, is_standing=False, dataset__isnull=False):
         standing = Board.objects.filter(dataset=board.dataset, is_standing=True).order_by("-n_tasks")
         renamed = [other for other in standing if other.tasks.names == board.tasks.names]
-        _lead_on(board.pk, (renamed or standing)[0].pk)
+        lead_on(board.pk, (renamed or standing)[0].pk)
     return sum(n for (old, new), n in moves.items() if old != new)
 
 
@@ -76,14 +92,16 @@ def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
         for detail in details.filter(pk__in=ids[start : start + 50]):
             entry, board = detail.entry, detail.entry.board_id
             before = [getattr(entry, field) for field in PLACED_FIELDS]
-            place_entry(entry, detail, catalog)
+            if renamed := place_entry(entry, detail, catalog):
+                detail.save(update_fields=["renamed", "results"])
+                rename_tasks(entry, renamed)
             if before != [getattr(entry, field) for field in PLACED_FIELDS]:
                 entry.save(update_fields=PLACED_FIELDS)
                 moves[board, entry.board_id] += entry.job.state != Job.State.DRAFT
     return moves
 
 
-def _lead_on(old_id: int, new_id: int) -> None:
+def lead_on(old_id: int, new_id: int) -> None:
     """Send the links of a board that is left empty to where its entries went, with its place on the home page."""
     old = Board.objects.filter(pk=old_id, is_standing=False, moved_to=None, entries=None).first()
     if old:

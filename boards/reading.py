@@ -1,5 +1,6 @@
 """From a stored archive to a job in memory and its pack in storage."""
 
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,8 +14,10 @@ from django.dispatch import Signal
 from tqdm.utils import CallbackIOWrapper
 
 from boards.jobfiles import job as files
+from boards.jobfiles.fingerprints import files_fingerprint
 from boards.jobfiles.folder import open_job_folder
 from boards.jobfiles.reader import read_job, results_fingerprint
+from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.secrets import Secrets, private_values
 from boards.models import Job, Upload
 from boards.packs import Pack, SavedPack, save_pack
@@ -59,6 +62,18 @@ def _read(upload: Upload, known_secrets: Iterable[str] | None) -> Reading:
         earlier = _earlier_secrets(source, upload) if known_secrets is None else known_secrets
         secrets = Secrets([*source.named_secrets, *private_values(source.config), *earlier])
         return Reading(source, results_fingerprint(source.entries), secrets, save_pack(folder, secrets))
+
+
+def read_files_fingerprint(upload: Upload) -> str:
+    """An archive that is lost, or that today's rules refuse, is equal to no other."""
+    try:
+        with (
+            default_storage.open(upload.archive_name) as archive,
+            tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as pack_file,
+        ):
+            return files_fingerprint(open_job_folder(archive, pack_file, settings.JOB_LIMITS), settings.JOB_LIMITS)
+    except (FileNotFoundError, Refusal):
+        return upload.pk.hex
 
 
 def _earlier_secrets(source: files.Job, upload: Upload) -> list[str]:

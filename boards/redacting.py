@@ -5,11 +5,12 @@ from functools import cache
 from boards.jobfiles.secrets import Secrets
 from boards.models import Job
 from boards.rows import EntryRows
-from catalog.identity import Catalog, named_releases
+from catalog.identity import Catalog, identify, named_releases
 
 
 def redact_job(job: Job, secrets: Secrets) -> None:
-    job.name, job.runner_version = secrets.hide(job.name), secrets.hide(job.runner_version)
+    for field in ("name", "runner_version", "results_epoch"):
+        setattr(job, field, secrets.hide(getattr(job, field)))
 
 
 def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog) -> None:
@@ -17,6 +18,10 @@ def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog) -> None:
     # What the catalog lists is public anyway, and the password "password" must not rename the task password-recovery.
     releases = named_releases(entry.dataset_name, entry.dataset_version, catalog)
     public = {name for dataset, release in releases for name in (*dataset.task_names, release.name, release.version)}
+    identity = identify(detail.claim, catalog)
+    if identity.dataset and identity.release:
+        org = identity.release.name.partition("/")[0]
+        public |= {name for task in identity.dataset.task_names for name in (task, f"{org}/{task}")}
     name = cache(lambda value: value if value in public else secrets.hide_name(value))
     hide = cache(secrets.hide)
 
@@ -26,7 +31,7 @@ def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog) -> None:
     entry.findings = [found | {"message": hide(found["message"])} for found in entry.findings]
     entry.errors = [(hide(error), n) for error, n in entry.errors]
     entry.reward_means = {name(key): value for key, value in entry.reward_means.items()}
-    detail.registry = hide(detail.registry)
+    detail.registry, detail.repo_path = hide(detail.registry), hide(detail.repo_path)
     for field in ("digests", "checksums", "results"):
         setattr(detail, field, {name(task): value for task, value in getattr(detail, field).items()})
     detail.drawn = list(map(name, detail.drawn))

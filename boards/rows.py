@@ -11,11 +11,13 @@ from boards.checks.secrets import check_secrets
 from boards.checks.settings import check_settings
 from boards.checks.trials import JobFacts, check_reported_score, check_trials, reported_score
 from boards.jobfiles import job as files
-from boards.jobfiles.agents import REDACTED, TRAITS
+from boards.jobfiles.agents import TRAITS
 from boards.jobfiles.secrets import Secrets
 from boards.jobfiles.settings import settings_table
 from boards.jobfiles.values import fingerprint
 from boards.models import Entry, EntryDetail, Trial
+from catalog.hashes import REDACTED, fits
+from catalog.identity import last_part
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_
     claim, results = source.claim, source.results
     agent = _commonest(result.agent_name for result in results) or source.agent.name
     version = _commonest(result.agent_version for result in results)
+    model = model_of(source)
     entry = Entry(
         key=source.key,
         dataset_name=claim.name,
@@ -36,24 +39,23 @@ def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_
         dataset_digest=claim.digest,
         agent=agent,
         agent_version=version,
-        model=source.agent.model,
-        series=fingerprint([agent, version, source.agent.model, source.agent.traits[TRAITS.index("kwargs")]]),
+        model=model,
+        series=fingerprint([agent, version, model, source.agent.traits[TRAITS.index("kwargs")]]),
         reported_score=reported_score(facts.job, source),
     )
-    checksums: dict[str, set[str]] = {}
-    for trial in source.trials:
-        if trial.result:
-            checksums.setdefault(trial.task, set()).add(trial.result.checksum)
     detail = EntryDetail(
         entry=entry,
         registry=claim.registry.key,
         from_repo=source.from_repo,
+        repo_path=source.repo_path,
+        by_name=claim.by_name,
         unfiltered=claim.unfiltered,
         commit=claim.commit,
         digests=claim.digests,
-        checksums={task: sorted(seen) for task, seen in checksums.items()},
+        checksums=source.checksums,
         settings=settings_table(source, secrets),
     )
+    detail.lowest_reward, detail.highest_reward = source.reward_extremes
     if facts.drawn and facts.drawn.was_run_by(source):
         detail.drawn_from, detail.drawn = facts.drawn.dataset_key, facts.drawn.rotation
     trials = [
@@ -72,6 +74,15 @@ def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_
     return EntryRows(entry, detail, trials)
 
 
+def model_of(source: files.JobEntry) -> str:
+    """The one that the settings name, else the one on which the trajectories agree."""
+    if source.agent.model:
+        return source.agent.model
+    named = {model for trial in source.own_trials if trial.result for model in trial.result.models}
+    model = _commonest(named)
+    return model if all(fits(each, model) for each in named) else ""
+
+
 def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> None:
     figures = scoring.compute_figures((trial.task, trial.reward) for trial in trials)
     scored = not any(trial.graded and trial.reward is None for trial in trials)
@@ -80,7 +91,9 @@ def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> N
     entry.pass_at_k = figures.pass_at_k if scored else {}
     entry.reward_means = scoring.reward_means([(trial.task, trial.counted_rewards) for trial in trials])
     if scored and detail.drawn:
-        entry.drawn_score, entry.fixed_score = scoring.scores_apart(figures.tasks, detail.drawn)
+        rotation = set(map(last_part, detail.drawn))
+        drawn = {task for task in figures.tasks if last_part(task) in rotation}
+        entry.drawn_score, entry.fixed_score = scoring.scores_apart(figures.tasks, drawn)
     entry.attempts = min(task.attempts for task in figures.tasks.values())
     entry.n_trials = len(trials)
     entry.n_ungraded = sum(not trial.graded for trial in trials)

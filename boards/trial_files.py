@@ -4,12 +4,12 @@ import re
 import threading
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.conf import settings
 
-from boards.jobfiles.results import trajectory_paths
 from boards.jobfiles.trajectory import Step, read_step
+from boards.jobfiles.trajectory_files import TrajectoryFile, first_files, follow, parse_trajectory
 from boards.jobfiles.values import Json, mapping, moment, sequence
 from boards.models import Trial
 from boards.packs import ListedFile, Pack
@@ -28,13 +28,19 @@ class Part:
     """Some steps of a trajectory, or why there are none."""
 
     path: str
-    steps: list[Step] = field(default_factory=list)
+    # Where each of the trial's trajectories starts.
+    firsts: list[str]
+    # Each with the file that holds it.
+    steps: list[tuple[Step, str]] = field(default_factory=list)
     n_steps: int = 0
     fault: str = ""
+    # A continuation that is named but cannot be shown.
+    unread: str = ""
 
     @property
     def next_start(self) -> int | None:
-        return self.steps[-1].number + 1 if self.steps and self.steps[-1].number < self.n_steps else None
+        last = self.steps[-1][0].number if self.steps else self.n_steps
+        return last + 1 if last < self.n_steps else None
 
     @property
     def starts(self) -> list[int]:
@@ -47,21 +53,42 @@ class TrialFiles:
     def __init__(self, trial: Trial) -> None:
         self.pack = Pack(trial.entry.job)
         self.files = self.pack.files(trial.files_at)
-        self.trajectories = trajectory_paths(list(self.files))
 
-    def part(self, path: str, start: int, alone: bool) -> Part:
-        """The steps from `start` on. A step that is shown `alone` may be far longer."""
-        file, limit = self.files[path], settings.JOB_LIMITS.trial_json_bytes
-        if file.size > limit:
-            return Part(path, fault=f"is larger than {size(limit)}, so it is not shown as a conversation")
-        with _one_large_file if file.size > 2**22 else nullcontext():
-            steps = (self.pack.unredacted_object(file) or {}).get("steps")
-            if not isinstance(steps, list):
-                return Part(path, fault="is not valid JSON with a list of steps")
-            start = max(1, min(start, len(steps)))
-            n_steps, length, n_blocks = (1, 200_000, 200) if alone else (STEPS_IN_A_PART, 4000, 12)
-            chosen = enumerate(steps[start - 1 : start - 1 + n_steps], start)
-            return Part(path, [read_step(*each, self.pack.secrets, length, n_blocks) for each in chosen], len(steps))
+    def part(self, of: str, start: int, alone: bool) -> Part | None:
+        """The steps from `start` on, of the trajectory that starts in `of` or else the first.
+
+        A step that is shown `alone` may be far longer.
+        """
+        is_large = sum(file.size for path, file in self.files.items() if path.endswith(".json")) > 2**22
+        with _one_large_file if is_large else nullcontext():
+            load = lru_cache(maxsize=1)(self._trajectory)
+            if not (firsts := first_files(self.files, load)):
+                return None
+            path, limit = of if of in firsts else firsts[0], settings.JOB_LIMITS.trial_json_bytes
+            if self.files[path].size > limit:
+                return Part(path, firsts, fault=f"is larger than {size(limit)}, so it is not shown as a conversation")
+            n_wanted, length, n_blocks = (1, 200_000, 200) if alone else (STEPS_IN_A_PART, 4000, 12)
+            chosen: list[tuple[int, object, str]] = []
+            n_steps, last, file = 0, None, None
+            for name, file in follow(path, self.files, load, set(firsts)):
+                for step in file.steps:
+                    n_steps += 1
+                    last = n_steps, step, name
+                    if n_steps >= start and len(chosen) < n_wanted:
+                        chosen.append(last)
+            if not file:
+                return Part(path, firsts, fault="is not valid JSON with a list of steps")
+            secrets = self.pack.secrets
+            steps = [
+                (read_step(n, step, secrets, length, n_blocks), name)
+                for n, step, name in chosen or filter(None, [last])
+            ]
+            return Part(path, firsts, steps, n_steps, unread=secrets.hide(file.continued_in, 200))
+
+    def _trajectory(self, path: str) -> TrajectoryFile | None:
+        file = self.files[path]
+        is_readable = file.size <= settings.JOB_LIMITS.trial_json_bytes
+        return parse_trajectory(b"".join(self.pack.unredacted(file))) if is_readable else None
 
     def excerpts(self, paths: list[str]) -> list[tuple[ListedFile, str, bool]]:
         """Each text file that has anything in it, with its start and whether there is more."""

@@ -12,6 +12,7 @@ from django.dispatch import Signal
 
 from catalog.identity import Catalog, KnownDataset, KnownRelease
 from catalog.models import CatalogState, Dataset, TaskHash
+from registries.published import HASHES
 
 # Sent inside the changing transaction, with `catalog` and `changed`: each changed dataset before and after.
 # Each receiver answers with the number of entries that it moved.
@@ -50,23 +51,31 @@ def changing_catalog() -> Iterator[Change]:
 
 @lru_cache(maxsize=1)
 def _snapshot(version: uuid.UUID | None) -> Catalog:
-    digests: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    checksums: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    for release, task, digest, checksum in TaskHash.objects.values_list("release", "task__name", "digest", "checksum"):
-        digests[release][task] = digest
-        if checksum:
-            checksums[release][task] = checksum
+    # By release and kind of hash, then by task.
+    hashes: defaultdict[tuple[int, str], dict[str, str]] = defaultdict(dict)
+    for release, task, *values in TaskHash.objects.values_list("release", "task__name", *HASHES):
+        for kind, value in zip(HASHES, values, strict=True):
+            if value:
+                hashes[release, kind][task] = value
     return tuple(
         KnownDataset(
             slug=dataset.slug,
             title=dataset.title,
             task_names=frozenset(dataset.tasks.order_by().values_list("name", flat=True)),
             releases=tuple(
-                KnownRelease(each.name, each.version, digests[each.pk], checksums[each.pk], each.git_commit_id)
+                KnownRelease(
+                    name=each.name,
+                    version=each.version,
+                    digests=hashes[each.pk, "digest"],
+                    checksums=hashes[each.pk, "checksum"],
+                    hbench_checksums=hashes[each.pk, "hbench_checksum"],
+                    commit=each.git_commit_id,
+                )
                 for each in dataset.releases.all()
             ),
             subsets={subset.name: frozenset(subset.task_names) for subset in dataset.subsets.all()},
             quick_fixed=frozenset(dataset.quick_fixed),
+            reward_range=dataset.reward_range and tuple(dataset.reward_range),
         )
         for dataset in Dataset.objects.order_by("pk").prefetch_related("releases", "subsets")
     )

@@ -12,6 +12,7 @@ from jsonschema.exceptions import best_match
 
 from catalog.models import Dataset, Release, Subset, Task, TaskHash
 from catalog.quick import HALF
+from registries.published import HASHES
 from registries.wording import few
 
 Document = dict[str, Any]
@@ -56,11 +57,13 @@ def check_quick_fixed(names: Collection[str], tasks: Collection[str]) -> None:
 
 
 def load_dataset(document: Document) -> Dataset:
-    """Add or update a dataset. Releases, subsets and digests that the file does not mention stay."""
+    """Add or update a dataset. Releases, subsets and hashes that the file does not mention stay."""
     dataset = Dataset.objects.filter(slug=document["slug"]).first() or Dataset(slug=document["slug"])
     quick_fixed = sorted(set(document.get("quick_fixed", dataset.quick_fixed)))
     check_quick_fixed(quick_fixed, document["tasks"])
     described = {field: document[field] for field in DATASET_FIELDS if field in document}
+    if "reward_range" in document:
+        described |= {"reward_range": document["reward_range"], "range_state": Dataset.RangeState.SET}
     _update(dataset, described | {"quick_fixed": quick_fixed})
     set_tasks(dataset, document["tasks"])
     for name, members in document.get("subsets", {}).items():
@@ -95,22 +98,22 @@ def set_tasks(dataset: Dataset, metadata: Mapping[str, Document]) -> None:
 def set_hashes(release: Release, hashes: Mapping[str, Mapping[str, str]]) -> None:
     task_ids = dict(release.dataset.tasks.values_list("name", "pk"))
     check_known_tasks(f"The release {release}", hashes, task_ids)
-    rows = [
-        TaskHash(release=release, task_id=task_ids[name], digest=pair["digest"], checksum=pair.get("checksum", ""))
-        for name, pair in hashes.items()
-    ]
+    known, rows = release_hashes(release), []
+    for name, given in hashes.items():
+        old, new = known.get(name, {}), {kind: given[kind] for kind in HASHES if kind in given}
+        # A checksum that is left out stays, unless the task has changed.
+        is_unchanged = all(old.get(kind, value) == value for kind, value in new.items())
+        rows.append(TaskHash(release=release, task_id=task_ids[name], **(old | new if is_unchanged else new)))
     TaskHash.objects.bulk_create(
-        rows,
-        batch_size=1000,
-        update_conflicts=True,
-        unique_fields=["release", "task"],
-        update_fields=["digest", "checksum"],
+        rows, batch_size=1000, update_conflicts=True, unique_fields=["release", "task"], update_fields=HASHES
     )
 
 
 def release_hashes(release: Release) -> dict[str, dict[str, str]]:
-    rows = sorted(release.hashes.values_list("task__name", "digest", "checksum"))
-    return {name: {"digest": digest} | ({"checksum": checksum} if checksum else {}) for name, digest, checksum in rows}
+    return {
+        name: {kind: value for kind, value in zip(HASHES, values, strict=True) if value}
+        for name, *values in sorted(release.hashes.values_list("task__name", *HASHES))
+    }
 
 
 def export_dataset(dataset: Dataset) -> Document:
@@ -120,6 +123,7 @@ def export_dataset(dataset: Dataset) -> Document:
         "tasks": {task.name: task.metadata for task in tasks},
         "subsets": {subset.name: subset.task_names for subset in dataset.subsets.all()},
         "quick_fixed": dataset.quick_fixed,
+        **({} if dataset.range_state == Dataset.RangeState.ASKED else {"reward_range": dataset.reward_range}),
         "releases": [
             {**_filled(release, "name", "version", *RELEASE_FIELDS), "tasks": release_hashes(release)}
             for release in dataset.releases.all()

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from catalog.hashes import CHECKSUM, REDACTED, checksum_matches
 from registries.addresses import RegistryAddress
 
 
@@ -16,10 +18,45 @@ class KnownRelease:
     digests: Mapping[str, str]
     checksums: Mapping[str, str] = field(default_factory=dict)
     commit: str = ""
+    hbench_checksums: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def ref(self) -> str:
         return f"{self.name}@{self.version}"
+
+    @property
+    def short_ref(self) -> str:
+        return reference(self.name, shown_version(self.version))
+
+    def has_checksum(self, task: str, checksum: str) -> bool:
+        """Either runner's will do."""
+        return any(checksum_matches(checksum, known.get(task, "")) for known in (self.checksums, self.hbench_checksums))
+
+    def has(self, task: str, digest: str) -> bool:
+        """`digest` is as in a claim."""
+        if digest.startswith(CHECKSUM):
+            return self.has_checksum(task, digest.removeprefix(CHECKSUM))
+        return self.digests.get(task) == digest
+
+    def hash_like(self, task: str, digest: str) -> str:
+        """What the release has to compare with a claim's `digest`, if anything."""
+        if digest.startswith(CHECKSUM):
+            return CHECKSUM + self.checksums[task] if task in self.checksums else ""
+        return self.digests.get(task, "")
+
+    def tasks_with(self, digest: str) -> Sequence[str]:
+        """Two tasks can have the same files."""
+        if REDACTED in digest:
+            return [task for task in sorted(self.digests) if self.has(task, digest)]
+        return self._tasks_by_hash.get(digest, ())
+
+    @cached_property
+    def _tasks_by_hash(self) -> dict[str, list[str]]:
+        tasks = defaultdict(list)
+        for prefix, hashes in (("", self.digests), (CHECKSUM, self.checksums), (CHECKSUM, self.hbench_checksums)):
+            for task, value in sorted(hashes.items()):
+                tasks[prefix + value].append(task)
+        return tasks
 
 
 @dataclass(frozen=True)
@@ -30,6 +67,10 @@ class KnownDataset:
     releases: Sequence[KnownRelease]
     subsets: Mapping[str, frozenset[str]] = field(default_factory=dict)
     quick_fixed: frozenset[str] = frozenset()
+    reward_range: tuple[float, float] | None = (0, 1)
+
+    def lacks_digests(self, release: KnownRelease) -> bool:
+        return len(release.digests) < len(self.task_names)
 
     @cached_property
     def digests(self) -> frozenset[str]:
@@ -41,7 +82,10 @@ Catalog = Sequence[KnownDataset]
 
 @dataclass(frozen=True)
 class Claim:
-    """What a job says that it ran. Only `digests`, by task name, is evidence."""
+    """What a job says that it ran. Only `digests`, by task name, is evidence.
+
+    Where a job has no digest for a task, `checksum:` and the checksum of its results stand in for it.
+    """
 
     name: str
     version: str
@@ -49,6 +93,8 @@ class Claim:
     digests: Mapping[str, str]
     unfiltered: bool
     commit: str = ""
+    # False for a folder, adhoc tasks, a nameless --repo and a Hub package, which have no `name@version` to check.
+    by_name: bool = True
 
     @cached_property
     def digest(self) -> str:
@@ -63,10 +109,19 @@ class Identity:
     label: str
     dataset: KnownDataset | None = None
     release: KnownRelease | None = None
+    # By the job's name for a task, the catalog's, where they differ.
+    renamed: Mapping[str, str] = field(default_factory=dict)
+
+    def task_name(self, name: str) -> str:
+        return self.renamed.get(name, name)
 
 
 def hash_lines(lines: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()
+
+
+def last_part(name: str) -> str:
+    return name.rpartition("/")[2]
 
 
 def shown_version(version: str) -> str:
@@ -89,9 +144,65 @@ def named_releases(name: str, version: str, catalog: Catalog) -> list[tuple[Know
 
 
 def identify(claim: Claim, catalog: Catalog) -> Identity:
-    for dataset, release in named_releases(claim.name, claim.version, catalog):
-        if claim.digests.items() <= release.digests.items():
-            return Identity(dataset.slug, dataset.title, dataset, release)
+    if known := (_by_name if claim.by_name else _by_digests)(claim, catalog):
+        return known
     parts = repr((claim.name, claim.version, claim.digest, claim.registry.key)).encode()
     label = f"{reference(claim.name, shown_version(claim.version))} ({claim.registry.host})"
     return Identity("unreviewed--" + hashlib.sha256(parts).hexdigest(), label)
+
+
+def _by_name(claim: Claim, catalog: Catalog) -> Identity | None:
+    for dataset, release in named_releases(claim.name, claim.version, catalog):
+        if all(release.has(task, digest) for task, digest in claim.digests.items()):
+            return Identity(dataset.slug, dataset.title, dataset, release)
+    return None
+
+
+def _by_digests(claim: Claim, catalog: Catalog) -> Identity | None:
+    def preference(match: tuple[KnownDataset, KnownRelease, object]) -> tuple[object, ...]:
+        dataset, release, _ = match
+        names = {each.name for each in dataset.releases}
+        return (
+            claim.name not in names,
+            last_part(claim.name) not in {dataset.slug, *map(last_part, names)},
+            len(claim.digests) != len(dataset.task_names),
+            dataset.slug,
+            release.ref != reference(claim.name, claim.version),
+        )
+
+    matches = [
+        (dataset, release, names)
+        for dataset in catalog
+        for release in dataset.releases
+        if (names := _catalog_names(claim, release))
+    ]
+    if not matches:
+        return None
+    dataset, release, names = min(matches, key=preference)
+    renamed = {own: name for own, name in names.items() if own != name}
+    return Identity(dataset.slug, dataset.title, dataset, release, renamed)
+
+
+def _catalog_names(claim: Claim, release: KnownRelease) -> dict[str, str]:
+    """A different task of the release for each task of the claim, or nothing. Equal names are paired first."""
+    own_names: dict[str, str] = {}
+    others = []
+    for own, digest in claim.digests.items():
+        if name := next((n for n in (own, last_part(own)) if n not in own_names and release.has(n, digest)), ""):
+            own_names[name] = own
+        elif release.tasks_with(digest):
+            others.append(own)
+        else:
+            return {}
+    for own in sorted(others):
+        if not (name := next((n for n in release.tasks_with(claim.digests[own]) if n not in own_names), "")):
+            return {}
+        own_names[name] = own
+    return {own: name for name, own in own_names.items()}
+
+
+def dataset_digest(claim: Claim, identity: Identity) -> str:
+    """Of the tasks that were run. A known dataset gives the digests that a job without locks lacks."""
+    if not identity.release:
+        return claim.digest
+    return "sha256:" + hash_lines({identity.release.digests[identity.task_name(task)] for task in claim.digests})

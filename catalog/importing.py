@@ -19,9 +19,11 @@ from catalog.files import (
     parse_catalog_file,
     release_hashes,
 )
+from catalog.identity import shown_version
 from catalog.models import Dataset, Release
 from catalog.models.datasets import validate_not_reserved, validate_slug
 from catalog.quick import default_fixed
+from registries.addresses import HARBOR_HUB
 from registries.equivalence import differences
 from registries.published import PublishedDataset, RegistryError, Source
 from registries.sources import open_source
@@ -74,7 +76,7 @@ def add_dataset(
     published = source.read(*split_reference(ref), partial(progress, ref), with_files=bool(into))
     if not published.version:
         raise CatalogError(f"The source gives no version. Choose one, as in {published.name}@1.0.")
-    document = catalog_document(published, source.address if lasting else "")
+    document = catalog_document(published, source.address if lasting or source.address == HARBOR_HUB else "")
     ref = f"{published.name}@{published.version}"
     if into:
         _check_equivalent(dataset_with_slug(into), published, progress)
@@ -86,9 +88,10 @@ def add_dataset(
             slug = slug or _free_slug(published)
             dataset = load_dataset(document | {"slug": slug, "title": title or document["title"]})
         dataset.releases.filter(name=published.name, version=published.version).update(confirmed_at=timezone.now())
+    dataset.refresh_from_db()
     return dataset, (
         f"Added {ref} to {dataset.title} ({dataset.slug}), with {count(len(published.tasks), 'task')}. "
-        f"{count(change.n_moved, 'stored entry', 'stored entries')} moved."
+        f"{count(change.n_moved, 'stored entry', 'stored entries')} moved. {dataset.range_question}".strip()
     )
 
 
@@ -99,12 +102,14 @@ def catalog_document(published: PublishedDataset, address: str) -> Document:
         "registry": address,
         "git_url": published.git_url,
         "git_commit_id": published.git_commit_id,
-        "provenance": "Computed by this site from the published tasks.",
-        "tasks": {name: {"digest": task.digest, "checksum": task.checksum} for name, task in published.tasks.items()},
+        "provenance": "As its dataset.toml lists them."
+        if address == HARBOR_HUB
+        else "Computed by this site from the published tasks.",
+        "tasks": {name: task.hashes for name, task in published.tasks.items()},
     }
     document = {
         "slug": "",
-        "title": f"{published.name} {published.version}"[:200],
+        "title": f"{published.name} {shown_version(published.version)}"[:200],
         "description": published.description,
         "tasks": {name: task.metadata for name, task in published.tasks.items()},
         "subsets": _splits(published),
@@ -149,6 +154,11 @@ def _check_equivalent(dataset: Dataset, candidate: PublishedDataset, progress: P
     names = set(dataset.tasks.values_list("name", flat=True))
     if digests in catalogued.values() and digests.keys() == names:
         return
+    if any(task.files is None for task in candidate.tasks.values()):
+        raise CatalogError(
+            f"Its digests are not those of {dataset.title}, and a dataset.toml has no files to compare. "
+            "Add it as a dataset of its own."
+        )
     faults = []
     for release in (release for release in catalogued if release.registry):
         try:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from catalog.identity import Catalog, Claim, KnownDataset, KnownRelease, named_releases
+from catalog.hashes import REDACTED
+from catalog.identity import Catalog, Claim, KnownDataset, KnownRelease, last_part, named_releases
 
 
 class Likeness(StrEnum):
@@ -27,15 +28,11 @@ class Lookalike:
         return Counter(self.tasks.values())
 
 
-def last_part(name: str) -> str:
-    return name.rpartition("/")[2]
-
-
 def incomplete_release(claim: Claim, catalog: Catalog) -> tuple[KnownDataset, KnownRelease] | None:
     """The release that the claim would be of, if the digests that the catalog lacks turn out equal."""
     for dataset, release in named_releases(claim.name, claim.version, catalog):
         if claim.digests.keys() <= dataset.task_names and all(
-            release.digests.get(name, digest) == digest for name, digest in claim.digests.items()
+            release.has(name, digest) or not release.hash_like(name, digest) for name, digest in claim.digests.items()
         ):
             return dataset, release
     return None
@@ -55,22 +52,40 @@ def find_lookalike(claim: Claim, catalog: Catalog) -> Lookalike | None:
     return best[1] if best else None
 
 
+def namesakes(dataset: KnownDataset, catalog: Catalog) -> list[KnownDataset]:
+    """The other known datasets whose tasks mostly have the same names, such as its Hub package or its next version."""
+    return [
+        other
+        for other in catalog
+        if other.slug != dataset.slug
+        and 2 * len(other.task_names & dataset.task_names) > max(len(other.task_names), len(dataset.task_names))
+    ]
+
+
 def _compare(claim: Claim, dataset: KnownDataset) -> Lookalike:
-    known_names = {last_part(name) for name in dataset.task_names}
-    hashed_names = {last_part(name) for release in dataset.releases for name in release.digests}
+    known_names = {last_part(name): name for name in dataset.task_names}
+
+    def is_in(release: KnownRelease, name: str, digest: str) -> bool:
+        # A search for a redacted checksum would read the whole catalog for each task.
+        if REDACTED in digest:
+            return release.has(known_names.get(last_part(name), ""), digest)
+        return bool(release.tasks_with(digest))
 
     def likeness(name: str, digest: str) -> Likeness:
-        if digest in dataset.digests:
+        known = known_names.get(last_part(name), "")
+        if any(is_in(release, name, digest) for release in dataset.releases):
             return Likeness.IDENTICAL
-        if last_part(name) in hashed_names:
+        if any(release.hash_like(known, digest) for release in dataset.releases):
             return Likeness.CHANGED
-        return Likeness.UNCONFIRMED if last_part(name) in known_names else Likeness.NEW
+        return Likeness.UNCONFIRMED if known else Likeness.NEW
 
     tasks = {name: likeness(name, digest) for name, digest in sorted(claim.digests.items())}
-    claimed = set(claim.digests.values())
     release = max(
         dataset.releases,
-        key=lambda release: (len(claimed.intersection(release.digests.values())), release.version == claim.version),
+        key=lambda release: (
+            sum(is_in(release, *task) for task in claim.digests.items()),
+            release.version == claim.version,
+        ),
     )
     on_known_commit = bool(claim.commit) and any(release.commit == claim.commit for release in dataset.releases)
     return Lookalike(dataset, release, tasks, on_known_commit and set(tasks.values()) == {Likeness.CHANGED})

@@ -10,7 +10,11 @@ from catalog.models import Assessment, CatalogState, Dataset
 
 DATA_DIR = Path(__file__).parent / "data"
 # In the order in which they are first featured.
-SHIPPED = ("terminal-bench-2", "swebench-verified", "humanevalfix", "aider-polyglot", "livecodebench-v6")
+FEATURED = (
+    *("terminal-bench-2", "terminal-bench-2-1", "swebench-verified"),
+    *("humanevalfix", "aider-polyglot", "livecodebench-v6"),
+)
+SHIPPED = (*FEATURED, "terminal-bench-2-hub", "aider-polyglot-hub")
 
 
 def load_shipped_datasets() -> list[Dataset]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from catalog.changes import changing_catalog
+from catalog.changes import changing_catalog, current_catalog
 from catalog.files import CatalogError, dataset_with_slug, load_dataset, release_hashes, set_hashes, set_tasks
 from catalog.importing import Progress, catalog_document
 from catalog.models import Dataset, Drift, Release
@@ -26,9 +26,16 @@ def releases_of(slugs: Sequence[str]) -> list[Release]:
     return [release for dataset in datasets for release in dataset.releases.all()]
 
 
-def sync(slugs: Sequence[str], progress: Progress) -> Iterator[Outcome]:
+def releases_to_fill() -> list[Release]:
+    """Those that lack digests and have a source to take them from."""
+    with_gaps = {release.ref for each in current_catalog() for release in each.releases if each.lacks_digests(release)}
+    releases = Release.objects.exclude(registry="").select_related("dataset") if with_gaps else ()
+    return [release for release in releases if str(release) in with_gaps and not release.is_on_hub]
+
+
+def sync(slugs: Sequence[str], progress: Progress, only_gaps: bool = False) -> Iterator[Outcome]:
     """One source that fails does not hold up the others."""
-    for release in releases_of(slugs):
+    for release in releases_to_fill() if only_gaps else releases_of(slugs):
         try:
             yield Outcome(f"{release}: {sync_release(release, progress)}")
         except (RegistryError, CatalogError) as error:
@@ -38,6 +45,8 @@ def sync(slugs: Sequence[str], progress: Progress) -> Iterator[Outcome]:
 def sync_release(release: Release, progress: Progress) -> str:
     if not release.registry:
         return "it has no source to compare with."
+    if release.is_on_hub:
+        return "skipped. Harbor Hub cannot be synced with, as it has no anonymous API."
     read = partial(open_source(release.registry).read, release.name, release.version, partial(progress, str(release)))
     current = read()
     pinned: PublishedDataset | None = current
@@ -69,7 +78,7 @@ def sync_release(release: Release, progress: Progress) -> str:
 
 def changes_in(published: PublishedDataset, release: Release) -> dict[str, list[str]]:
     known, names = release_hashes(release), set(release.dataset.tasks.values_list("name", flat=True))
-    found = {name: {"digest": task.digest, "checksum": task.checksum} for name, task in published.tasks.items()}
+    found = {name: task.hashes for name, task in published.tasks.items()}
     changes = {
         "changed": {name for name in known.keys() & found if not known[name].items() <= found[name].items()},
         "added": found.keys() - names,
@@ -82,7 +91,7 @@ def changes_in(published: PublishedDataset, release: Release) -> dict[str, list[
 def _fill_gaps(release: Release, published: PublishedDataset) -> None:
     metadata = dict(release.dataset.tasks.values_list("name", "metadata"))
     tasks = {name: task for name, task in published.tasks.items() if name in metadata}
-    set_hashes(release, {name: {"digest": task.digest, "checksum": task.checksum} for name, task in tasks.items()})
+    set_hashes(release, {name: task.hashes for name, task in tasks.items()})
     set_tasks(release.dataset, metadata | {name: {**task.metadata, **metadata[name]} for name, task in tasks.items()})
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
-from catalog.identity import Catalog, Claim, Identity, KnownDataset, hash_lines, identify
+from catalog.identity import Catalog, Claim, Identity, KnownDataset, hash_lines, identify, last_part
 from catalog.quick import HALF, has_quick_set
 
 # Enough digits that nobody can craft a second task set with another board's slug.
@@ -76,8 +76,11 @@ def quick_set(dataset: KnownDataset) -> TaskSet:
 
 def place(claim: Claim, catalog: Catalog, drawn_from: str = "") -> Placement:
     """`drawn_from` is a dataset's slug where the tasks are exactly those that were drawn from it for this job."""
-    identity, names = identify(claim, catalog), frozenset(claim.digests)
-    if identity.dataset and identity.key == drawn_from:
+    identity = identify(claim, catalog)
+    names = frozenset(map(identity.task_name, claim.digests))
+    # A draw goes by names, so a folder that bears one task's name and holds another does not count.
+    is_as_named = all(last_part(own) == last_part(name) for own, name in identity.renamed.items())
+    if identity.dataset and identity.key == drawn_from and is_as_named:
         return Placement(identity, quick_set(identity.dataset))
     if identity.dataset:
         return Placement(identity, classify(names, identity.dataset))

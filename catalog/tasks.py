@@ -84,7 +84,7 @@ def _add(run: CatalogRun, progress: Progress) -> dict[str, Any]:
 
 
 def _sync(run: CatalogRun, progress: Progress) -> dict[str, Any]:
-    outcomes = list(sync(run.arguments["slugs"], progress))
+    outcomes = list(sync(progress=progress, **run.arguments))
     state = State.FAILED if any(outcome.failed for outcome in outcomes) else State.DONE
     return {"state": state, "report": "\n".join(outcome.report for outcome in outcomes)}
 

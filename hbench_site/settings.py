@@ -124,6 +124,7 @@ TEMPLATES = [
                 "boards.templatetags.figures",
                 "boards.templatetags.paging",
                 "boards.templatetags.trials",
+                "catalog.templatetags.catalog_banners",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "template_partials.templatetags.partials",

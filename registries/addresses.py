@@ -24,11 +24,14 @@ class RegistryAddress:
 
     @property
     def host(self) -> str:
-        match = _URL.match(self.url)
-        return re.sub(r":\d*$", "", match["authority"]) if match else "local"
+        if match := _URL.match(self.url):
+            return re.sub(r":\d*$", "", match["authority"])
+        return "unknown registry" if self == UNKNOWN else "local"
 
 
 LOCAL = RegistryAddress("local")
+# Only config.json names a registry, and a job may lack that file.
+UNKNOWN = RegistryAddress("unknown")
 
 
 def registry_address(spelling: str) -> RegistryAddress:

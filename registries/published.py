@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 # Called with the number of tasks read so far and their total.
 Progress = Callable[[int, int], None]
+HASHES = ("digest", "checksum", "hbench_checksum")
 
 
 class RegistryError(Exception):
@@ -23,6 +24,12 @@ class PublishedTask:
     files: Mapping[str, str] | None = None
     # Those of `files` that the digest does not cover.
     outside_digest: frozenset[str] = frozenset()
+    hbench_checksum: str = ""
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """Those that are known, as a catalog file has them."""
+        return {kind: value for kind in HASHES if (value := getattr(self, kind))}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Reads a task folder: its digest and checksum as Harbor computes them, its metadata and its image."""
+"""Reads a task folder: its digest, its checksums as Harbor and hbench compute them, its metadata and its image."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from registries import limits
 from registries.documents import checked, read_file, storable
 from registries.errors import reading
 from registries.published import PublishedTask, RegistryError
-from registries.task_files import TaskFiles, ignore_patterns
+from registries.task_files import Allowance, TaskFiles, ignore_patterns, link_target
 
 PACKAGED_FILES = ("task.toml", "instruction.md", "README.md", "trajectory.json")
 PACKAGED_FOLDERS = ("environment/", "tests/", "solution/", "steps/")
@@ -43,6 +43,7 @@ def read_task(folder: Path, *, with_files: bool = False, links_are_copies: bool 
         image=storable(image),
         files=hashes | {"task.toml": _settings_hash(settings)} if with_files else None,
         outside_digest=frozenset(hashes.keys() - packaged),
+        hbench_checksum=_hbench_checksum(root),
     )
 
 
@@ -70,3 +71,24 @@ def _checksum(root: Path, files: Collection[str]) -> str:
     seen = Filter()
     seen.include = lambda entry: entry.relative in files or entry.relative in folders
     return str(dirhash_impl(root, "sha256", filter_=seen))
+
+
+def _hbench_checksum(root: Path) -> str:
+    """hbench also hashes what .harborignore hides. If that leaves the task or is too large, there is no checksum."""
+    allowance, paths = Allowance(limits.TASK_FILES, limits.TASK_BYTES), []
+    try:
+        for folder, _, names in os.walk(root):
+            for path in filter(Path.is_file, (Path(folder, name) for name in names)):
+                if path.is_symlink():
+                    link_target(path, root)
+                allowance.spend(path.stat().st_size)
+                paths.append(path)
+    except RegistryError:
+        return ""
+    checksum = hashlib.sha256()
+    for path in sorted(paths, key=lambda path: path.parts):
+        checksum.update(os.fsencode(path.relative_to(root).as_posix()) + b"\0")
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: checksum)
+        checksum.update(b"\0")
+    return checksum.hexdigest()

@@ -88,3 +88,9 @@ def manage(db):
 
 def body(response):
     return response.getvalue().decode(errors="replace")
+
+
+def codes(entry):
+    """The codes of the entry's findings as they are stored now."""
+    entry.refresh_from_db()
+    return [found["code"] for found in entry.findings]

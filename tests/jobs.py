@@ -48,7 +48,7 @@ class JobFiles:
     def load(cls, name="full-mirror"):
         with tarfile.open(recorded(name)) as tar:
             members = {info.name: tar.extractfile(info).read() for info in tar if info.isfile()}
-        root = min((path for path in members if path.endswith("config.json")), key=len).removesuffix("config.json")
+        root = min((path for path in members if path.endswith("result.json")), key=len).removesuffix("result.json")
         return cls({path.removeprefix(root): _parsed(path, data) for path, data in members.items()}, name)
 
     @property
@@ -136,6 +136,25 @@ class JobFiles:
         """Delete the folder. The job's lock still plans the trial."""
         prefix = f"{self.trials[i]}/"
         self.files = {path: content for path, content in self.files.items() if not path.startswith(prefix)}
+        return self
+
+    def without_locks(self):
+        self.files = {path: content for path, content in self.files.items() if not path.endswith("lock.json")}
+        return self
+
+    def without(self, *paths):
+        for path in paths:
+            del self.files[path]
+        return self
+
+    def fail(self, i, error):
+        self.result(i)["exception_info"] = error and {"exception_type": error}
+        return self
+
+    def edit_tasks(self, edit):
+        """Call `edit` on the task in every lock and trial config."""
+        for document in (*self.lock["trials"], *self._each("lock.json"), *self._trial_configs()):
+            edit(document["task"])
         return self
 
     def set_everywhere(self, path, value):

@@ -60,6 +60,12 @@ class Comparison:
         self.is_bounded = all(entry.interval for entry in entries)
         self.is_partial = any(len(results) > len(self.common) for results in self.results)
 
+    @property
+    def epochs(self) -> list[str]:
+        """hbench's results epochs, where the entries have more than one."""
+        epochs = sorted({entry.job.results_epoch for entry in self.entries} - {""})
+        return epochs if len(epochs) > 1 else []
+
     @cached_property
     def solved_by_one(self) -> list[tuple[int, str]]:
         """The tasks that only one entry ever passed, each after that entry's position."""
@@ -83,6 +89,7 @@ class Comparison:
         stored = dict(EntryDetail.objects.filter(entry__in=self.entries).values_list("pk", "settings"))
         tables = [
             {"runner": [entry.job.runner_name], "attempts": [str(entry.attempts)], **stored[entry.pk]}
+            | {"results_epoch": [entry.job.results_epoch or "none"]}
             | {"agent.version": [entry.agent_version] if entry.agent_version else []}
             for entry in self.entries
         ]

@@ -30,7 +30,7 @@ def refusal_answer(refusal: Refusal) -> dict[str, Any]:
 
 
 def job_answer(job: Job, reader: Reader, origin: str, duplicate: bool = False) -> dict[str, Any]:
-    entries = visible_entries(reader).filter(job=job).select_related("board").order_by("pk")
+    entries = visible_entries(reader).filter(job=job).select_related("board", "job").order_by("pk")
     answer = {"job": job, "duplicate": duplicate, "entries": entries}
     return JobAnswerSerializer(answer, context={"origin": origin}).data
 

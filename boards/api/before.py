@@ -24,11 +24,30 @@ FILE = {"type": "string", "format": "binary"}
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 
 
-class ForecastSerializer(PlannedEntrySerializer):
-    board_exists = s.SerializerMethodField(help_text="False where this job would be the first on its board.")
+class ForecastBoardSerializer(Shape):
+    slug = s.CharField(allow_null=True)
+    url = s.URLField(allow_null=True)
 
-    def get_board_exists(self, entry: Any) -> bool:
-        return entry.board.pk is not None
+
+class ForecastTaskSetSerializer(Shape):
+    kind = s.CharField(allow_null=True)
+    label = s.CharField(allow_null=True)  # type: ignore[assignment]
+    n_tasks = s.IntegerField(help_text="Those that the files list.")
+
+
+class ForecastSerializer(PlannedEntrySerializer):
+    board = ForecastBoardSerializer(help_text="Its fields are null where the files leave the board open.")  # type: ignore[assignment]
+    task_set = ForecastTaskSetSerializer()  # type: ignore[assignment]
+    board_exists = s.BooleanField(help_text="False where this job would be the first on its board.")
+    certain = s.BooleanField(help_text="If false, a finding names the file that would settle the board.")
+
+    def to_representation(self, forecast: Any) -> dict[str, Any]:
+        shown = dict(PlannedEntrySerializer(forecast.entry, context=self.context).data)
+        if not forecast.names_board:
+            shown["board"] = {"slug": None, "url": None}
+            shown["task_set"] |= {"kind": None, "label": None}
+        exists = forecast.names_board and forecast.entry.board.pk is not None
+        return shown | {"board_exists": exists, "certain": forecast.is_certain}
 
 
 class IdentifyAnswerSerializer(Shape):
@@ -76,8 +95,7 @@ class Identify(APIView):
         request={
             "multipart/form-data": {
                 "type": "object",
-                "required": ["lock"],
-                "properties": {"lock": FILE, "config": FILE},
+                "properties": {"lock": FILE, "config": FILE, "file": FILE},
             }
         },
         responses={
@@ -86,7 +104,7 @@ class Identify(APIView):
         },
     )
     def post(self, request: Request) -> Response:
-        """The entries that a job will have, from its lock.json and, optionally, its config.json.
+        """The entries that a job will have, from its `lock` and `config`, or from an archive of its folder in `file`.
 
         It needs no account and stores nothing. The entries have no figures.
         """

@@ -88,6 +88,7 @@ class JobSerializer(Shape):
     uploaded_at = s.DateTimeField()
     runner = s.CharField()
     runner_version = OptionalText()
+    results_epoch = OptionalText(help_text="hbench changes it when its results stop being comparable.")
     example = s.BooleanField(source="is_example")
     state = s.CharField(help_text="`public`, `draft` or `withdrawn`.")
     registered_at = s.DateTimeField(allow_null=True, help_text="When it checked in, if it did so before it ran.")
@@ -119,6 +120,7 @@ class EntrySerializer(PlannedEntrySerializer):
     id = s.IntegerField()
     url = PageUrl()
     agent_version = OptionalText()
+    results_epoch = OptionalText(source="job.results_epoch", help_text="That of its job.")
     has_warning = s.BooleanField(help_text="A maintainer has put a warning on its page.")
     is_read = s.BooleanField(help_text="A maintainer has read its current revision.")
     n_voided = s.IntegerField(help_text="The trials that a maintainer has scored 0.")
@@ -185,7 +187,7 @@ class ReleaseSerializer(Shape):
 
 
 class ReleaseDetailSerializer(ReleaseSerializer):
-    tasks = s.SerializerMethodField(help_text="Each task's digest and checksum, by name.")
+    tasks = s.SerializerMethodField(help_text="Each task's digest and checksums, by name.")
 
     def get_tasks(self, release: Release) -> dict[str, dict[str, str]]:
         return release_hashes(release)
@@ -219,6 +221,7 @@ class DatasetSerializer(Shape):
     subsets = s.SerializerMethodField()
     quick_fixed = s.ListField(child=s.CharField())
     known_issues = OptionalText()
+    reward_range = s.ListField(child=s.FloatField(), allow_null=True, help_text="Null where it is unbounded.")
     assessment = AssessmentSerializer(allow_null=True)
 
     def get_subsets(self, dataset: Dataset) -> dict[str, list[str]]:

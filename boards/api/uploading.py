@@ -47,7 +47,7 @@ class Uploads(APIView):
         responses=ANSWERS,
     )
     def post(self, request: Request) -> Response:
-        """Upload a job folder as a tar, gzipped tar or zip.
+        """Upload a job folder as a zip, or as a tar that is plain or compressed with gzip, xz, bzip2 or zstd.
 
         The answer is 201 for a new job or revision, 200 for a duplicate, or 202 if reading it takes over a minute.
         """

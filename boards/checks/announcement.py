@@ -1,13 +1,18 @@
 """Where a job differs from what it announced in its check-in, or from what its draw was made for."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from boards.checks.findings import Finding, finding
 from boards.jobfiles.announcement import AnnouncedAgent, AnnouncedDataset, Announcement, read_announcement
 from boards.jobfiles.job import Job, JobEntry
-from catalog.identity import reference
+from catalog.identity import last_part, reference
 from registries.wording import few
+
+# hbench's check-in leaves these out or masks them, so they would always differ from config.json.
+_UNSENT_KWARGS = re.compile("prompt_template_path|base_url|api_base|endpoint|_host$", re.IGNORECASE)
+_UNSENT_SETTINGS = ("override_gpus", "override_storage_mb")
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,8 @@ class Drawn:
     rotation: list[str]
 
     def was_run_by(self, entry: JobEntry) -> bool:
-        return entry.claim.digests.keys() == set(self.task_names)
+        # A Hub package calls its tasks org/task.
+        return sorted(map(last_part, entry.claim.digests)) == sorted(map(last_part, self.task_names))
 
 
 def check_announcement(job: Job, announced: Announcement | None, drawn: Drawn | None) -> Iterator[Finding]:
@@ -40,17 +46,19 @@ def _from_check_in(job: Job, announced: Announcement, has_draw: bool) -> Iterato
     yield from _datasets(announced["datasets"], ran["datasets"], has_draw)
     yield from _agents(announced["agents"], ran["agents"], job)
     for name, value in announced["settings"].items():
-        if (actual := ran["settings"].get(name)) != value:
+        if (actual := ran["settings"].get(name)) != value and (value is not None or name not in _UNSENT_SETTINGS):
             yield f"{name} is {_spelled(actual)}, not {_spelled(value)}"
 
 
 def _datasets(announced: list[AnnouncedDataset], ran: list[AnnouncedDataset], has_draw: bool) -> Iterator[str]:
     said, done = ({each["name"]: each for each in datasets} for datasets in (announced, ran))
     if said.keys() != done.keys() or any(said[name]["version"] not in ("", done[name]["version"]) for name in said):
-        before, after = (_listed(reference(d["name"], d["version"]) for d in each) for each in (announced, ran))
+        before, after = (
+            _listed(reference(d["name"], d["version"]) or "in a folder" for d in each) for each in (announced, ran)
+        )
         yield f"it ran the dataset {after}, not {before}"
     elif not has_draw and (refiltered := [name for name in said if said[name]["filters"] != done[name]["filters"]]):
-        yield f"it chose other tasks of {few(refiltered)}"
+        yield f"it chose other tasks of {few(name or 'its folder' for name in refiltered)}"
 
 
 def _agents(announced: list[AnnouncedAgent], ran: list[AnnouncedAgent], job: Job) -> Iterator[str]:
@@ -60,9 +68,13 @@ def _agents(announced: list[AnnouncedAgent], ran: list[AnnouncedAgent], job: Job
         before, after = (_listed(_with_model(*pair) for pair in each) for each in (said, done))
         yield f"it ran {after}, not {before}"
         return
-    said, done = ({pair for each in agents for pair in each["kwargs"].items()} for agents in (announced, ran))
-    if said != done:
+    said, done = (_compared_kwargs(agents) for agents in (announced, ran))
+    if said != done and all(each["kwargs"] is not None for each in announced):
         yield f"the agent's {few(name for name, _ in said ^ done)} differs"
+
+
+def _compared_kwargs(agents: list[AnnouncedAgent]) -> set[tuple[str, str]]:
+    return {pair for each in agents for pair in (each["kwargs"] or {}).items() if not _UNSENT_KWARGS.search(pair[0])}
 
 
 def _is(agent: str, model: str, entry: JobEntry) -> bool:

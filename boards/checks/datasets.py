@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from boards.checks.findings import Finding, finding
-from catalog.identity import Catalog, Claim, Identity, KnownRelease
+from catalog.identity import Catalog, Claim, Identity, KnownDataset, KnownRelease
 from catalog.lookalikes import Likeness, Lookalike, find_lookalike, incomplete_release
 from registries.wording import count, few
 
-CATALOG_CODES = {"checksum-mismatch", "catalog-incomplete", "lookalike"}
+CATALOG_CODES = {"checksum-mismatch", "checksum-unchecked", "catalog-incomplete", "lookalike", "reward-out-of-range"}
 LINE_ENDINGS_HINT = (
     "Every digest differs although the commit is the catalogued one. Git probably changed the line endings: "
     "set core.autocrlf to false, clear the runner's task cache and run again."
@@ -15,14 +15,14 @@ LINE_ENDINGS_HINT = (
 
 
 def check_dataset(
-    claim: Claim, checksums: Mapping[str, Sequence[str]], identity: Identity, catalog: Catalog
+    claim: Claim, checksums: Mapping[str, Sequence[str]], identity: Identity, catalog: Catalog, runner: str
 ) -> Iterator[Finding]:
     """`checksums` has, by task, the distinct `task_checksum` values of its results."""
     if identity.release:
-        yield from checksum_mismatch(checksums, identity.release)
+        yield from check_checksums(checksums, runner, identity, identity.release)
     elif waiting := incomplete_release(claim, catalog):
         dataset, release = waiting
-        lacking = claim.digests.keys() - release.digests.keys()
+        lacking = [task for task, digest in claim.digests.items() if not release.has(task, digest)]
         yield finding(
             "catalog-incomplete",
             f"This may well be {dataset.title}, but the catalog lacks the digests of {count(len(lacking), 'task')} "
@@ -33,15 +33,41 @@ def check_dataset(
         yield finding("lookalike", describe_lookalike(lookalike))
 
 
-def checksum_mismatch(checksums: Mapping[str, Sequence[str]], release: KnownRelease) -> Iterator[Finding]:
-    tasks = [
-        task for task, seen in checksums.items() if task in release.checksums and set(seen) != {release.checksums[task]}
+def check_checksums(
+    checksums: Mapping[str, Sequence[str]], runner: str, identity: Identity, release: KnownRelease
+) -> Iterator[Finding]:
+    """A trial passes with either runner's checksum. It can fail only where the catalog has its own runner's."""
+    own = release.hbench_checksums if runner == "hbench" else release.checksums
+    unmatched = [
+        task
+        for task, seen in checksums.items()
+        if not all(release.has_checksum(identity.task_name(task), checksum) for checksum in seen)
     ]
-    if tasks:
+    if tasks := [task for task in unmatched if identity.task_name(task) in own]:
         yield finding(
             "checksum-mismatch",
             f"Trials of {count(len(tasks), 'task')} ({few(tasks)}) ran in a task folder that is not the one "
-            f"catalogued for {release.ref}. Clear the runner's task cache and run again.",
+            f"catalogued for {release.short_ref}. Clear the runner's task cache, or take the files that you added "
+            "out of your copy of the tasks, and run again.",
+        )
+    if tasks := [task for task in unmatched if identity.task_name(task) not in own]:
+        yield finding(
+            "checksum-unchecked",
+            f"The catalog lacks {'hbench' if runner == 'hbench' else 'Harbor'}'s checksum for "
+            f"{count(len(tasks), 'task')} of {release.short_ref} ({few(tasks)}), so only their digests were compared. "
+            "It does not affect the rank.",
+        )
+
+
+def check_rewards(lowest: float | None, highest: float | None, dataset: KnownDataset | None) -> Iterator[Finding]:
+    if not dataset or not dataset.reward_range or lowest is None or highest is None:
+        return
+    least, most = dataset.reward_range
+    if outside := [f"{reward:g}" for reward in (lowest, highest) if not least <= reward <= most]:
+        yield finding(
+            "reward-out-of-range",
+            f"A trial has the reward {outside[-1]}, but {dataset.title} is graded from {least:g} to {most:g}. "
+            "Find it under the results by task, and see what wrote its reward file.",
         )
 
 

@@ -2,10 +2,13 @@
 
 from enum import StrEnum
 
-# An agent that timed out or gave up has had its attempt. A trial with any other error may be run again.
-ENDS_AN_ATTEMPT = ("AgentTimeoutError", "NonZeroAgentExitCodeError")
-_MODEL_LIMITS = ("ContextWindowExceededError", "ContextLengthExceededError", "OutputTokenExceededError")
-_AGENTS_OWN = (*ENDS_AN_ATTEMPT, *_MODEL_LIMITS, "OutputLengthExceededError", "AgentSafetyRefusalError")
+ONLY_IN_HBENCH = "AgentCostLimitError"
+# An agent that ends with one of these has had its attempt. A trial with any other error may be run again.
+ENDS_AN_ATTEMPT = (
+    *("AgentTimeoutError", "NonZeroAgentExitCodeError", "ContextWindowExceededError", "ContextLengthExceededError"),
+    *("OutputTokenExceededError", "OutputLengthExceededError", "AgentSafetyRefusalError"),
+    *("ContentPolicyViolationError", ONLY_IN_HBENCH),
+)
 
 
 class Cause(StrEnum):
@@ -14,4 +17,4 @@ class Cause(StrEnum):
 
 
 def cause_of(error: str) -> Cause:
-    return Cause.AGENT if error in _AGENTS_OWN else Cause.INFRASTRUCTURE
+    return Cause.AGENT if error in ENDS_AN_ATTEMPT else Cause.INFRASTRUCTURE

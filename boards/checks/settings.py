@@ -16,7 +16,7 @@ def check_settings(job: Job, entry: JobEntry) -> Iterator[Finding]:
     tasks: defaultdict[Settings, set[str]] = defaultdict(set)
     for lock in entry.planned:
         tasks[lock.settings].add(lock.task.name)
-    for trial in entry.trials:
+    for trial in entry.own_trials:
         for settings in trial.settings:
             tasks[settings].add(trial.task)
 
@@ -75,14 +75,20 @@ def custom_setup(values: Json) -> Iterator[str]:
         *("environment.mounts", "environment.mounts_json", "skills", "agent.skills", "agent.mcp_servers"),
         *("agent.extra_allowed_hosts", "environment.extra_allowed_hosts", "verifier.extra_allowed_hosts"),
         *("extra_docker_compose", "environment.extra_docker_compose", "verifier.env"),
+        *("environment.env", "environment.force_build", "agent.resume_trajectory"),
+        *("agent.prompt_template_path", "agent.kwargs.prompt_template_path"),
     )
+    if any(mapping(values.get("override_error_policy")).values()):
+        yield "override_error_policy"
     yield from _present(values, "agent.max_timeout_sec", "verifier.max_timeout_sec", "agent.override_setup_timeout_sec")
     yield from _multipliers(values, "agent_setup_timeout_multiplier", "environment_build_timeout_multiplier")
 
 
 def _get(values: Json, path: str) -> object:
-    section, _, key = path.rpartition(".")
-    return (mapping(values.get(section)) if section else values).get(key)
+    *sections, key = path.split(".")
+    for section in sections:
+        values = mapping(values.get(section))
+    return values.get(key)
 
 
 def _named(path: str, value: object) -> str:

@@ -1,23 +1,21 @@
 """Checks of a job's trials against its plan and its own totals."""
 
+import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from boards.checks.announcement import Drawn, check_announcement
-from boards.checks.errors import ENDS_AN_ATTEMPT
 from boards.checks.findings import Finding, finding
-from boards.jobfiles.agents import REDACTED, fits
+from boards.checks.rerolls import Rerolls, SettledTrials, is_settled
 from boards.jobfiles.announcement import Announcement
 from boards.jobfiles.job import Job, JobEntry, Trial
-from boards.jobfiles.values import Json, amount, fingerprint, mapping, number, sequence
+from boards.jobfiles.values import amount, mapping, number, sequence
+from catalog.hashes import REDACTED, fits
 from registries.wording import count, few
 
 TOLERANCE = 0.0005
-
-# By fingerprint, the entry key and name of each trial that a later revision must keep.
-SettledTrials = Mapping[str, tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -38,31 +36,12 @@ class JobFacts:
         return sum(len(entry.trials) for entry in self.job.entries)
 
     @cached_property
-    def n_retries(self) -> int:
-        return int(amount(mapping(self.job.summary.get("stats")).get("n_retries")) or 0)
-
-    @cached_property
     def trial_ids(self) -> Counter[str]:
         return Counter(result.id for entry in self.job.entries for result in entry.results if result.id)
 
     @cached_property
-    def dropped(self) -> dict[str | None, list[str]]:
-        """Names of settled trials that are gone, by entry key. Under None are those whose entry is gone too."""
-        kept, keys = settled_trials(self.job), {entry.key for entry in self.job.entries}
-        dropped: dict[str | None, list[str]] = {}
-        for mark, (key, name) in self.settled_before.items():
-            if mark not in kept:
-                dropped.setdefault(key if key in keys else None, []).append(name)
-        return dropped
-
-
-def settled_trials(job: Job) -> dict[str, tuple[str, str]]:
-    return {
-        fingerprint([result.id or trial.name, trial.task, result.reward, result.rewards])[:24]: (entry.key, trial.name)
-        for entry in job.entries
-        for trial in entry.trials
-        if (result := trial.result) and result.graded and result.error in ("", *ENDS_AN_ATTEMPT)
-    }
+    def rerolls(self) -> Rerolls:
+        return Rerolls(self.job, self.settled_before)
 
 
 def reported_score(job: Job, entry: JobEntry) -> float | None:
@@ -85,13 +64,15 @@ def lacks_main_reward(entry: JobEntry) -> bool:
 
 
 def check_trials(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
-    for check in (incomplete, ungraded, foreign_trials, rerolled, retries, no_main_reward, unreadable_summary):
+    for check in (incomplete, no_lock, ungraded, foreign_trials, no_main_reward, unreadable_summary):
         yield from check(facts, entry)
+    yield from facts.rerolls.check(entry)
 
 
 def incomplete(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
-    unfinished = [trial for trial in entry.trials if not trial.result or trial.result.error == "CancelledError"]
+    unfinished = [trial for trial in entry.own_trials if not trial.result or trial.result.error == "CancelledError"]
     announced = int(amount(facts.job.summary.get("n_total_trials")) or 0)
+    advice = "Resume the job, then upload its whole folder again."
     if unfinished:
         what = f"{len(unfinished):,} of {count(len(entry.trials), 'planned trial')}"
         what += f" left no readable result or ended cancelled ({_names(unfinished)})"
@@ -99,9 +80,22 @@ def incomplete(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
         what = (
             f"The job's result.json counts {count(announced, 'trial')}, but only {facts.n_planned:,} are accounted for"
         )
+    elif not announced and not facts.job.has_lock:
+        what = "The job has no lock.json, and no result.json that counts its trials, so some may be missing"
+        # A revision with the same results would keep this reason.
+        advice = "Delete the job here, then upload it with one of those files."
     else:
         return
-    yield finding("incomplete", f"{what}. Resume the job, then upload its whole folder again.")
+    yield finding("incomplete", f"{what}. {advice}")
+
+
+def no_lock(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
+    if not facts.job.has_lock:
+        yield finding(
+            "no-lock",
+            "The job has no lock.json, so its tasks and settings were read from its trials, and its plan is taken to "
+            f"be {count(facts.job.n_attempts, 'attempt')} at each of their tasks. It does not affect the rank.",
+        )
 
 
 def ungraded(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
@@ -113,7 +107,7 @@ def ungraded(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
     yield finding(
         "ungraded-trials",
         f"{len(trials):,} of {count(len(entry.trials), 'trial')} got no grade and scored 0 ({counted}): "
-        f"{_names(trials)}. If the cause lay outside the agent, resume those trials and upload the job again.",
+        f"{_names(trials)}.{_how_to_resume(facts.job, trials)}",
     )
     if len(trials) == len(entry.trials):
         yield finding(
@@ -123,65 +117,32 @@ def ungraded(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
         )
 
 
+def _how_to_resume(job: Job, trials: list[Trial]) -> str:
+    """`jobs resume -f` goes by a trial's own error. A trial without one is run again only once its folder is gone."""
+    lost = [(trial, trial.result) for trial in trials if trial.result and not is_settled(trial.result)]
+    if not lost:
+        return ""
+    by_hand = [trial for trial, result in lost if result.error_is_in_a_step or not result.error]
+    errors = sorted({result.error for _, result in lost if not result.error_is_in_a_step} - {""})[:8]
+    command = " ".join([f"{job.runner} jobs resume -p jobs/JOB", *(f"-f {shlex.quote(error)}" for error in errors)])
+    first = f"delete the folders of {_names(by_hand)}, which `-f` does not find as it ignores errors in steps, then "
+    return f" If the cause lay outside the agent, {first if by_hand else ''}run `{command}` and upload the job again."
+
+
 def foreign_trials(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
     finished = [(trial, trial.result) for trial in entry.trials if trial.result]
     locked = Counter(lock.task.name for lock in entry.planned)
-    attempts = amount(facts.job.config.get("n_attempts")) or 1
+    attempts = facts.job.n_attempts
     results = Counter(trial.task for trial, _ in finished)
     faults = {
-        "trials of another job": [trial.name for trial, result in finished if result.job_id not in ("", facts.job.id)],
+        "trials of another job": [trial.name for trial, _ in finished if trial.is_foreign],
         "trials that share an id": [trial.name for trial, result in finished if facts.trial_ids[result.id] > 1],
         "more results than were planned": [task for task, n in results.items() if n > max(locked[task], attempts)],
     }
     if any(faults.values()):
         what = "; ".join(f"{fault} ({few(names)})" for fault, names in faults.items() if names)
-        yield finding("foreign-trials", f"The job holds {what}. Upload the folder as the runner left it.")
-
-
-def rerolled(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
-    if dropped := facts.dropped.get(entry.key, []) + facts.dropped.get(None, []):
-        yield finding(
-            "rerolled",
-            f"This revision drops or replaces {count(len(dropped), 'graded trial')} of an earlier one "
-            f"({few(dropped)}). Resume only trials that failed through no fault of the agent, or run a new job.",
-        )
-    elif facts.n_retries and retries_timeouts(facts.job):
-        yield finding(
-            "rerolled",
-            f"The job counts {count(facts.n_retries, 'retry', 'retries')} under a policy that retries "
-            "AgentTimeoutError, which gives the agent extra attempts. Run again with that error excluded from retries.",
-        )
-
-
-def check_retry_policy(job: Job) -> Iterator[Finding]:
-    """Before a run, nobody knows whether there will be a retry."""
-    allowed = any(amount(mapping(document.get("retry")).get("max_retries")) for document in (job.config, job.lock))
-    if allowed and retries_timeouts(job):
-        yield finding(
-            "may-reroll",
-            "The retry policy retries AgentTimeoutError, so a single retry will unrank the job as rerolled. "
-            "Exclude that error from retries.",
-        )
-
-
-def retries_timeouts(job: Job) -> bool:
-    return any(_retries_timeouts(mapping(document.get("retry"))) for document in (job.config, job.lock))
-
-
-def _retries_timeouts(policy: Json) -> bool:
-    # Left out, the list is the runners' default, which excludes the timeout.
-    excluded = sequence(policy.get("exclude_exceptions", ["AgentTimeoutError"]))
-    included = sequence(policy.get("include_exceptions"))
-    return "AgentTimeoutError" not in excluded and (not included or "AgentTimeoutError" in included)
-
-
-def retries(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
-    if facts.n_retries:
-        yield finding(
-            "retries",
-            f"The runner counts {count(facts.n_retries, 'retry', 'retries')} after errors, and keeps only "
-            "each trial's last try. Its job.log says which trials those were.",
-        )
+        advice = "Take out the folders that the runner did not write for this job, and upload it again."
+        yield finding("foreign-trials", f"The job holds {what}. {advice}")
 
 
 def no_main_reward(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:

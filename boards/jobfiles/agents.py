@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from boards.jobfiles.job import Agent
 from boards.jobfiles.values import Json, text, without_nulls
+from catalog.hashes import REDACTED, fits
 
-REDACTED = "[REDACTED]"
 TRAITS = ("name", "import_path", "model_name", "kwargs", "env", "base_url", "skills", "mcp_servers")
 
 
@@ -36,22 +36,20 @@ class Roster:
         if self._only:
             return [self._only]
         if seen not in self._candidates:
-            redacted = any(REDACTED in trait for trait in seen.traits)
-            matches = [agent for agent in self._agents if redacted and all(map(fits, seen.traits, agent.traits))]
+            matches = [agent for agent in self._agents if _fits(seen, agent)] if _is_redacted(seen) else []
             self._candidates[seen] = matches or [seen]
         return self._candidates[seen]
 
 
-def fits(pattern: str, value: str) -> bool:
-    """Whether `value` is `pattern` with any text for each redaction. A regular expression could backtrack."""
-    first, *rest = pattern.split(REDACTED)
-    if not rest:
-        return pattern == value
-    *middle, last = rest
-    position = len(first)
-    for piece in middle:
-        position = value.find(piece, position)
-        if position < 0:
-            return False
-        position += len(piece)
-    return value.startswith(first) and value.endswith(last) and position <= len(value) - len(last)
+def without_redacted_twins(agents: Sequence[Agent]) -> list[Agent]:
+    """Of agents as trials spell them, drop each that is only another with something redacted."""
+    whole = [agent for agent in agents if not _is_redacted(agent)]
+    return whole + [agent for agent in agents if _is_redacted(agent) and not any(_fits(agent, each) for each in whole)]
+
+
+def _is_redacted(agent: Agent) -> bool:
+    return any(REDACTED in trait for trait in agent.traits)
+
+
+def _fits(seen: Agent, agent: Agent) -> bool:
+    return all(map(fits, seen.traits, agent.traits))

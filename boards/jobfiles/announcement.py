@@ -5,7 +5,6 @@ from typing import TypedDict
 from boards.jobfiles.agents import read_agent
 from boards.jobfiles.secrets import SENSITIVE_NAME, Secrets
 from boards.jobfiles.values import Json, fingerprint, mapping, number, sequence, text, without_nulls
-from catalog.lookalikes import last_part
 
 DEFAULTS = {
     **dict.fromkeys(("n_attempts", "timeout_multiplier", "agent_timeout_multiplier", "verifier_timeout_multiplier"), 1),
@@ -24,7 +23,8 @@ class AnnouncedDataset(TypedDict):
 class AnnouncedAgent(TypedDict):
     name: str
     model: str
-    kwargs: dict[str, str]
+    # None where a check-in has left them out.
+    kwargs: dict[str, str] | None
 
 
 class Announcement(TypedDict):
@@ -55,7 +55,8 @@ def _or(value: float | None, default: float | None) -> float | None:
 def _dataset(config: Json) -> AnnouncedDataset:
     names = [sorted(map(text, sequence(config.get(key)))) for key in ("task_names", "exclude_task_names")]
     return {
-        "name": _shown(config.get("name") or last_part(text(config.get("path")).replace("\\", "/").rstrip("/"))),
+        # A folder is announced without its name.
+        "name": _shown(config.get("name")),
         "version": _shown(config.get("version") or config.get("ref")),
         "filters": fingerprint([*names, number(config.get("n_tasks"))]),
     }
@@ -68,7 +69,7 @@ def _agent(config: Json) -> AnnouncedAgent:
     return {
         "name": _shown(agent.name),
         "model": _shown(agent.model),
-        "kwargs": {_shown(name): fingerprint(kwargs[name])[:16] for name in names},
+        "kwargs": {_shown(name): fingerprint(kwargs[name])[:16] for name in names} if "kwargs" in config else None,
     }
 
 

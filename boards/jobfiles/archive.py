@@ -1,12 +1,9 @@
-"""The members of an uploaded tar, gzipped tar or zip, streamed. No member's path ever reaches the disk."""
+"""The members of an uploaded tar, compressed tar or zip, streamed. No member's path ever reaches the disk."""
 
-import io
-import lzma
 import re
 import stat
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,8 +11,7 @@ from enum import Enum
 from functools import partial
 from typing import IO, Any, Self, cast
 
-from isal import igzip, isal_zlib
-
+from boards.jobfiles import compression
 from boards.jobfiles.refusals import Limits, Refusal, too_large
 from boards.jobfiles.values import text
 from registries.wording import count, size
@@ -29,11 +25,12 @@ SUSPICIOUS_RATIO = 20
 _EXTENDED_HEADERS = (b"x", b"X", b"g", b"L", b"K")
 
 _IGNORED = re.compile(r"(?:^|/)(?:\.DS_Store|\._[^/]*|__MACOSX)(?:/|$)")
+_TRIAL_OUTPUT = {"artifacts", "agent", "verifier"}
 _PLAIN_FILE = re.compile(
     rb"(?P<name>.{100}).{24}(?P<size>[0-7]{11})[\0 ].{12}(?P<checksum>[0-7]{6})\0 0.{188}\0.{166}", re.DOTALL
 )
 _DAMAGE: tuple[Any, ...] = (
-    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, isal_zlib.error, lzma.LZMAError),
+    *(tarfile.TarError, zipfile.BadZipFile, *compression.ERRORS),
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError, IndexError),
 )
 
@@ -42,10 +39,11 @@ class Kind(Enum):
     FILE = "file"
     FOLDER = "folder"
     SYMLINK = "symlink"
+    HARD_LINK = "hard link"
     OTHER = "other"
 
 
-_TAR_KINDS = {tarfile.DIRTYPE: Kind.FOLDER, tarfile.SYMTYPE: Kind.SYMLINK}
+_TAR_KINDS = {tarfile.DIRTYPE: Kind.FOLDER, tarfile.SYMTYPE: Kind.SYMLINK, tarfile.LNKTYPE: Kind.HARD_LINK}
 
 
 @dataclass(slots=True)
@@ -72,23 +70,36 @@ def is_ignored(path: str) -> bool:
     return _IGNORED.search(path) is not None
 
 
+def is_climbing_artifact(name: str) -> bool:
+    """An agent on Linux can put `..\\` into a file's name. On Windows that would leave its folder, so it is skipped."""
+    if "\\" not in name or ".." in name.split("/") or ".." not in (parts := _parts(name)):
+        return False
+    return not _TRIAL_OUTPUT.isdisjoint(parts[: parts.index("..")])
+
+
 def members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
     """Every member that is not a folder or a desktop's litter, once its path and size have been checked."""
-    seen: set[str] = set()
+    sizes: dict[str, int] = {}
     tally = _Tally(limits)
     is_skimmed = False
     for member in _raw_members(archive, limits):
+        if member.kind is Kind.HARD_LINK:
+            # It is read as a copy of its target, so it counts as one.
+            member.target = "/".join(_parts(member.target))
+            member.size = sizes.get(member.target, 0)
         tally.add(member.path, member.size)
         n_bytes = tally.bytes + tally.members * tarfile.BLOCKSIZE
         if not is_skimmed and n_bytes > 32 * CHUNK and n_bytes > SUSPICIOUS_RATIO * archive.tell():
             is_skimmed = True
             _skim(archive, limits)
+        if is_climbing_artifact(member.path):
+            continue
         member.path = _safe_path(member.path)
         if member.kind is Kind.FOLDER or not member.path or is_ignored(member.path):
             continue
-        if member.path in seen:
+        if member.path in sizes:
             raise _unsafe(member.path, "twice")
-        seen.add(member.path)
+        sizes[member.path] = member.size
         yield member
 
 
@@ -114,9 +125,8 @@ class _Tally:
 def _skim(archive: IO[bytes], limits: Limits) -> None:
     """Refuse a bomb by the sizes in its headers, many times sooner than reading it would. Damage is found later."""
     position, tally = archive.tell(), _Tally(limits)
-    archive.seek(0)
     with suppress(*_DAMAGE):
-        stream = _gunzipped(archive)
+        stream = compression.decompressed(archive)
         while (header := stream.read(tarfile.BLOCKSIZE))[0]:
             n_bytes = int(header[124:136].strip(b"\0 "), 8)
             if header[156:157] not in _EXTENDED_HEADERS:
@@ -129,9 +139,12 @@ def _skim(archive: IO[bytes], limits: Limits) -> None:
     archive.seek(position)
 
 
+def _parts(name: str) -> list[str]:
+    return [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
+
+
 def _safe_path(name: str) -> str:
-    path = name.replace("\\", "/")
-    parts = [part for part in path.split("/") if part not in ("", ".")]
+    path, parts = name.replace("\\", "/"), _parts(name)
     if path.startswith("/") or re.match(r"[A-Za-z]:/", path) or ".." in parts:
         raise _unsafe(name, "outside its own folder")
     if len(path) > LONGEST_PATH:
@@ -147,15 +160,9 @@ def _raw_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
         if start in (b"PK\x03\x04", b"PK\x05\x06"):
             yield from _zip_members(archive, limits)
         else:
-            gzipped = start.startswith(b"\x1f\x8b")
-            yield from _tar_members(_gunzipped(archive) if gzipped else archive, limits)
+            yield from _tar_members(compression.decompressed(archive), limits)
     except _DAMAGE as error:
         raise _bad_archive() from error
-
-
-def _gunzipped(archive: IO[bytes]) -> IO[bytes]:
-    # tarfile reads and seeks in small steps, which a buffer answers far faster than gzip does.
-    return io.BufferedReader(igzip.open(archive), 2**17)
 
 
 class _StrictHeader(tarfile.TarInfo):
@@ -194,8 +201,10 @@ def _tar_members(stream: IO[bytes], limits: Limits) -> Iterator[Member]:
             # The stream stands at the member's content, and reading it there is much faster.
             content = partial(tar.extractfile, info) if info.issparse() else lambda: stream
             yield Member(info.name, kind, info.size, content, info.linkname)
-    # Reading to the end makes gzip verify its checksum.
-    while stream.read(CHUNK):
+    # Reading to the end also verifies the compressed stream's checksum.
+    while rest := stream.read(CHUNK):
+        if b"ustar" in rest or compression.opener_for(rest.lstrip(b"\0")):
+            raise _joined()
         if stream.tell() > limits.unpacked_bytes + limits.members * 4 * tarfile.BLOCKSIZE + tarfile.RECORDSIZE:
             raise too_large("The unpacked archive", size(limits.unpacked_bytes))
 
@@ -220,6 +229,9 @@ def _zip_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
     guard = _DirectoryGuard(archive, limits)
     with zipfile.ZipFile(cast(IO[bytes], guard)) as bundle:
         guard.listed = True
+        # zipfile reads only the last of several zips, whose first member then lies past the start.
+        if min((info.header_offset for info in bundle.infolist()), default=0):
+            raise _joined()
         tally = _Tally(limits)
         for info in bundle.infolist():
             tally.add(info.filename, info.file_size)
@@ -238,9 +250,13 @@ def _zip_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
 def _bad_archive() -> Refusal:
     return Refusal(
         "bad-archive",
-        "The upload is not a tar, gzipped tar or zip, or was cut short; "
+        "The upload is not a zip or a tar (plain, gzip, xz, bzip2 or zstd), or was cut short; "
         "pack the job folder with `tar czf job.tar.gz -C jobs <job>` and send it again.",
     )
+
+
+def _joined() -> Refusal:
+    return Refusal("several-jobs", "The upload is several archives joined end to end; upload one at a time.")
 
 
 def _unsafe(name: str, where: str) -> Refusal:

@@ -1,17 +1,20 @@
 """Which dataset of config.json each task belongs to, and what the job claims about it."""
 
+import glob
+import posixpath
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from boards.jobfiles.job import LockedTask
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import Json, mapping, posix_path, sequence, storable, text
-from catalog.identity import Claim
-from catalog.lookalikes import last_part
+from catalog.identity import Claim, last_part
 from registries.addresses import (
     HARBOR_HUB,
     HARBOR_REGISTRY,
     LOCAL,
+    UNKNOWN,
     RegistryAddress,
     oci_address,
     registry_address,
@@ -27,12 +30,16 @@ class ConfiguredDataset:
     registry: RegistryAddress | None = None
     unfiltered: bool = False
     from_repo: bool = False
+    by_name: bool = True
+    registry_path: str = ""
+    n_named_tasks: int = 0
 
 
-ADHOC = ConfiguredDataset("adhoc", registry=LOCAL)
+ADHOC = ConfiguredDataset("adhoc", registry=LOCAL, by_name=False)
 
 
-def datasets_by_source(config: Json, sources: set[str]) -> dict[str, ConfiguredDataset]:
+def datasets_by_source(config: Json, tasks: Iterable[LockedTask]) -> dict[str, ConfiguredDataset]:
+    sources = {task.source: task for task in sorted(tasks, key=lambda task: task.name, reverse=True)}
     named: dict[str, ConfiguredDataset] = {}
     nameless: list[ConfiguredDataset] = []
     for dataset in map(_read_dataset, sequence(config.get("datasets"))):
@@ -57,7 +64,7 @@ def datasets_by_source(config: Json, sources: set[str]) -> dict[str, ConfiguredD
             return named[source]
         if len(unmatched) == 1:
             return replace(unmatched[0], name=unmatched[0].name or source)
-        return ConfiguredDataset(source)
+        return _named_by_its_trials(sources[source])
 
     return {source: dataset_of(source) for source in sources}
 
@@ -72,7 +79,7 @@ def check_one_digest_each(tasks: Iterable[LockedTask], datasets: Mapping[str, Co
     if torn:
         raise Refusal(
             "lock-mismatch",
-            f"The job's locks give two different digests for {few(torn)}, so the task changed during the run "
+            f"The job gives two different digests or checksums for {few(torn)}, so the task changed during the run "
             "or trials of several runs were mixed; run the job again on unchanged tasks.",
         )
 
@@ -86,18 +93,46 @@ def make_claim(dataset: ConfiguredDataset, tasks: Sequence[LockedTask], derived:
         digests={task.name: task.digest for task in tasks},
         unfiltered=dataset.unfiltered and not derived,
         commit=commits.pop() if len(commits) == 1 else "",
+        by_name=dataset.by_name,
     )
 
 
+def repo_path(dataset: ConfiguredDataset, task: LockedTask) -> str:
+    if not dataset.from_repo:
+        return ""
+    return dataset.registry_path if dataset.by_name else text(posixpath.dirname(task.path), 1000) or "."
+
+
+def _named_by_its_trials(task: LockedTask) -> ConfiguredDataset:
+    """A dataset that config.json does not list, as when that file is missing."""
+    if task.type == "package":
+        return ConfiguredDataset(task.source, registry=registry_address(HARBOR_HUB), by_name=False)
+    # A registry can list local tasks too. Only a folder gives its own name to the dataset.
+    if task.type == "local" and last_part(posixpath.dirname(task.path)) in (task.source, "", ".", ".."):
+        return ConfiguredDataset(task.source, registry=LOCAL, by_name=False)
+    # Harbor calls the dataset of a nameless --repo <host>/<org>/<name>/tree/<commit>/<folder>.
+    if task.git_url and "/tree/" in task.source:
+        repository = _storable(repository_address, task.git_url)
+        return ConfiguredDataset(task.source, registry=repository, from_repo=True, by_name=False)
+    is_oci = task.type == "oci" and task.registry
+    return ConfiguredDataset(task.source, registry=_storable(oci_address, task.registry) if is_oci else UNKNOWN)
+
+
 def _read_dataset(config: Json) -> ConfiguredDataset:
+    name, registry = text(config.get("name")), _named_registry(config)
     folder_name = last_part(posix_path(config.get("path")))
     filtered = config.get("task_names") or config.get("exclude_task_names") or config.get("n_tasks") is not None
+    names = set(map(text, sequence(config.get("task_names"))))
+    is_a_list = not (config.get("exclude_task_names") or config.get("n_tasks") or any(map(glob.has_magic, names)))
     return ConfiguredDataset(
-        name=text(config.get("name") or ("" if folder_name in (".", "..") else folder_name)),
+        name=name or text("" if folder_name in (".", "..") else folder_name),
         version=text(config.get("version") or config.get("ref")),
-        registry=_named_registry(config),
+        registry=registry,
         unfiltered=not filtered,
         from_repo=bool(config.get("repo")),
+        by_name=bool(name) and (bool(registry) or "/" not in name),
+        registry_path=text(posix_path(config.get("registry_path")), 1000),
+        n_named_tasks=len(names) if is_a_list else 0,
     )
 
 
@@ -107,7 +142,9 @@ def _named_registry(config: Json) -> RegistryAddress | None:
         if spelling and isinstance(spelling, str):
             return _storable(registry_address, spelling)
     if config.get("repo"):
-        return _storable(repository_address, config["repo"])
+        # Without a name, the tasks alone say what was run, not the branch or commit that led to them.
+        repo = config["repo"] if config.get("name") else re.sub(r"/tree/.*|@[^/:@]*$", "", config["repo"])
+        return _storable(repository_address, repo)
     if config.get("registry_path"):
         return _storable(registry_address, config["registry_path"])
     return LOCAL if config.get("path") is not None else None

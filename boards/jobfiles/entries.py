@@ -2,21 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from boards.jobfiles.agents import Roster, read_agent
-from boards.jobfiles.datasets import ADHOC, ConfiguredDataset, check_one_digest_each, datasets_by_source, make_claim
-from boards.jobfiles.job import Agent, JobEntry, LockedTask, Trial, TrialLock
+from boards.jobfiles.agents import Roster, read_agent, without_redacted_twins
+from boards.jobfiles.datasets import (
+    ADHOC,
+    ConfiguredDataset,
+    check_one_digest_each,
+    datasets_by_source,
+    make_claim,
+    repo_path,
+)
+from boards.jobfiles.job import Agent, FoundTrial, JobEntry, LockedTask, Trial, TrialLock
 from boards.jobfiles.locks import check_trial_count
 from boards.jobfiles.refusals import Limits, Refusal, too_large
 from boards.jobfiles.values import Json, fingerprint, sequence
 from registries.wording import count
-
-
-@dataclass(frozen=True, slots=True)
-class FoundTrial:
-    trial: Trial
-    task: LockedTask
 
 
 @dataclass
@@ -24,17 +25,18 @@ class _Group:
     planned: list[TrialLock] = field(default_factory=list)
     tasks: dict[str, LockedTask] = field(default_factory=dict)
     trials: list[Trial] = field(default_factory=list)
-    # By task: planned in the job's lock, less found.
+    # By task: planned, less found.
     missing: Counter[str] = field(default_factory=Counter)
 
 
 def build_entries(
     config: Json, planned: Sequence[TrialLock], found: Sequence[FoundTrial], limits: Limits
 ) -> list[JobEntry]:
+    """An entry has its trials that were found, and those that the job's lock plans beyond them."""
     tasks = [lock.task for lock in planned] + [item.task for item in found]
-    datasets = datasets_by_source(config, {task.source for task in tasks})
+    datasets = datasets_by_source(config, tasks)
     check_one_digest_each(tasks, datasets)
-    roster = _roster(config, planned, limits)
+    roster = _roster(config, planned, found, limits)
     groups: defaultdict[tuple[Agent, ConfiguredDataset], _Group] = defaultdict(_Group)
 
     for lock in planned:
@@ -63,26 +65,50 @@ def build_entries(
     return entries
 
 
-def _roster(config: Json, planned: Sequence[TrialLock], limits: Limits) -> Roster:
+def most_attempts(entries: Sequence[JobEntry]) -> int:
+    return max((n for entry in entries for n in _attempts_seen(entry).values()), default=1)
+
+
+def with_attempts_planned(entries: Sequence[JobEntry], n_attempts: int, limits: Limits) -> list[JobEntry]:
+    """Without a lock, an entry plans `n_attempts` trials of each task that it has any trial of."""
+    missing = [Counter({task: n_attempts - n for task, n in _attempts_seen(entry).items()}) for entry in entries]
+    check_trial_count(sum(len(entry.trials) for entry in entries) + sum((+each).total() for each in missing), limits)
+    return [replace(entry, trials=_in_order(entry.trials, each)) for entry, each in zip(entries, missing, strict=True)]
+
+
+def _attempts_seen(entry: JobEntry) -> Counter[str]:
+    """A trial's folder that was copied is still one attempt."""
+    distinct = {(trial.task, (trial.result and trial.result.id) or trial.folder) for trial in entry.own_trials}
+    return Counter(task for task, _ in distinct)
+
+
+def _in_order(found: Sequence[Trial], missing: Counter[str]) -> list[Trial]:
+    trials = [*found, *map(Trial, missing.elements())]
+    return sorted(trials, key=lambda trial: (trial.task, not trial.folder, trial.folder))
+
+
+def _roster(config: Json, planned: Sequence[TrialLock], found: Sequence[FoundTrial], limits: Limits) -> Roster:
     # A regrade's config.json names the jobs that it came from, not their agents.
     configured = [] if config.get("source_jobs") else list(map(read_agent, sequence(config.get("agents"))))
     locked = list(dict.fromkeys(lock.settings.agent for lock in planned))
-    if max(len(configured), len(locked)) > limits.entries:
+    seen = [] if configured or locked else [item.trial.settings[0].agent for item in found if item.trial.settings]
+    if max(len(configured), len(locked), len(set(seen))) > limits.entries:
         raise _too_many_entries(limits)
-    return Roster(configured, locked)
+    return Roster(configured or without_redacted_twins(list(dict.fromkeys(seen))), locked)
 
 
 def _entry(config: Json, agent: Agent, dataset: ConfiguredDataset, group: _Group) -> JobEntry:
-    trials = group.trials + [Trial(task) for task in group.missing.elements()]
-    settings = {lock.settings for lock in group.planned} | {each for trial in trials for each in trial.settings}
+    settings = {lock.settings for lock in group.planned} | {each for trial in group.trials for each in trial.settings}
     derived = bool(config.get("source_jobs")) or any(each.values.get("source_trial") for each in settings)
     return JobEntry(
         key=fingerprint([dataset.name, dataset is ADHOC, agent.traits]),
         claim=make_claim(dataset, list(group.tasks.values()), derived),
         agent=agent,
-        trials=sorted(trials, key=lambda trial: (trial.task, not trial.folder, trial.folder)),
+        trials=_in_order(group.trials, group.missing),
         planned=group.planned,
         from_repo=dataset.from_repo,
+        repo_path=repo_path(dataset, next(iter(group.tasks.values()))),
+        asked_for=dataset.n_named_tasks,
     )
 
 

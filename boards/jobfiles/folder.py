@@ -1,5 +1,6 @@
 """Finds the one job folder in an archive and gives access to its files."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import IO
 from boards.jobfiles.archive import CHUNK, Kind, members
 from boards.jobfiles.pack import PackedFile, PackWriter
 from boards.jobfiles.refusals import Limits, Refusal, too_large
-from boards.jobfiles.trajectory import count_agent_steps
+from boards.jobfiles.trajectory_files import TrajectoryFile, first_files, follow, parse_trajectory
 from boards.jobfiles.values import Json, parse_object, text
 from registries.wording import few, size
 
@@ -23,11 +24,11 @@ class Folder:
     name: str
     pack: PackWriter
     files: Mapping[str, PackedFile]
-    # Members that are never opened: a symlink's target, or None for hard links and devices.
+    # Members that are never opened: a symlink's target, or None for a device or a hard link to nothing.
     links: Mapping[str, str | None]
     # These are taken as the files pass, which spares unpacking them again.
     kept: Mapping[PackedFile, bytes]
-    agent_steps: Mapping[PackedFile, int | None]
+    outlines: Mapping[PackedFile, TrajectoryFile | None]
 
     def chunks(self, path: str) -> Iterable[bytes]:
         file = self.files[path]
@@ -44,6 +45,19 @@ class Folder:
     def read_object(self, path: str, limit: int) -> Json | None:
         data = self.read(path, limit)
         return None if data is None else parse_object(data)
+
+    def trajectories(self, trial: str, limit: int) -> list[TrajectoryFile]:
+        """Every file of the trial's trajectories, without its steps."""
+
+        def load(path: str) -> TrajectoryFile | None:
+            file = self.files[f"{trial}/{path}"]
+            if file in self.outlines or file.size > limit:
+                return self.outlines.get(file)
+            return _outline(b"".join(self.pack.chunks(file)))
+
+        paths = set(self.trials[trial])
+        seen = set(firsts := first_files(paths, load))
+        return [file for first in firsts for _, file in follow(first, paths, load, seen)]
 
     @cached_property
     def trials(self) -> dict[str, list[str]]:
@@ -70,23 +84,32 @@ def open_job_folder(archive: IO[bytes], pack_file: IO[bytes], limits: Limits) ->
     files: dict[str, PackedFile] = {}
     links: dict[str, str | None] = {}
     kept: dict[PackedFile, bytes] = {}
-    agent_steps: dict[PackedFile, int | None] = {}
+    outlines: dict[PackedFile, TrajectoryFile | None] = {}
     room = KEPT_BYTES
     with PackWriter(pack_file) as pack:
         for member in members(archive, limits):
             path = member.path
-            if member.kind is not Kind.FILE:
+            if member.kind is Kind.HARD_LINK and member.target in files:
+                files[path] = files[member.target]
+            elif member.kind is Kind.HARD_LINK:
+                links[path] = links.get(member.target)
+            elif member.kind is not Kind.FILE:
                 links[path] = member.target if member.kind is Kind.SYMLINK else None
-            elif path.endswith("/agent/trajectory.json") and member.size <= limits.trial_json_bytes:
+            elif path.endswith("/trajectory.json") and member.size <= limits.trial_json_bytes:
                 files[path] = pack.append([content := b"".join(member.chunks())])
-                agent_steps[files[path]] = count_agent_steps(content)
+                outlines[files[path]] = _outline(content)
             elif path.endswith(READ_LATER) and member.size <= min(room, CHUNK):
                 files[path] = pack.append([content := b"".join(member.chunks())])
                 kept[files[path]], room = content, room - member.size
             else:
                 files[path] = pack.append(member.chunks())
-    root = Folder("", pack, files, links, kept, agent_steps)
+    root = Folder("", pack, files, links, kept, outlines)
     return root.child(_job_path(root, limits))
+
+
+def _outline(content: bytes) -> TrajectoryFile | None:
+    file = parse_trajectory(content)
+    return file and replace(file, steps=[])
 
 
 def _job_path(root: Folder, limits: Limits) -> str:
@@ -100,8 +123,12 @@ def _job_path(root: Folder, limits: Limits) -> str:
 
     jobs: list[str] = []
     for folder in sorted(signs, key=len):
-        inside_a_job = any(not job or folder.startswith(f"{job}/") for job in jobs)
-        if not inside_a_job and any(_shows_a_job(root, path, limits) for path in signs[folder]):
+        outer = next((job for job in reversed(jobs) if not job or folder.startswith(f"{job}/")), None)
+        if outer is None:
+            is_job = any(path.endswith("lock.json") or _is_of_a_trial(root, path, limits) for path in signs[folder])
+        else:
+            is_job = _is_an_inner_job(root, outer, folder, signs[folder], limits)
+        if is_job:
             jobs.append(folder)
             if len(jobs) > 3:
                 break
@@ -112,15 +139,25 @@ def _job_path(root: Folder, limits: Limits) -> str:
             "pack one job's folder, such as jobs/2026-01-01__12-00-00.",
         )
     if len(jobs) > 1:
-        names = few(map(text, jobs[:3]))
+        names = few(text(job) or "the one at its top" for job in jobs[:3])
         raise Refusal("several-jobs", f"The archive holds several jobs, among them {names}; upload one at a time.")
     return jobs[0]
 
 
-def _shows_a_job(root: Folder, path: str, limits: Limits) -> bool:
+def _is_an_inner_job(root: Folder, outer: str, folder: str, signs: list[str], limits: Limits) -> bool:
+    """Whether it is a job with trials, and outside the outer job's trial folders, where an agent may leave anything."""
+    trial_files = [path for path in signs if not path.endswith("lock.json")]
+    if not trial_files or not any(f"{folder}/{name}" in root.files for name in READ_LATER):
+        return False
+    child = posixpath.join(outer, folder.removeprefix(outer).lstrip("/").partition("/")[0])
+    marks = [path for name in TRIAL_MARKS if (path := f"{child}/{name}") in root.files]
+    if marks and (child != folder or any(_is_of_a_trial(root, path, limits) for path in marks)):
+        return False
+    return any(_is_of_a_trial(root, path, limits) for path in trial_files)
+
+
+def _is_of_a_trial(root: Folder, path: str, limits: Limits) -> bool:
     """A job has a config.json and result.json too, so only their content tells a trial folder from a job."""
-    if path.endswith("lock.json"):
-        return True
     if root.files[path].size > limits.trial_json_bytes:
         return False
     return not {"task_name", "trial_name", "task"}.isdisjoint(root.read_object(path, limits.trial_json_bytes) or {})

@@ -10,6 +10,8 @@ from catalog.identity import Claim
 
 @dataclass(frozen=True, slots=True)
 class LockedTask:
+    """`digest` is as in a claim: a checksum where the job has nothing better."""
+
     name: str
     digest: str
     source: str
@@ -17,6 +19,7 @@ class LockedTask:
     type: str
     registry: str
     commit: str
+    git_url: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +66,12 @@ class Result:
     rewards: Mapping[str, float]
     graded: bool
     error: str
+    # A multi-step trial records most errors in its steps, where `harbor jobs resume` does not look.
+    error_is_in_a_step: bool
     usage: Usage
     n_steps: int | None
+    # As its trajectories name them.
+    models: frozenset[str]
     started_at: datetime | None
     seconds: float | None
     fingerprint: str
@@ -79,6 +86,20 @@ class Trial:
     name: str = ""
     result: Result | None = None
     settings: tuple[Settings, ...] = ()
+    # Its result names another job.
+    is_foreign: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class FoundTrial:
+    trial: Trial
+    task: LockedTask
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    trial: str
+    errors: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -91,6 +112,29 @@ class JobEntry:
     planned: Sequence[TrialLock]
     # Its registry is a git repository, given by `--repo`.
     from_repo: bool
+    # In that repository: the folder of tasks, or the registry file of a named dataset.
+    repo_path: str = ""
+    # How many tasks config.json lists by name, where it has no other filter.
+    asked_for: int = 0
+
+    @property
+    def own_trials(self) -> list[Trial]:
+        """Another job's trial must leave no finding behind once it is removed, so most checks pass it over."""
+        return [trial for trial in self.trials if not trial.is_foreign]
+
+    @property
+    def reward_extremes(self) -> tuple[float | None, float | None]:
+        rewards = [trial.result.reward for trial in self.own_trials if trial.result and trial.result.reward is not None]
+        return min(rewards, default=None), max(rewards, default=None)
+
+    @property
+    def checksums(self) -> dict[str, list[str]]:
+        """By task, the distinct `task_checksum` values of its results."""
+        seen: dict[str, set[str]] = {}
+        for trial in self.own_trials:
+            if trial.result:
+                seen.setdefault(trial.task, set()).add(trial.result.checksum)
+        return {task: sorted(values) for task, values in seen.items()}
 
     @property
     def results(self) -> list[Result]:
@@ -111,3 +155,8 @@ class Job:
     named_secrets: Mapping[str, str]
     files_with_keys: Sequence[str] = ()
     summary_is_broken: bool = False
+    has_lock: bool = True
+    has_config: bool = True
+    n_attempts: int = 1
+    results_epoch: str = ""
+    retries: Sequence[Retry] = ()

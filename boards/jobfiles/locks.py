@@ -9,11 +9,12 @@ from boards.jobfiles.job import LockedTask, Settings, TrialLock
 from boards.jobfiles.refusals import Limits, too_large
 from boards.jobfiles.validation import bad_file, schema_fault
 from boards.jobfiles.values import Json, mapping, posix_path, text, without_nulls
-from catalog.lookalikes import last_part
+from catalog.hashes import REDACTED
+from catalog.identity import last_part
 from registries.wording import count
 
 _PARTICULAR = {"task", "trial_name", "trials_dir", "job_id", "schema_version"}
-_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
 
 class LockReader:
@@ -49,7 +50,7 @@ class LockReader:
             *(type(lock.get(key)) for key in ("agent", "environment", "verifier")),
             *(type(task.get(key)) for key in ("name", "source", "path")),
             bool(task.get("name")),
-            isinstance(task.get("digest"), str) and _DIGEST.fullmatch(task["digest"]) is not None,
+            isinstance(task.get("digest"), str) and DIGEST.fullmatch(task["digest"]) is not None,
         )
         if shape in self._valid_shapes:
             return None
@@ -61,14 +62,14 @@ class LockReader:
     def trial_lock(self, document: Json) -> TrialLock:
         task = document["task"]
         locked = LockedTask(
-            # Lists of names are hashed one to a line.
-            name=text(task["name"].replace("\n", "\0")),
+            name=task_name(task["name"]),
             digest=task["digest"],
             source=text(task.get("source")),
             path=posix_path(task.get("path")),
             type=text(task.get("type")),
             registry=task["registry"] if isinstance(task.get("registry"), str) else "",
             commit=text(task.get("git_commit_id"), 64),
+            git_url=task["git_url"] if isinstance(task.get("git_url"), str) else "",
         )
         return TrialLock(locked, self.settings(document))
 
@@ -78,6 +79,11 @@ class LockReader:
             if fault := self.fault(document, f"$.trials[{index}]"):
                 raise bad_file("lock.json", f"is not what Harbor or hbench writes ({fault})")
         return [self.trial_lock(document) for document in lock["trials"]]
+
+
+def task_name(name: str) -> str:
+    # Lists of names are hashed one to a line.
+    return text(name.replace("\n", "\0"))
 
 
 def check_trial_count(n_trials: int, limits: Limits) -> None:
@@ -97,7 +103,7 @@ class TaskIndex:
         configured = mapping(config.get("task"))
         path, declared = posix_path(configured.get("path")), text(result.get("task_name"))
         package = text(configured.get("name"))
-        if own and "[REDACTED]" in own.name + own.source:
+        if own and REDACTED in own.name + own.source:
             return self._by_digest.get(own.digest, own)
         if own and not _contradicts(own, path, package, declared):
             return own

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from boards.jobfiles.archive import is_ignored
+from boards.jobfiles.archive import is_climbing_artifact, is_ignored
 from boards.jobfiles.folder import Folder
 from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.values import posix_path, text
@@ -18,8 +18,12 @@ def verify_manifest(folder: Folder, limits: Limits) -> None:
     listed = (folder.read_object("manifest.json", limits.job_json_bytes) or {}).get("files")
     if not isinstance(listed, dict):
         raise _mismatch("it has no readable list of files")
-    expected = {posix_path(path): value for path, value in listed.items() if not is_ignored(posix_path(path))}
-    expected = {path: value for path, value in expected.items() if path.partition("/")[2] not in WRITTEN_LATER}
+    expected = {
+        path: value
+        for name, value in listed.items()
+        if not is_ignored(path := posix_path(name)) and not is_climbing_artifact(name)
+        if path.partition("/")[2] not in WRITTEN_LATER
+    }
     # In the pack's order, so that no block is unpacked twice.
     present = dict.fromkeys([*folder.files, *folder.links]).keys()
     faults = {
@@ -40,7 +44,7 @@ def _is_covered(folder: Folder, path: str) -> bool:
 
 def _differs(folder: Folder, path: str, expected: object) -> bool:
     if path in folder.links:
-        # A hard link is never opened, so it can be neither compared nor used.
+        # A device is never opened, so it can be neither compared nor used.
         return folder.links[path] is not None and expected != f"link:{folder.links[path]}"
     digest = hashlib.sha256()
     for chunk in folder.chunks(path):

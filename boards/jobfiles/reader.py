@@ -2,20 +2,26 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
 
-from boards.jobfiles.entries import FoundTrial, build_entries
+from boards.jobfiles.entries import build_entries, most_attempts, with_attempts_planned
 from boards.jobfiles.folder import Folder
-from boards.jobfiles.job import Job, JobEntry, Trial, TrialLock
+from boards.jobfiles.job import FoundTrial, Job, JobEntry, Result, Trial, TrialLock
+from boards.jobfiles.job_log import read_retries
 from boards.jobfiles.locks import LockReader, TaskIndex, check_trial_count
 from boards.jobfiles.manifest import verify_manifest
 from boards.jobfiles.refusals import Limits, Refusal
-from boards.jobfiles.results import agent_steps, is_readable, read_job_id, read_result
+from boards.jobfiles.results import is_readable, read_job_id, read_result
 from boards.jobfiles.secrets import secrets_named_in
+from boards.jobfiles.unlocked import task_in, with_agreed_tasks
 from boards.jobfiles.validation import bad_file, parse_job_file
 from boards.jobfiles.values import Json, fingerprint, mapping, text
 from registries.wording import few
+
+MOST_RETRIES = 1_000_000
 
 
 @contextmanager
@@ -27,45 +33,56 @@ def _within_depth() -> Iterator[None]:
         raise bad_file("JSON", "is nested too deeply") from error
 
 
-@_within_depth()
 def read_job(folder: Folder, limits: Limits) -> Job:
-    if "lock.json" not in folder.files:
-        raise Refusal(
-            "no-lock",
-            "The job has no lock.json, so its tasks cannot be identified; "
-            "include that file, or run the job again with hbench or with Harbor 0.6 or later.",
-        )
+    return read_folder(folder, limits, needs_results=True)
+
+
+@_within_depth()
+def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
+    """Without `needs_results` it also reads a job that has only just started."""
     check_trial_count(len(folder.trials), limits)
     folder.check_size("trials.json", limits.job_json_bytes)
-    config = parse_job_file("config.json", folder.read("config.json", limits.job_json_bytes))
-    lock = parse_job_file("lock.json", folder.read("lock.json", limits.job_json_bytes))
+    config, lock = (_job_file(folder, name, limits) for name in ("config.json", "lock.json"))
+    has_config, has_lock = "config.json" in folder.files, "lock.json" in folder.files
     locks = LockReader()
-    planned = locks.planned_trials(lock, limits)
-    del lock["trials"]
+    planned = locks.planned_trials(lock, limits) if has_lock else []
+    lock.pop("trials", None)
     verify_manifest(folder, limits)
     summary = folder.read_object("result.json", limits.job_json_bytes)
-    found = _read_trials(folder, locks, planned, limits)
-    if not any(item.trial.result for item in found):
+    found = _read_trials(folder, locks, planned, has_lock, limits)
+    if not any(item.trial.result for item in found) and (needs_results or not planned):
         raise Refusal(
             "no-results",
             "No trial of the job has a readable result.json; "
             "upload the whole job folder, with its trial folders, once the run has finished.",
         )
-    entries = build_entries(config, planned, found, limits)
-    job_id = _job_id(summary or {}, entries)
-    runner = "hbench" if lock.get("hbench") else "harbor"
+    if not planned and not any(item.task.digest for item in found):
+        raise Refusal(
+            "no-lock",
+            "The job has no lock.json, and no trial has a lock, a package's ref or a task_checksum, "
+            "so its tasks cannot be identified; upload the files as the runner wrote them.",
+        )
+    job_id = _job_id(summary or {}, [item.trial.result for item in found if item.trial.result])
+    entries = build_entries(config, planned, [_marked_if_foreign(item, job_id) for item in found], limits)
+    n_attempts = max(config.get("n_attempts") or 1, 1) if has_config or has_lock else most_attempts(entries)
+    runner, build = _runner([lock] if has_lock else locks.varieties)
     return Job(
         id=job_id,
         name=text(config.get("job_name")) or text(folder.name) or job_id,
         runner=runner,
-        runner_version=text(mapping(lock.get(runner)).get("version"), 40),
+        runner_version=text(build.get("version"), 40),
+        results_epoch=text(str(build.get("results_epoch") or ""), 40),
         config=config,
         lock=lock,
         summary=summary or {},
-        entries=entries,
+        entries=entries if has_lock else with_attempts_planned(entries, int(n_attempts), limits),
         named_secrets=secrets_named_in(config, lock, *locks.varieties),
         files_with_keys=[text(path) for path, file in folder.files.items() if folder.pack.has_key(file)],
         summary_is_broken=summary is None and "result.json" in folder.files,
+        has_lock=has_lock,
+        has_config=has_config,
+        n_attempts=int(n_attempts),
+        retries=list(islice(read_retries(folder.chunks("job.log")), MOST_RETRIES)) if "job.log" in folder.files else (),
     )
 
 
@@ -82,15 +99,35 @@ def read_plan(lock_file: bytes, config_file: bytes | None, limits: Limits) -> Jo
         raise bad_file("lock.json", "plans no trial")
     del lock["trials"]
     named = secrets_named_in(config, lock, *locks.varieties)
-    return Job("", text(config.get("job_name")), "", "", config, lock, {}, entries, named)
+    name, (runner, _) = text(config.get("job_name")), _runner([lock])
+    return Job("", name, runner, "", config, lock, {}, entries, named, has_config=config_file is not None)
 
 
 def results_fingerprint(entries: Sequence[JobEntry]) -> str:
     """Equal for equal trial results, however they were packed or formatted."""
-    return fingerprint(sorted(result.fingerprint for entry in entries for result in entry.results))
+    return _fingerprint_of(result for entry in entries for result in entry.results)
 
 
-def _read_trials(folder: Folder, locks: LockReader, planned: Sequence[TrialLock], limits: Limits) -> list[FoundTrial]:
+def _fingerprint_of(results: Iterable[Result]) -> str:
+    return fingerprint(sorted(result.fingerprint for result in results))
+
+
+def _job_file(folder: Folder, name: str, limits: Limits) -> Json:
+    content = folder.read(name, limits.job_json_bytes)
+    return {} if content is None else parse_job_file(name, content)
+
+
+def _runner(locks: Sequence[Json]) -> tuple[str, Json]:
+    """Its name, and what the locks say of its build."""
+    for name in ("hbench", "harbor"):
+        if build := next(filter(None, (lock.get(name) for lock in locks)), None):
+            return name, mapping(build)
+    return "harbor", {}
+
+
+def _read_trials(
+    folder: Folder, locks: LockReader, planned: Sequence[TrialLock], has_lock: bool, limits: Limits
+) -> list[FoundTrial]:
     index, found, strangers = TaskIndex(planned), [], []
     # In the pack's order, so that no block is unpacked twice.
     for name in sorted(folder.trials, key=lambda name: folder.files[f"{name}/{folder.trials[name][0]}"].start):
@@ -102,9 +139,11 @@ def _read_trials(folder: Folder, locks: LockReader, planned: Sequence[TrialLock]
         result = document if document and is_readable(document) else {}
         config = mapping(result.get("config")) or configured
         task = index.find(own.task if own else None, config, result)
+        if not has_lock and not task:
+            task, config = task_in(config, result), config or _settings_reported_in(result)
         if task:
             settings = ([own.settings] if own else []) + ([locks.settings(config)] if config else [])
-            outcome = read_result(result, agent_steps(folder, name)) if result else None
+            outcome = read_result(result, folder.trajectories(name, limits.trial_json_bytes)) if result else None
             found.append(FoundTrial(Trial(task.name, name, text(name), outcome, tuple(settings)), task))
         elif result:
             strangers.append(text(name))
@@ -114,13 +153,25 @@ def _read_trials(folder: Folder, locks: LockReader, planned: Sequence[TrialLock]
             f"No lock.json of the job lists the task of {few(strangers)}; "
             "remove trial folders that came from another job.",
         )
-    return sorted(found, key=lambda item: item.trial.folder)
+    return sorted(found if has_lock else with_agreed_tasks(found), key=lambda item: item.trial.folder)
 
 
-def _job_id(summary: Json, entries: Sequence[JobEntry]) -> str:
-    named_by_trials = Counter(result.job_id for entry in entries for result in entry.results if result.job_id)
+def _settings_reported_in(result: Json) -> Json:
+    """For a published copy that has kept nothing but its results."""
+    agent = mapping(result.get("agent_info"))
+    model = "/".join(filter(None, (text(mapping(agent.get("model_info")).get(key)) for key in ("provider", "name"))))
+    return {"agent": {"name": agent.get("name"), "model_name": model or None}}
+
+
+def _marked_if_foreign(item: FoundTrial, job_id: str) -> FoundTrial:
+    is_foreign = item.trial.result and item.trial.result.job_id not in ("", job_id)
+    return FoundTrial(replace(item.trial, is_foreign=True), item.task) if is_foreign else item
+
+
+def _job_id(summary: Json, results: Sequence[Result]) -> str:
+    named_by_trials = Counter(result.job_id for result in results if result.job_id)
     return (
         read_job_id(summary.get("id"))
         or max(sorted(named_by_trials), key=named_by_trials.__getitem__, default="")
-        or str(uuid.UUID(results_fingerprint(entries)[:32]))
+        or str(uuid.UUID(_fingerprint_of(results)[:32]))
     )

@@ -6,11 +6,10 @@ import re
 import uuid
 from collections.abc import Sequence
 
-from boards.jobfiles.folder import Folder
 from boards.jobfiles.job import Result, Usage
+from boards.jobfiles.trajectory_files import TrajectoryFile
 from boards.jobfiles.values import Json, amount, fingerprint, mapping, moment, number, sequence, text
 
-_STEP_TRAJECTORY = re.compile(r"steps/[^/]+/agent/trajectory\.json")
 MOST_REWARDS = 50
 
 
@@ -28,7 +27,7 @@ def read_job_id(value: object) -> str:
     return spelling if re.fullmatch(r"[\w-]{1,64}", spelling, re.ASCII) else str(uuid.UUID(fingerprint(spelling)[:32]))
 
 
-def read_result(document: Json, n_steps: int | None) -> Result:
+def read_result(document: Json, trajectories: Sequence[TrajectoryFile]) -> Result:
     steps = [mapping(step) for step in sequence(document.get("step_results"))]
     crashed = [step for step in steps if _error(step) and not _is_graded(_rewards(step))]
     rewards = {} if crashed else _rewards(document)
@@ -38,7 +37,8 @@ def read_result(document: Json, n_steps: int | None) -> Result:
     return Result(
         id=text(document.get("id"), 64),
         job_id=read_job_id(mapping(document.get("config")).get("job_id")),
-        checksum=text(document.get("task_checksum"), 80),
+        # Each redaction can make it longer.
+        checksum=text(document.get("task_checksum"), 400),
         agent_name=text(agent.get("name")),
         agent_version=text(agent.get("version")),
         evals_key="__".join(part for part in evals_key if part and isinstance(part, str)),
@@ -46,23 +46,14 @@ def read_result(document: Json, n_steps: int | None) -> Result:
         rewards=_several(rewards),
         graded=_is_graded(rewards),
         error=next(filter(None, map(_error, (document, *crashed, *steps))), ""),
+        error_is_in_a_step=bool(steps) and not _error(document),
         usage=_usage(document, steps),
-        n_steps=n_steps,
+        n_steps=sum(file.n_agent_steps for file in trajectories) if trajectories else None,
+        models=frozenset(model for file in trajectories for model in file.models),
         started_at=started,
         seconds=(finished - started).total_seconds() if started and finished and finished >= started else None,
         fingerprint=_fingerprint(document),
     )
-
-
-def trajectory_paths(paths: Sequence[str]) -> list[str]:
-    """A multi-step trial has a trajectory for each step; any other has at most one."""
-    return sorted(filter(_STEP_TRAJECTORY.fullmatch, paths)) or [p for p in paths if p == "agent/trajectory.json"]
-
-
-def agent_steps(folder: Folder, trial: str) -> int | None:
-    files = (folder.files[f"{trial}/{path}"] for path in trajectory_paths(folder.trials[trial]))
-    counts = [n for file in files if (n := folder.agent_steps.get(file)) is not None]
-    return sum(counts) if counts else None
 
 
 def _fingerprint(document: Json) -> str:

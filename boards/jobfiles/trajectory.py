@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from boards.jobfiles.secrets import Secrets
-from boards.jobfiles.values import amount, mapping, moment, parse_object, sequence
+from boards.jobfiles.trajectory_files import is_copied
+from boards.jobfiles.values import amount, mapping, moment, sequence
 
 SOURCES = ("system", "user", "agent")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -29,6 +30,7 @@ class Step:
     cost_usd: float | None
     blocks: list[Block]
     n_left_out: int
+    is_copied: bool
 
     @property
     def is_cut(self) -> bool:
@@ -50,6 +52,7 @@ def read_step(number: int, document: object, secrets: Secrets, length: int, most
         cost_usd=amount(mapping(step.get("metrics")).get("cost_usd")),
         blocks=blocks,
         n_left_out=len(parts) - len(blocks),
+        is_copied=is_copied(step),
     )
 
 
@@ -94,8 +97,3 @@ def _json(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
     except RecursionError:
         return "[nested too deeply to show]"
-
-
-def count_agent_steps(content: bytes) -> int | None:
-    steps = (parse_object(content) or {}).get("steps")
-    return sum(mapping(step).get("source") == "agent" for step in steps) if isinstance(steps, list) else None

@@ -30,9 +30,7 @@ def bad_file(name: str, fault: str) -> Refusal:
     return Refusal("bad-file", f"The job's {name} {fault}; upload the file as the runner wrote it.")
 
 
-def parse_job_file(name: str, data: bytes | None) -> Json:
-    if data is None:
-        raise bad_file(name, "is missing")
+def parse_job_file(name: str, data: bytes) -> Json:
     try:
         document: Json = json.loads(data)
     except (ValueError, RecursionError) as error:

@@ -1,7 +1,7 @@
 from boards.models.boards import Board, BoardTasks
 from boards.models.check_ins import CheckIn, Draw
 from boards.models.entries import Entry, EntryDetail, Section, Trial
-from boards.models.jobs import Job, Revision, Upload
+from boards.models.jobs import DeletedJob, Job, Revision, Upload
 from boards.models.moderation import Action, Decision, Reply, Report
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "BoardTasks",
     "CheckIn",
     "Decision",
+    "DeletedJob",
     "Draw",
     "Entry",
     "EntryDetail",

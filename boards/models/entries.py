@@ -10,7 +10,7 @@ from boards.checks.findings import UNRANKING, Finding
 from boards.models.boards import Board
 from boards.models.jobs import Job
 from boards.scoring import TaskResult
-from catalog.identity import Claim, shown_version
+from catalog.identity import Claim, reference, shown_version
 from registries.addresses import RegistryAddress
 
 
@@ -139,6 +139,15 @@ class Entry(models.Model):
         return shown_version(self.dataset_version or self.release.rpartition("@")[2])
 
     @property
+    def shown_release(self) -> str:
+        name, _, version = self.release.rpartition("@")
+        return reference(name, shown_version(version))
+
+    @property
+    def lacks_lock(self) -> bool:
+        return any(found["code"] == "no-lock" for found in self.findings)
+
+    @property
     def cost_is_partial(self) -> bool:
         return 0 < self.n_costed < self.n_trials
 
@@ -180,10 +189,15 @@ class EntryDetail(models.Model):
     entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True, related_name="detail")
     registry = models.TextField()
     from_repo = models.BooleanField()
+    repo_path = models.TextField(blank=True, help_text="In that repository, its folder of tasks or registry file.")
+    by_name = models.BooleanField(default=True, help_text="False where its digests alone decide its dataset.")
     unfiltered = models.BooleanField()
     commit = models.CharField(max_length=64, blank=True)
-    digests = models.JSONField(help_text="By task name.")
-    checksums = models.JSONField(help_text="By task name, the distinct checksums of its results.")
+    digests = models.JSONField(help_text="By the job's own name for a task.")
+    checksums = models.JSONField(help_text="By that name, the distinct checksums of its results.")
+    renamed = models.JSONField(default=dict, help_text="By that name, the catalog's. Results and trials go by those.")
+    lowest_reward = models.FloatField(null=True)
+    highest_reward = models.FloatField(null=True)
     results = models.JSONField(help_text="By task name: mean reward, passes and attempts.")
     settings = models.JSONField(help_text="By dotted name, the values that its trials ran with, secrets hidden.")
     drawn_from = models.CharField(max_length=80, blank=True, help_text="A dataset's slug, if it ran its job's draw.")
@@ -197,7 +211,8 @@ class EntryDetail(models.Model):
     @property
     def claim(self) -> Claim:
         name, version = self.entry.dataset_name, self.entry.dataset_version
-        return Claim(name, version, RegistryAddress(self.registry), self.digests, self.unfiltered, self.commit)
+        registry = RegistryAddress(self.registry)
+        return Claim(name, version, registry, self.digests, self.unfiltered, self.commit, self.by_name)
 
 
 class Trial(models.Model):

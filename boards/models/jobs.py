@@ -9,6 +9,9 @@ from django.utils import timezone
 
 from boards.models.check_ins import Draw
 
+# Raise it when stored jobs must be read again: `setup` rebuilds each job that has a lower one.
+RULES_VERSION = 2
+
 
 class Job(models.Model):
     class State(models.TextChoices):
@@ -21,8 +24,10 @@ class Job(models.Model):
     name = models.TextField()
     runner = models.CharField(max_length=10)
     runner_version = models.TextField(blank=True)
+    results_epoch = models.TextField(blank=True, help_text="hbench changes it when its results stop being comparable.")
+    rules_version = models.PositiveSmallIntegerField(default=1, help_text="Of the site when it last read the job.")
     is_example = models.BooleanField(default=False)
-    uploaded_at = models.DateTimeField(db_index=True, help_text="When its current revision was uploaded or published.")
+    uploaded_at = models.DateTimeField(db_index=True, help_text="When its current results were uploaded or published.")
     state = models.CharField(max_length=10, choices=State, default=State.PUBLIC)
     registered_at = models.DateTimeField(null=True, help_text="When it checked in, if it did so before it ran.")
     draw = models.ForeignKey(Draw, models.SET_NULL, null=True, related_name="jobs")
@@ -101,12 +106,17 @@ class Upload(models.Model):
 
 
 class Revision(models.Model):
-    """One state of a job's results. The last is the one on the boards."""
+    """One state of a job's files. The last is the one on the boards."""
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField()
     upload = models.OneToOneField(Upload, models.CASCADE, related_name="revision")
-    fingerprint = models.CharField(max_length=64)
+    fingerprint = models.CharField(max_length=64, help_text="Of its trials' result.json files.")
+    outcomes_fingerprint = models.CharField(
+        max_length=64, blank=True, help_text="Of its own trials' rewards and errors."
+    )
+    files_fingerprint = models.CharField(max_length=64, blank=True, help_text="Empty until it is first needed.")
+    kept_reasons = models.JSONField(default=dict, help_text="By entry id, those taken over from the revision before.")
     scores = models.JSONField(help_text="Each entry's agent, model, dataset and score, as first computed.")
     settled_trials = models.JSONField(help_text="The trials that a later revision must keep.")
 
@@ -116,3 +126,13 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return f"{self.job}, revision {self.number}"
+
+
+class DeletedJob(models.Model):
+    """All that is left of a deleted job, so that deleting it does not allow second tries. It names nobody."""
+
+    id_hash = models.CharField(max_length=64, primary_key=True)
+    settled_hashes = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.id_hash

@@ -15,7 +15,8 @@ def mark_job(job: Job) -> None:
     if not decisions.exists():
         return
     # What a maintainer read says nothing about a later revision.
-    read = decisions.in_force(Action.READ).filter(created_at__gte=job.uploaded_at).values("entry_key")
+    revised_at = max([job.uploaded_at, *job.revisions.values_list("upload__created_at", flat=True)])
+    read = decisions.in_force(Action.READ).filter(created_at__gte=revised_at).values("entry_key")
     job.entries.update(has_warning=decisions.in_force(Action.WARN).exists(), is_read=False)
     job.entries.filter(key__in=read).update(is_read=True)
     _void(job, set(decisions.in_force(Action.VOID).values_list("trial_key", flat=True)))

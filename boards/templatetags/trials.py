@@ -4,10 +4,11 @@ from urllib.parse import quote
 
 from django import template
 from django.urls import reverse
-from django.utils.html import escape
+from django.utils.html import escape, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from boards.analysis.charts import shade
+from boards.checks.errors import ENDS_AN_ATTEMPT
 from boards.figures import score_text
 from boards.models import Entry
 from boards.scoring import TaskResult
@@ -68,3 +69,8 @@ def heat_cell(result: TaskResult | None) -> SafeString:
     is_pass_or_fail = abs(result.mean - result.passes / result.attempts) < 1e-9
     words = f"{result.passes}/{result.attempts}" if is_pass_or_fail else f"{result.mean:.2g}"
     return mark_safe(f'<td class="{shade(result.mean)}">{words}</td>')
+
+
+@register.simple_tag
+def agents_own_errors() -> SafeString:
+    return format_html_join(", ", "<code>{}</code>", zip(ENDS_AN_ATTEMPT))

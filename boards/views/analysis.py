@@ -15,6 +15,7 @@ from boards.models import Board, EntryDetail, Section
 from boards.task_results import task_rows
 from boards.views.board import Filtered, board_frame, board_page, filtered_entries
 from boards.views.paging import page_of, render_page
+from catalog.identity import last_part
 from catalog.models import Task
 
 PLOTTED = 200
@@ -63,7 +64,9 @@ def tasks(request: HttpRequest, board: Board) -> HttpResponse:
 
 @board_page
 def task(request: HttpRequest, board: Board) -> HttpResponse:
-    summary = task_summaries(board).get(request.GET.get("name", ""))
+    summaries, name = task_summaries(board), request.GET.get("name", "")
+    # A link from before a Hub package was known has org/task.
+    summary = summaries.get(name) or summaries.get(last_part(name))
     if not summary:
         raise Http404
     entries = board.entries.filter(section__lt=Section.UNSCORED, trials__task=summary.name).annotate(

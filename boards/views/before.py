@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -21,6 +22,7 @@ from boards.views.guards import form_page, posted
 from catalog.changes import current_catalog
 from catalog.quick import has_quick_set
 from catalog.task_sets import Kind
+from registries.wording import size
 
 
 class DrawForm(forms.Form):
@@ -32,11 +34,11 @@ class DrawForm(forms.Form):
 @csrf_exempt
 @form_page
 def which_board(request: HttpRequest) -> HttpResponse:
-    context: dict[str, Any] = {}
+    context: dict[str, Any] = {"limit": settings.IDENTIFY_BYTES, "size": size(settings.IDENTIFY_BYTES)}
     status = 200
     if request.method == "POST":
         try:
-            context["entries"] = identify_request(request)
+            context["forecasts"] = identify_request(request)
         except Refusal as refusal:
             context["refusal"], status = refusal.detail, refusal_status(refusal.code)
     return render(request, "before/which_board.html", context, status=status)

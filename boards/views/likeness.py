@@ -11,8 +11,9 @@ from boards.views.guards import maintainers_only
 from boards.views.paging import page_of
 from boards.visibility import visible_entries
 from catalog.changes import current_catalog
-from catalog.identity import Claim, reference
-from catalog.lookalikes import Likeness, find_lookalike, last_part
+from catalog.identity import Claim, last_part, reference
+from catalog.lookalikes import Likeness, find_lookalike
+from registries.addresses import HARBOR_HUB
 
 ORDER = [Likeness.CHANGED, Likeness.NEW, Likeness.UNCONFIRMED, Likeness.IDENTICAL]
 
@@ -22,9 +23,12 @@ def likeness(request: HttpRequest, board: Board) -> HttpResponse:
     claim = _claim(request, board)
     context = board_frame(board)
     if lookalike := find_lookalike(claim, current_catalog()):
-        known = {last_part(name): digest for name, digest in lookalike.release.digests.items()}
+        known, hash_like = {last_part(name): name for name in lookalike.release.digests}, lookalike.release.hash_like
         tasks = sorted(lookalike.tasks.items(), key=lambda task: ORDER.index(task[1]))
-        rows = [(name, kind, claim.digests[name], known.get(last_part(name))) for name, kind in tasks]
+        rows = [
+            (name, kind, digest := claim.digests[name], hash_like(known.get(last_part(name), ""), digest))
+            for name, kind in tasks
+        ]
         context |= {
             "lookalike": lookalike,
             "counts": [(kind, n) for kind in ORDER if (n := lookalike.counts[kind]) or kind != Likeness.UNCONFIRMED],
@@ -39,7 +43,9 @@ def likeness(request: HttpRequest, board: Board) -> HttpResponse:
 def start_review(request: HttpRequest, board: Board) -> HttpResponse:
     """Only fills in the form: nothing is contacted until the maintainer sends it."""
     claim = _claim(request, board)
-    prefilled = {"ref": reference(claim.name, claim.version), "source": claim.registry.url}
+    # The Hub cannot be read, so the maintainer attaches the dataset's dataset.toml.
+    source = "" if claim.registry.key == HARBOR_HUB else claim.registry.url
+    prefilled = {"ref": reference(claim.name, claim.version), "source": source}
     return redirect(reverse("admin:catalog_catalogrun_add", query=prefilled))
 
 

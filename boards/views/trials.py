@@ -31,14 +31,12 @@ def trial(request: HttpRequest, entry_id: int, key: str) -> HttpResponse:
     context: dict[str, Any] = {"trial": trial, "entry": entry, "job": entry.job}
     with _while_stored():
         files = TrialFiles(trial)
-        if files.trajectories:
-            path = request.GET["of"] if request.GET.get("of") in files.trajectories else files.trajectories[0]
-            alone = "step" in request.GET
-            start = request.GET.get("step" if alone else "from", "")
-            context["part"] = files.part(path, int(start) if start.isdecimal() and len(start) < 10 else 1, alone)
+        alone = "step" in request.GET
+        start = request.GET.get("step" if alone else "from", "")
+        number = int(start) if start.isdecimal() and len(start) < 10 else 1
+        context["part"] = files.part(request.GET.get("of", ""), number, alone)
         if not wants_partial(request, "steps"):
             context |= {
-                "trajectories": files.trajectories[:50],
                 "verifier": files.verifier_output(),
                 "traceback": files.excerpts(["exception.txt"]),
                 "error_message": files.error_message(),

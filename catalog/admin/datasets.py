@@ -17,6 +17,8 @@ from catalog.changes import changing_catalog
 from catalog.models import Dataset, Release, Subset, Task, TaskHash
 from registries.wording import count, few
 
+REWARD_FIELDS = ["lowest_reward", "highest_reward", "is_unbounded"]
+
 
 class CatalogAdmin(SimpleHistoryAdmin):  # type: ignore[misc]
     actions: Any = None
@@ -46,7 +48,7 @@ class Imported(CatalogAdmin):
 @admin.register(Dataset)
 class DatasetAdmin(Imported):
     form = DatasetForm
-    fields = ["slug", "links", "title", "description", "homepage", "known_issues", "quick_fixed"]
+    fields = ["slug", "links", "title", "description", "homepage", "known_issues", *REWARD_FIELDS, "quick_fixed"]
     readonly_fields = ["slug", "links"]
     list_display = ["title", "slug", "n_tasks", "digests", "review"]
     search_fields = ["title", "slug"]
@@ -128,7 +130,7 @@ class SubsetAdmin(CatalogAdmin):
 
 class HashesInline(admin.TabularInline[TaskHash, Task]):
     model = TaskHash
-    readonly_fields = ["release", "digest", "checksum"]
+    readonly_fields = ["release", "digest", "checksum", "hbench_checksum"]
     verbose_name_plural = "hashes"
     can_delete = False
     max_num = 0

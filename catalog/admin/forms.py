@@ -8,6 +8,7 @@ from django import forms
 from catalog.files import CatalogError, check_known_tasks, check_quick_fixed
 from catalog.importing import check_target
 from catalog.models import Dataset, Release, Subset, Task
+from catalog.models.datasets import validate_range
 from catalog.quick import HALF
 
 
@@ -43,6 +44,38 @@ class DatasetForm(forms.ModelForm[Dataset]):
         required=False,
         help_text=f"Exactly {HALF} names, or none for no quick set. Earlier quick runs keep the tasks of their draw.",
     )
+
+    lowest_reward = forms.FloatField(required=False)
+    highest_reward = forms.FloatField(required=False, help_text="An entry with a reward outside these is unranked.")
+    is_unbounded = forms.BooleanField(label="Its rewards have no bounds", required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        lowest, highest = self.instance.reward_range or (None, None)
+        is_unbounded = lowest is None and self.instance.range_state == Dataset.RangeState.SET
+        self.initial = {
+            **self.initial,
+            "lowest_reward": lowest,
+            "highest_reward": highest,
+            "is_unbounded": is_unbounded,
+        }
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        bounds = [
+            bound for name in ("lowest_reward", "highest_reward") if (bound := self.cleaned_data[name]) is not None
+        ]
+        is_unbounded = self.cleaned_data["is_unbounded"]
+        # A maintainer who only edits the title has not answered the question.
+        is_left_open = self.instance.range_state == Dataset.RangeState.ASKED or "lowest_reward" not in self.data
+        if is_left_open and not bounds and not is_unbounded:
+            return
+        if len(bounds) != (0 if is_unbounded else 2):
+            raise forms.ValidationError("Either give the lowest and the highest reward, or tick that it has no bounds.")
+        if bounds:
+            validate_range(bounds)
+        self.instance.reward_range, self.instance.range_state = bounds or None, Dataset.RangeState.SET
 
     def clean_quick_fixed(self) -> list[str]:
         return _pasted_names(self.cleaned_data["quick_fixed"], self.instance, check_quick_fixed)
@@ -104,7 +137,9 @@ class ImportForm(forms.Form):
         validators=[refuse_credentials],
         help_text="A JSON registry's URL, oci://host/namespace, or a path on the server. The site will contact it.",
     )
-    file = forms.FileField(label="Or a file", required=False, help_text="A zip of tasks, or a tasks.parquet.")
+    file = forms.FileField(
+        label="Or a file", required=False, help_text="A zip of tasks, a tasks.parquet, or a Hub dataset.toml."
+    )
     title = forms.CharField(required=False, max_length=200, help_text="Its name on pages.")
     slug = forms.CharField(required=False, help_text="Its name in addresses, which cannot be changed later.")
     into = forms.ModelChoiceField(

@@ -1,19 +1,24 @@
 """The admin's pages for importing, following a run, and deciding on drift."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
 
 from catalog.admin.forms import ImportForm
+from catalog.changes import exclusive_write
 from catalog.files import CatalogError
 from catalog.models import CatalogRun, Drift
-from catalog.syncing import accept_drift
+from catalog.syncing import accept_drift, releases_to_fill
 from catalog.tasks import enqueue
+from registries.wording import few
 
 
 def start_run(
@@ -46,6 +51,25 @@ class PageAdmin(admin.ModelAdmin[Any]):
 @admin.register(CatalogRun)
 class CatalogRunAdmin(PageAdmin):
     list_display = ["title", "state", "started_by", "created_at"]
+
+    def get_urls(self) -> list[URLPattern]:
+        fill = path("fill-gaps/", self.admin_site.admin_view(self.fill_gaps), name="catalog_fill_gaps")
+        return [fill, *super().get_urls()]
+
+    def fill_gaps(self, request: HttpRequest) -> HttpResponse:
+        """The banner's button. A second click leads to the sync that the first one started."""
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        with exclusive_write():
+            run, releases = CatalogRun.objects.filling_gaps().first(), releases_to_fill()
+            if not run and releases and request.method == "POST":
+                title, arguments = f"Sync of {few(map(str, releases))}", {"slugs": [], "only_gaps": True}
+                run = CatalogRun(action="sync", title=title, arguments=arguments, started_by_id=request.user.pk)
+                run.save()
+                transaction.on_commit(partial(enqueue, run))
+        if not run:
+            messages.info(request, "No sync was started." if releases else "No release is waiting for digests.")
+        return redirect(run or "admin:catalog_catalogrun_changelist")
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not self.has_add_permission(request):

@@ -4,13 +4,15 @@ import uuid
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator, URLValidator
 from django.db import models
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 from simple_history.models import HistoricalRecords
 
-from registries.addresses import RegistryAddress, registry_address
+from catalog.identity import reference, shown_version
+from registries.addresses import HARBOR_HUB, RegistryAddress, registry_address
 
 if TYPE_CHECKING:
     from catalog.models.assessments import Assessment
@@ -24,6 +26,15 @@ validate_not_reserved = RegexValidator(
 )
 
 
+def zero_to_one() -> list[float]:
+    return [0, 1]
+
+
+def validate_range(bounds: list[float]) -> None:
+    if not -1e300 < bounds[0] < bounds[1] < 1e300:
+        raise ValidationError("The lowest reward must be below the highest, and both finite.")
+
+
 class CatalogState(models.Model):
     """One row. Its version changes with the catalog, and locking it orders all writes to catalog and boards."""
 
@@ -35,12 +46,23 @@ class CatalogState(models.Model):
 
 
 class Dataset(models.Model):
+    class RangeState(models.TextChoices):
+        # The default range, not yet compared with the rewards of stored jobs.
+        ASSUMED = "assumed"
+        # Stored rewards lie outside the default, so there is no range until a maintainer decides.
+        ASKED = "asked"
+        SET = "set"
+
     slug = models.CharField(max_length=80, unique=True, validators=[validate_slug, validate_not_reserved])
     title = models.CharField(max_length=200)
     description = models.TextField(blank=True)
     homepage = models.CharField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
     known_issues = models.TextField(blank=True, help_text="Shown on the dataset's page and on its boards.")
     quick_fixed = models.JSONField("fixed tasks of the quick set", default=list, blank=True)
+    reward_range = models.JSONField(
+        null=True, blank=True, default=zero_to_one, validators=[validate_range], help_text="Null where it is unbounded."
+    )
+    range_state = models.CharField(max_length=10, choices=RangeState, default=RangeState.ASSUMED)
     history = HistoricalRecords()
 
     class Meta:
@@ -51,6 +73,15 @@ class Dataset(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.slug])
+
+    @property
+    def range_question(self) -> str:
+        if self.range_state != self.RangeState.ASKED:
+            return ""
+        return (
+            f"Stored jobs of {self.title} have rewards outside 0 to 1, so any reward ranks there for now. "
+            "Set its range under Datasets in the admin, or with `reward_range` in a catalog file."
+        )
 
     @cached_property
     def assessment(self) -> "Assessment | None":
@@ -105,15 +136,28 @@ class Release(models.Model):
         return f"{self.name}@{self.version}"
 
     @property
+    def shown_version(self) -> str:
+        return shown_version(self.version)
+
+    @property
+    def short_ref(self) -> str:
+        return reference(self.name, self.shown_version)
+
+    @property
     def address(self) -> RegistryAddress:
         return registry_address(self.registry)
+
+    @property
+    def is_on_hub(self) -> bool:
+        return self.address.key == HARBOR_HUB
 
 
 class TaskHash(models.Model):
     release = models.ForeignKey(Release, models.CASCADE, related_name="hashes")
     task = models.ForeignKey(Task, models.CASCADE, related_name="hashes")
     digest = models.CharField(max_length=71)
-    checksum = models.CharField(max_length=64, blank=True)
+    checksum = models.CharField("Harbor's checksum", max_length=64, blank=True)
+    hbench_checksum = models.CharField("hbench's checksum", max_length=64, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["release", "task"], name="one_hash_of_a_task_in_a_release")]

@@ -1,4 +1,5 @@
 import uuid
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -6,6 +7,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from catalog.models.datasets import Dataset
+
+
+class CatalogRunQuerySet(models.QuerySet["CatalogRun"]):
+    def filling_gaps(self) -> Self:
+        return self.filter(state__in=[CatalogRun.State.QUEUED, CatalogRun.State.RUNNING], arguments__only_gaps=True)
 
 
 class CatalogRun(models.Model):
@@ -30,6 +36,8 @@ class CatalogRun(models.Model):
     dataset = models.ForeignKey(Dataset, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     alive_at = models.DateTimeField(default=timezone.now)
+
+    objects = CatalogRunQuerySet.as_manager()
 
     class Meta:
         ordering = ["-created_at"]

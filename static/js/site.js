@@ -14,14 +14,3 @@ function addCopyButtons(root) {
 
 addCopyButtons(document);
 document.addEventListener("htmx:afterSettle", (event) => addCopyButtons(event.target));
-
-// Files may be dropped anywhere on a page that has a drop zone.
-const zone = document.querySelector(".drop");
-for (const name of zone ? ["dragover", "dragleave", "drop"] : []) {
-  document.addEventListener(name, (event) => {
-    event.preventDefault();
-    zone.classList.toggle("over", name === "dragover");
-    const files = event.dataTransfer.files;
-    if (name === "drop" && files.length) zone.dispatchEvent(new CustomEvent("dropped", { detail: files }));
-  });
-}

@@ -1,45 +1,106 @@
-// Drag and drop and a progress bar. Without this script the form still posts.
+// Uploads each picked job in turn, with progress. Without this script the form still posts one archive.
+import { UNREADABLE, isOnlyJson, onPicked, post } from "./pick-jobs.js";
+import { pack } from "./tar.js";
+
 const form = document.getElementById("upload");
 const refusal = document.getElementById("refusal");
-const sending = document.getElementById("sending");
-const progress = sending.querySelector("progress");
-const status = sending.querySelector("span");
-const button = form.querySelector("button");
+const list = document.getElementById("jobs");
+const button = form.querySelector("[type=submit]");
+let picked = Promise.resolve([]);
 
 function refuse(message) {
   refusal.textContent = message;
-  refusal.hidden = false;
-  sending.hidden = true;
-  button.disabled = false;
+  refusal.hidden = !message;
 }
 
-function follow(answer) {
-  if (answer.status_url) location.assign(answer.page_url);
-  else if (answer.job) location.assign(answer.job.url + (answer.duplicate ? "?duplicate" : ""));
-  else refuse(answer.detail);
+function addRow(job) {
+  job.row = list.appendChild(document.getElementById("job").content.firstElementChild.cloneNode(true));
+  job.row.querySelector("b").textContent = job.name;
+  show(job, job.archive ? "An archive" : `A folder of ${job.files.length.toLocaleString("en")} files`);
 }
 
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  if (form.elements.file.files[0].size > Number(form.dataset.limit)) {
-    return refuse(`The archive is past this site's limit of ${form.dataset.size}; leave out large artifacts.`);
+function show(job, words, link) {
+  const status = job.row.querySelector("span");
+  status.replaceChildren(link ? Object.assign(document.createElement("a"), { href: link, textContent: words }) : words);
+}
+
+function send(job, archive, isDraft) {
+  const progress = job.row.querySelector("progress");
+  const body = new FormData();
+  body.set("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
+  body.set("draft", isDraft);
+  body.set("file", archive);
+  return new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", form.dataset.api);
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
+    request.upload.onload = () => {
+      show(job, "Checking and scoring");
+      progress.removeAttribute("value");
+    };
+    request.onerror = () => resolve({ detail: "The upload did not get through. Check your connection and press Upload again." });
+    request.onload = () => {
+      if ([401, 403].includes(request.status)) resolve({ detail: "Your sign-in has ended. Reload this page to sign in again." });
+      resolve(request.response ?? { detail: `The site answered with HTTP ${request.status}.` });
+    };
+    show(job, "Sending");
+    request.send(body);
+  });
+}
+
+async function upload(job, isDraft) {
+  if (!job.archive) show(job, "Packing");
+  const archive = job.archive ?? (await pack(job.name, job.files).catch(() => null));
+  if (!archive) return { detail: UNREADABLE };
+  if (archive.size > Number(form.dataset.limit)) {
+    return { detail: `The archive is past this site's limit of ${form.dataset.size}; leave out large artifacts.` };
   }
-  const request = new XMLHttpRequest();
-  request.open("POST", form.dataset.api);
-  request.responseType = "json";
-  request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
-  request.upload.onload = () => {
-    status.textContent = "Checking and scoring";
-    progress.removeAttribute("value");
-  };
-  request.onerror = () => refuse("The upload did not get through. Send an archive, not a folder, and try again.");
-  request.onload = () => follow(request.response ?? { detail: `The site answered with HTTP ${request.status}.` });
-  request.send(new FormData(form));
-  status.textContent = "Sending";
-  progress.value = 0;
-  refusal.hidden = true;
-  sending.hidden = false;
-  button.disabled = true;
+  return send(job, archive, isDraft);
+}
+
+function outcome({ job, duplicate, entries }) {
+  if (!job) return "Stored, and still being read";
+  const where = entries.slice(0, 3).map(({ status, dataset }) => `${status} on ${dataset.label}${dataset.known ? "" : ", an unreviewed dataset"}`);
+  return `${duplicate ? "Already here" : job.state === "draft" ? "Saved as a draft" : "Uploaded"}: ${[...new Set(where)].join("; ")}`;
+}
+
+onPicked(form, (found) => {
+  if (button.disabled) return refuse("Wait until this upload has finished.");
+  list.replaceChildren();
+  refuse("");
+  const latest = (picked = found.then(
+    (jobs) => {
+      if (picked !== latest) return [];
+      // A job's own JSON files hold no results, but they do tell where the job will go.
+      if (jobs.length === 1 && isOnlyJson(jobs[0])) post(form.dataset.whichBoard, jobs[0].files.map(({ file }) => file));
+      else if (jobs.length) jobs.forEach(addRow);
+      else refuse("That folder holds no job. Choose a folder such as jobs/2026-01-01__12-00-00.");
+      form.elements.file.value = "";
+      return jobs.filter((job) => job.row);
+    },
+    () => (refuse(UNREADABLE), []),
+  ));
 });
 
-form.querySelector(".drop").addEventListener("dropped", ({ detail: files }) => (form.elements.file.files = files));
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  button.disabled = true;
+  const jobs = await picked;
+  const waiting = jobs.filter((job) => !job.link);
+  const isDraft = form.elements.draft.checked;
+  refuse(waiting.length ? "" : jobs.length ? "These are uploaded. Choose another job." : "Choose a job first.");
+  for (const job of waiting) {
+    const progress = job.row.querySelector("progress");
+    progress.hidden = false;
+    const answer = await upload(job, isDraft);
+    progress.hidden = true;
+    job.link = answer.page_url ?? (answer.job && answer.job.url + (answer.duplicate ? "?duplicate" : ""));
+    job.row.classList.toggle("refused", !job.link);
+    show(job, job.link ? outcome(answer) : jobs.length > 1 ? answer.detail : "Not uploaded", job.link);
+    if (jobs.length === 1) job.link ? location.assign(job.link) : refuse(answer.detail);
+  }
+  const nRefused = jobs.filter((job) => !job.link).length;
+  if (jobs.length > 1 && nRefused) refuse(`${nRefused} of ${jobs.length} jobs could not be uploaded. The list says why.`);
+  button.disabled = false;
+});

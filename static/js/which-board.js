@@ -1,11 +1,38 @@
-// Each dropped file goes to the field that it is named after. Without this script the form still posts.
-const form = document.getElementById("identify");
+// Answers as soon as something is picked. Of a folder, only what decides the board is sent.
+import { UNREADABLE, isOnlyJson, onPicked, post } from "./pick-jobs.js";
+import { pack } from "./tar.js";
 
-form.querySelector(".drop").addEventListener("dropped", ({ detail: files }) => {
-  for (const file of files) {
-    const one = new DataTransfer();
-    one.items.add(file);
-    form.elements[file.name.toLowerCase().includes("config") ? "config" : "lock"].files = one.files;
+const DECIDES = /^(job\.log|([^/]+\/)?(lock|config|result)\.json)$/;
+const form = document.getElementById("identify");
+const refusal = document.getElementById("refusal");
+const reading = document.getElementById("reading");
+
+function refuse(message) {
+  refusal.textContent = message;
+  refusal.hidden = false;
+  refusal.scrollIntoView({ block: "nearest" });
+}
+
+async function filesToSend(job) {
+  if (job.archive) return [job.archive];
+  if (isOnlyJson(job) && job.files.length <= 2) return job.files.map(({ file }) => file);
+  return [await pack(job.name, job.files.filter(({ path }) => DECIDES.test(path)))];
+}
+
+onPicked(form, async (picked) => {
+  reading.hidden = false;
+  for (const answer of document.querySelectorAll(".forecast")) answer.remove();
+  try {
+    const jobs = await picked;
+    if (jobs.length !== 1) return refuse(jobs.length ? `That is ${jobs.length} jobs. Choose one of them.` : "That folder holds no job.");
+    const files = await filesToSend(jobs[0]);
+    if (files.reduce((sum, { size }) => sum + size, 0) <= Number(form.dataset.limit)) return post(form.action, files);
+    refuse(`That is more than ${form.dataset.size}. Choose the job's folder, or only its lock.json and config.json.`);
+  } catch {
+    refuse(UNREADABLE);
+  } finally {
+    reading.hidden = true;
+    form.reset();
   }
-  if (form.elements.lock.files.length) form.requestSubmit();
 });
+form.querySelector("[type=submit]").hidden = true;

@@ -82,15 +82,11 @@ def _judge(facts, entry, catalog):
     placement, reported = place(entry.claim, catalog), reported_score(facts.job, entry)
     figures = compute_figures((trial.task, trial.result and trial.result.reward) for trial in entry.trials)
     score = None if lacks_main_reward(entry) else figures.score
-    checksums = {}
-    for trial in entry.trials:
-        if trial.result:
-            checksums.setdefault(trial.task, []).append(trial.result.checksum)
     findings = [
         *check_settings(facts.job, entry),
         *check_trials(facts, entry),
         *check_reported_score(reported, score),
-        *check_dataset(entry.claim, checksums, placement.identity, catalog),
+        *check_dataset(entry.claim, entry.checksums, placement.identity, catalog, facts.job.runner),
     ]
     status = status_of(findings, entry.agent.name in BASELINE_AGENTS)
     return Verdict(entry, placement, score, reported, status, {each["code"]: each["message"] for each in findings})

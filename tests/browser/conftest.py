@@ -39,6 +39,14 @@ def page(browser, site):
         assert faults == []
 
 
+def drop(page, *paths):
+    """Drops real files and folders on the page, as the desktop would."""
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": kind, "x": 200, "y": 300, "data": data})
+
+
 @pytest.fixture
 def maintainer_page(page, site):
     page.goto("/")

@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from catalog.identity import identify
+from catalog.identity import KnownDataset, KnownRelease, identify
 from tests.catalog.claims import CATALOG, claim, digests, sha256
 
 
@@ -43,3 +45,39 @@ def test_each_part_tells_unreviewed_datasets_apart(other):
 )
 def test_unreviewed_labels(version, label):
     assert identify(claim(digests("x"), version=version), []).label == f"{label} (r.example)"
+
+
+def folder(tasks, name="clone"):
+    return replace(claim(tasks, name=name, version=""), by_name=False)
+
+
+def known(slug, names, release=""):
+    return KnownDataset(slug, slug, frozenset(names), [KnownRelease(release or slug, "1", digests(names))])
+
+
+@pytest.mark.parametrize(
+    ("tasks", "names"),
+    [
+        (digests("abcd", "2"), "abcd"),
+        ({"org/a": digests("a")["a"], "mine": digests("c")["c"]}, "ac"),
+        ({"a": digests("b")["b"], "b": digests("a")["a"]}, "ba"),
+        ({"a": digests("a")["a"], "again": digests("a")["a"]}, None),
+        (digests("a") | digests("b", "2"), None),
+        (digests("abcde"), None),
+    ],
+)
+def test_without_a_version_each_task_needs_a_different_task_of_one_release(tasks, names):
+    identity = identify(folder(tasks), CATALOG)
+    assert (identity.dataset and "".join(map(identity.task_name, tasks))) == names
+
+
+def test_tasks_with_the_same_files_keep_their_own_names_first():
+    same = digests("a")["a"]
+    catalog = [KnownDataset("d", "D", frozenset("ab"), [KnownRelease("d", "1", {"a": same, "b": same})])]
+    assert identify(folder({"0": same, "a": same}), catalog).renamed == {"0": "b"}
+
+
+@pytest.mark.parametrize(("name", "tasks", "slug"), [("org/z", "ab", "z"), ("clone", "ab", "y"), ("clone", "a", "x")])
+def test_of_several_datasets_the_name_decides_then_the_full_set_then_the_slug(name, tasks, slug):
+    catalog = [known("z", "abc", "org/z"), known("y", "ab"), known("x", "abcd")]
+    assert identify(folder(digests(tasks), name), catalog).key == slug

@@ -10,11 +10,12 @@ from tests.jobs import SHELL_BASICS
 from tests.registries.publishing import docker_registry
 
 
-def test_an_import_gives_harbors_hashes_the_metadata_and_the_splits(manage, examples):
+def test_an_import_gives_both_runners_hashes_the_metadata_and_the_splits(manage, examples):
     with changing_catalog():
         Dataset.objects.get(slug="shell-basics").delete()
     manage("catalog", "add", "shell-basics@1.0", "--from", examples / "shell-basics-1.0", "--title", "Shell")
     added, wanted = json.loads(manage("catalog", "export", "shell-basics")), json.loads(SHELL_BASICS.read_bytes())
+    assert all(len(task.pop("hbench_checksum")) == 64 for task in added["releases"][0]["tasks"].values())
     assert added["releases"][0]["tasks"] == wanted["releases"][0]["tasks"]
     assert (added["title"], added["tasks"], len(added["quick_fixed"])) == ("Shell", wanted["tasks"], 10)
     assert added["subsets"]["test"] == [name for name, task in wanted["tasks"].items() if task["split"] == "test"]

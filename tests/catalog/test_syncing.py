@@ -5,8 +5,11 @@ from django.core.management import call_command
 
 from catalog.changes import changing_catalog
 from catalog.files import release_hashes
-from catalog.models import Drift, Release
+from catalog.models import CatalogRun, Dataset, Drift, Release
 from catalog.shipped import SHIPPED
+from registries.addresses import HARBOR_HUB
+from tests.conftest import codes
+from tests.jobs import SHELL_BASICS, JobFiles
 from tests.programs import free_port
 from tests.registries.publishing import (
     docker_registry,
@@ -62,7 +65,8 @@ def test_where_a_registry_has_moved_gaps_are_filled_from_the_catalogued_commit(m
     published.forget("to-csv")
     published.move()
     assert "1 changed (to-csv)" in manage("catalog", "sync", "shell-basics")
-    assert release_hashes(published.release) == published.hashes
+    filled = release_hashes(published.release)
+    assert all(task.pop("hbench_checksum") for task in filled.values()) and filled == published.hashes
 
 
 def test_a_source_that_contradicts_the_catalog_fills_no_gap(manage, published):
@@ -111,11 +115,11 @@ def test_a_registry_that_is_down_changes_nothing(manage, published, capsys):
     assert manage("catalog", "export", "shell-basics") == before
 
 
-def test_one_sync_completes_all_five_shipped_datasets(manage, tmp_path):
+def test_one_sync_completes_every_shipped_dataset_and_skips_the_hub(manage, tmp_path):
     """Stand-ins take the real tasks' place, so the digests that ship are replaced with theirs. The gaps stay."""
     entries = []
     with docker_registry(tmp_path) as oci, serve_folder(tmp_path) as base_url, changing_catalog():
-        for release in Release.objects.filter(dataset__slug__in=SHIPPED):
+        for release in Release.objects.filter(dataset__slug__in=SHIPPED).exclude(registry=HARBOR_HUB):
             folder = tmp_path / str(release)
             for name in (names := list(release.dataset.tasks.values_list("name", flat=True))):
                 (folder / name).mkdir(parents=True)
@@ -133,8 +137,44 @@ def test_one_sync_completes_all_five_shipped_datasets(manage, tmp_path):
                 release.registry = f"{base_url}/registry.json"
             release.save()
         write_json_registry(tmp_path / "registry.json", entries)
-        assert all("127.0.0.1" in release.registry for release in Release.objects.exclude(registry=""))
+        assert all(
+            "127.0.0.1" in release.registry for release in Release.objects.exclude(registry__in=["", HARBOR_HUB])
+        )
         printed = manage("catalog", "sync")
     assert "terminal-bench@2.0.1: confirmed 37 digests and filled in 52" in printed
     assert "swebench-verified@1.0: confirmed 0 digests and filled in 500" in printed
+    assert printed.count("skipped. Harbor Hub cannot be synced with") == 3
     assert not any(release.n_missing for release in Release.objects.with_gaps())
+
+
+def test_the_banner_syncs_only_the_releases_with_gaps_and_then_goes(
+    published, maintainer, owner, django_capture_on_commit_callbacks
+):
+    with changing_catalog():
+        Dataset.objects.filter(slug__in=SHIPPED).delete()
+    assert "Sync now" not in maintainer.browser.get("/").text
+    published.forget("to-csv")
+    entry, button = owner.entry("full-mirror"), "/admin/catalog/catalogrun/fill-gaps/"
+    assert all("1 release lacks digests" in maintainer.browser.get(path).text for path in ("/", "/admin/"))
+    assert "Sync now" not in owner.browser.get("/").text
+    assert "No sync was started" in maintainer.browser.get(button, follow=True).text
+    with django_capture_on_commit_callbacks(execute=True):
+        first, second = maintainer.browser.post(button), maintainer.browser.post(button)
+        assert first.url == second.url and "see its progress" in maintainer.browser.get("/").text
+    assert CatalogRun.objects.get().report.startswith("shell-basics@1.0: confirmed 23 digests and filled in 1 digest")
+    assert "1.0.1" not in CatalogRun.objects.get().report
+    entry.refresh_from_db()
+    assert entry.board.slug == "shell-basics" and "Sync now" not in maintainer.browser.get("/").text
+    assert "No release is waiting" in maintainer.browser.post(button, follow=True).text
+
+
+def test_a_sync_checks_hbench_jobs_and_a_later_catalog_file_keeps_their_checksums(manage, owner, examples):
+    Release.objects.filter(version="1.0.1").update(registry=examples / "shell-basics-1.0.1")
+    honest, edited = owner.entry("hbench-checksums"), JobFiles.load("hbench-checksums").renew().set_model("x/b")
+    del edited.files["manifest.json"]
+    edited.result(0)["task_checksum"] = "0" * 64
+    entries = [honest, owner.entry(edited)]
+    assert [codes(entry) for entry in entries] == [["checksum-unchecked"]] * 2
+    manage("catalog", "sync", "shell-basics")
+    manage("catalog", "load", SHELL_BASICS)
+    assert [codes(entry) for entry in entries] == [[], ["checksum-mismatch"]]

@@ -48,9 +48,9 @@ def test_the_ci_step_waits_for_a_slow_answer_and_passes_only_a_ranked_job(site, 
     site.env["HBENCH_UPLOAD_WAIT_SECONDS"] = "0"
     site.start()
     script = yaml.safe_load(recipe("uploading.md", "- name:"))[0]["run"]
-    lockless = run_of("x/c")
-    del lockless.files["lock.json"]
-    jobs = {"ranked 1": run_of("x/a"), "unranked": run_of("x/b").remove_trial(0), "(no-lock)": lockless}
+    broken = run_of("x/c")
+    broken.files["lock.json"] = b"{"
+    jobs = {"ranked 1": run_of("x/a"), "unranked": run_of("x/b").remove_trial(0), "(bad-file)": broken}
     for number, (said, job) in enumerate(jobs.items()):
         done = run(site, script, job, tmp_path / str(number))
         assert said in done.stdout and done.returncode == min(number, 1)

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import zipfile
 from contextlib import ExitStack
@@ -8,6 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from registries.sources import open_source
+from registries.tasks import read_task
 from tests.registries import publishing
 from tests.registries.harbor_cases import CASES, write_cases
 from tests.registries.reading import KNOWN, RECORDED, hashes, read, refusal, write_task
@@ -88,3 +90,17 @@ def test_metadata_is_made_storable(tmp_path):
 def test_a_bad_task_toml_is_named(tmp_path, toml):
     write_task(tmp_path / "one", {"task.toml": toml})
     assert "task one: task.toml: " in refusal(tmp_path)
+
+
+def test_hbenchs_checksum_covers_every_file_in_the_order_of_their_parts(tmp_path):
+    files = {"data/x": b"1", "data.txt": b"2", "task.toml": b"", "tests/.harborignore": b"y", "tests/y": b"3"}
+    for path, content in files.items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_bytes(content)
+    (tmp_path / "folder").symlink_to("data")
+    (tmp_path / "z").symlink_to("data.txt")
+    listing = b"".join(path.encode() + b"\0" + content + b"\0" for path, content in (files | {"z": b"2"}).items())
+    assert read_task(tmp_path).hbench_checksum == hashlib.sha256(listing).hexdigest()
+    (tmp_path / "tests/y").unlink()
+    (tmp_path / "tests/y").symlink_to(__file__)
+    assert read_task(tmp_path).hashes.keys() == {"digest", "checksum"}

@@ -24,6 +24,8 @@ from boards.uploads import store_upload
 if TYPE_CHECKING:
     from hbench_site.models import User
 
+ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2", ".tbz2", ".tar.zst", ".tzst")
+
 
 class Command(BaseCommand):
     help = "Take job folders, folders of jobs or archives, by the same path as an upload."
@@ -54,9 +56,7 @@ def jobs_at(path: Path) -> list[Path]:
     if not path.is_dir() or is_job_folder(path):
         return [path]
     children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
-    return [
-        child for child in children if is_job_folder(child) or child.name.endswith((".tar.gz", ".tgz", ".tar", ".zip"))
-    ] or [path]
+    return [child for child in children if is_job_folder(child) or child.name.endswith(ARCHIVE_ENDINGS)] or [path]
 
 
 def is_job_folder(path: Path) -> bool:
@@ -72,12 +72,7 @@ def as_archive(path: Path) -> Iterator[IO[bytes]]:
         return
     with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as packed:
         with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as tar:
-
-            def never_a_hard_link(member: tarfile.TarInfo) -> tarfile.TarInfo:
-                tar.inodes.clear()  # type: ignore[attr-defined]
-                return member
-
-            tar.add(path.resolve(), path.resolve().name, filter=never_a_hard_link)
+            tar.add(path.resolve(), path.resolve().name)
         packed.seek(0)
         yield packed
 

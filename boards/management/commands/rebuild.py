@@ -2,12 +2,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
-from tqdm import tqdm
 
-from boards.jobfiles.refusals import Refusal
 from boards.models import Job, Upload
 from boards.placing import follow_catalog
-from boards.rebuilding import rebuild_job
+from boards.rebuilding import rebuild_jobs
 from boards.tasks import process_upload
 from catalog.changes import current_catalog, exclusive_write
 from registries.wording import count
@@ -29,18 +27,13 @@ class Command(BaseCommand):
             raise CommandError(f"There is no job {min(unknown)}.")
         with exclusive_write():
             follow_catalog(current_catalog(), current_catalog())
-        n_left = sum(not self.rebuild(job) for job in tqdm(jobs, unit="job", leave=False, disable=None))
+        n_left = 0
+        for job, why in rebuild_jobs(jobs):
+            self.stderr.write(f"{job.public_id}: {why}")
+            n_left += 1
         self.stdout.write(f"Rebuilt {count(len(jobs) - n_left, 'job')}.")
         if n_left:
             raise CommandError(f"{count(n_left, 'job')} could not be rebuilt, and kept the old rows.")
-
-    def rebuild(self, job: Job) -> bool:
-        try:
-            rebuild_job(job)
-        except (Refusal, FileNotFoundError) as error:
-            self.stderr.write(f"{job.public_id}: {getattr(error, 'detail', 'An archive of it is missing.')}")
-            return False
-        return True
 
     def retry_failed(self) -> None:
         for upload in Upload.objects.filter(state=Upload.State.FAILED).order_by("created_at"):

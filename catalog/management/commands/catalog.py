@@ -14,7 +14,7 @@ from catalog.importing import Progress, add_dataset, split_reference
 from catalog.models import Drift
 from catalog.syncing import accept_drift, sync
 from registries.published import RegistryError
-from registries.sources import open_source
+from registries.sources import KINDS, open_source
 
 
 class Command(BaseCommand):
@@ -28,8 +28,7 @@ class Command(BaseCommand):
         export.add_argument("slug")
         add = actions.add_parser("add", help="read a published dataset and add it")
         add.add_argument("ref", metavar="REF", help="name@version")
-        sources = "a registry's URL or file, oci://…, oci-layout:…, a folder, a zip or a parquet file"
-        add.add_argument("--from", dest="source", required=True, help=sources)
+        add.add_argument("--from", dest="source", required=True, help=KINDS)
         add.add_argument("--slug", default="", help="its name in addresses (default: from its name)")
         add.add_argument("--title", default="", help="its name on pages")
         add.add_argument("--into", default="", metavar="SLUG", help="add it as another release, if it is equivalent")
@@ -53,7 +52,8 @@ class Command(BaseCommand):
                 except (CatalogError, OSError) as error:
                     raise CatalogError(f"Nothing was loaded, because of {path}. {error}") from error
         for dataset in loaded:
-            self.stdout.write(f"Loaded {dataset.title} ({dataset.slug}).")
+            dataset.refresh_from_db()
+            self.stdout.write(f"Loaded {dataset.title} ({dataset.slug}). {dataset.range_question}".strip())
 
     def export(self, options: dict[str, Any]) -> None:
         self.stdout.write(json.dumps(export_dataset(dataset_with_slug(options["slug"])), indent=1, ensure_ascii=False))

@@ -7,10 +7,14 @@ from django.core.management.base import BaseCommand
 from django.db import connection
 
 from boards.featuring import feature_full_board
-from catalog.changes import changing_catalog
-from catalog.models import Release
-from catalog.shipped import load_shipped_datasets
+from boards.models.jobs import RULES_VERSION, Job
+from boards.rebuilding import rebuild_jobs
+from boards.reward_ranges import settle_assumed_ranges
+from catalog.changes import changing_catalog, exclusive_write
+from catalog.models import Dataset, Release
+from catalog.shipped import FEATURED, load_shipped_datasets
 from hbench_site.accounts.maintainers import maintainers_group
+from registries.wording import count
 
 
 @contextmanager
@@ -28,18 +32,39 @@ def one_at_a_time() -> Iterator[None]:
 
 
 class Command(BaseCommand):
-    help = "Create or migrate the database and load the shipped catalog. Safe to repeat."
+    help = "Create or migrate the database, load the shipped catalog and bring stored jobs up to date. Safe to repeat."
 
     def handle(self, *args: Any, **options: Any) -> None:
         with one_at_a_time():
             call_command("migrate", verbosity=0, interactive=False)
             call_command("createcachetable", verbosity=0)
             maintainers_group()
-        with changing_catalog():
-            added = load_shipped_datasets()
-        for dataset in added:
-            feature_full_board(dataset)
-            self.stdout.write(f"Added {dataset.title} to the catalog.")
+            self.load_catalog()
+            self.read_old_jobs()
+        self.report_gaps()
+
+    def load_catalog(self) -> None:
+        with exclusive_write():
+            with changing_catalog():
+                added = load_shipped_datasets()
+            for dataset in added:
+                if dataset.slug in FEATURED:
+                    feature_full_board(dataset)
+                self.stdout.write(f"Added {dataset.title} to the catalog.")
+
+    def read_old_jobs(self) -> None:
+        """An interrupted run goes on where it stopped, since each job records the rules that it was read by."""
+        if jobs := list(Job.objects.filter(rules_version__lt=RULES_VERSION).order_by("pk")):
+            self.stdout.write(f"Reading {count(len(jobs), 'stored job')} again, by this version's rules.")
+            self.stdout.flush()
+            for job, why in rebuild_jobs(jobs):
+                self.stderr.write(f"{job.public_id} keeps its old findings until `rebuild` can read it. {why}")
+                Job.objects.filter(pk=job.pk).update(rules_version=RULES_VERSION)
+        settle_assumed_ranges()
+
+    def report_gaps(self) -> None:
+        for dataset in Dataset.objects.filter(range_state=Dataset.RangeState.ASKED):
+            self.stdout.write(dataset.range_question)
         for release in Release.objects.with_gaps():
             if release.n_missing:
                 self.stdout.write(

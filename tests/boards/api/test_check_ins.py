@@ -8,7 +8,7 @@ import pytest
 from boards.models import CheckIn
 from catalog.changes import changing_catalog
 from catalog.models import Dataset
-from tests.jobs import TASKS, checked_in, run_of
+from tests.jobs import TASKS, JobFiles, checked_in, run_of
 
 
 def differences(entry):
@@ -183,3 +183,26 @@ def test_a_draw_made_on_the_site_is_tied_by_job_name_and_account(owner, other):
     assert (entry.board.kind, entry.findings) == ("quick", [])
     assert "drawn for scripted with x/a" in differences(owner.entry(run("x/b")))
     assert owner.browser.post("/datasets/shell-basics/draw/", form).url != made.get_absolute_url()
+
+
+def test_what_hbench_leaves_out_of_a_check_in_is_no_difference(owner):
+    job = JobFiles.load("local-clone")
+    answer = owner.check_in(job).json()
+    job.set_everywhere("agent.kwargs.prompt_template_path", "prompt.j2").set_everywhere("environment.override_gpus", 1)
+    entry = owner.entry(checked_in(job, answer))
+    assert entry.job.registered_at and differences(entry) == ""
+
+
+@pytest.mark.parametrize("is_swapped", [False, True])
+def test_a_hub_run_of_a_draw_is_quick_only_with_the_drawn_tasks_own_files(owner, is_swapped):
+    owner.browser.post("/datasets/terminal-bench-2-1/draw/", {"agent": "rig:Scripted", "model": "example/hub21"})
+    draw, job = owner.user.draws.get(), JobFiles.load("hub-2-1")
+    names = [f"terminal-bench/{name}" for name in draw.task_names]
+    assert f"-i {names[0]}" in owner.browser.get(draw.get_absolute_url()).text
+    other = next(lock["task"]["digest"] for lock in job.lock["trials"] if lock["task"]["name"] not in names)
+    job.keep_tasks(names).config["job_name"] = draw.job_name
+    if is_swapped:
+        job.edit_tasks(lambda task: task.update(digest=other) if task["name"] == names[0] else None)
+    entry = owner.entry(job)
+    assert (entry.board.dataset_key, entry.board.kind) == ("terminal-bench-2-1", "selection" if is_swapped else "quick")
+    assert entry.score == pytest.approx((entry.fixed_score + entry.drawn_score) / 2)

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.jobs import JobFiles, checked_in, run_of
+from tests.jobs import FOLDERS, JobFiles, archive_of, checked_in, run_of
 
 
 def identify(client, path="/api/v1/identify", **documents):
@@ -85,3 +85,57 @@ def test_wrong_files_are_named(visitor, settings):
         assert f"({code})" in identify(visitor, "/which-board/", **files).text
     settings.IDENTIFY_BYTES = 100
     assert identify(visitor, lock=b" " * 100_000).status_code == 413
+
+
+EXAMPLES = sorted(path.name for folder in FOLDERS for path in folder.glob("*.tar.gz"))
+
+
+def boards(answer):
+    return [entry["board"]["slug"] for entry in answer["entries"]]
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_every_example_job_gets_its_board_or_the_file_that_would_settle_it(owner, visitor, name):
+    uploaded, whole = owner.upload(name).json(), identify(visitor, file=archive_of(name)).json()
+    if "entries" not in uploaded:
+        assert whole.get("code") == (None if uploaded["code"] == "no-results" else uploaded["code"])
+        return
+    assert boards(whole) == boards(uploaded)
+    assert [entry["status"] for entry in whole["entries"]] == [entry["status"] for entry in uploaded["entries"]]
+    files = JobFiles.load(name).files
+    for sent in (["lock"], ["lock", "config"]) if "lock.json" in files else ():
+        answer = identify(visitor, **{each: files[f"{each}.json"] for each in sent}).json()
+        for entry, slug in zip(answer["entries"], boards(uploaded), strict=True):
+            said = " ".join(found["message"] for found in entry["findings"])
+            assert entry["board"]["slug"] in ([slug] if entry["certain"] else [slug, None])
+            assert entry["certain"] or "config.json" in said or "whole folder" in said
+
+
+def test_a_lock_alone_cannot_tell_a_quick_run_or_a_resumed_one(owner, visitor):
+    quick = run_of("x/a")
+    checked_in(quick, owner.check_in(quick, task_set="quick").json())
+    resumed = JobFiles.load("hbench-resumed")
+    for files, code in [
+        ({"lock": quick.lock}, "no-config"),
+        ({"lock": resumed.lock}, "may-be-resumed"),
+        ({"lock": resumed.lock, "config": resumed.config}, "may-be-resumed"),
+    ]:
+        answer = identify(visitor, **files)
+        assert (boards(answer.json()), codes(answer)) == ([None], [code])
+        page = identify(visitor, "/which-board/", **files).text
+        assert "do not settle its board" in page and "Task set" not in page
+
+
+def test_both_files_may_come_in_one_field_under_any_name(visitor):
+    job = JobFiles.load("contest-v2")
+    files = [io.BytesIO(json.dumps(each).encode()) for each in (job.config, job.summary, job.lock)]
+    answer = visitor.post("/api/v1/identify", {"file": files}).json()
+    assert answer == identify(visitor, lock=job.lock, config=job.config).json()
+
+
+def test_an_archive_that_unpacks_to_too_much_is_refused_with_what_to_send(visitor, settings):
+    job = JobFiles.load()
+    job.files["job.log"] = bytes(2**20)
+    settings.IDENTIFY_BYTES = 100_000
+    answer = identify(visitor, file=job.tar())
+    assert answer.status_code == 413 and "only its lock.json and config.json" in answer.json()["detail"]

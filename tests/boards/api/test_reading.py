@@ -37,7 +37,7 @@ def test_datasets_have_their_releases_and_subsets(visitor):
     dataset = visitor.get("/api/v1/datasets/terminal-bench-2").json()
     assert [(each["version"], len(each["tasks"])) for each in dataset["releases"]] == [("2.0", 89), ("2.0.1", 37)]
     assert len(dataset["subsets"]["first-10"]) == 10
-    assert len(visitor.get("/api/v1/datasets").json()["results"]) == 6
+    assert len(visitor.get("/api/v1/datasets").json()["results"]) == 9
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from tests.boards.judging import CATALOG, judge, small_job
 
 
@@ -12,7 +14,7 @@ def test_a_checksum_is_checked_where_the_catalog_has_one():
     job.result(1)["task_checksum"] = "0" * 64
     assert "(count-bytes)" in judge(job).findings["checksum-mismatch"]
     assert judge(job).status == "unranked"
-    assert judge(job, catalog=catalog_with(checksums={})).findings == {}
+    assert list(judge(job, catalog=catalog_with(checksums={})).findings) == ["checksum-unchecked"]
     assert judge(job, catalog=[]).findings == {}
 
 
@@ -36,3 +38,29 @@ def test_line_endings_are_suspected_when_every_digest_differs_on_the_known_commi
     commit = job.trial_lock(0)["task"]["git_commit_id"]
     assert "core.autocrlf" in judge(job, catalog=catalog_with(digests=digests, commit=commit)).findings["lookalike"]
     assert "core.autocrlf" not in judge(job, catalog=catalog_with(digests=digests)).findings["lookalike"]
+
+
+HARBORS, HBENCHS = CATALOG[0].releases[0].checksums["count-bytes"], "b" * 64
+
+
+@pytest.mark.parametrize(
+    ("runner", "checksum", "has_hbenchs", "codes"),
+    [
+        ("hbench", HBENCHS, True, []),
+        ("harbor", HBENCHS, True, []),
+        ("hbench", HARBORS, False, []),
+        ("hbench", HBENCHS, False, ["checksum-unchecked"]),
+        ("harbor", HBENCHS, False, ["checksum-mismatch"]),
+        ("hbench", "0" * 64, True, ["checksum-mismatch"]),
+        ("harbor", f"{HARBORS[:20]}[REDACTED]{HARBORS[52:]}", False, []),
+        ("harbor", f"{HARBORS[:20]}[REDACTED]{HARBORS[53:]}", False, ["checksum-mismatch"]),
+        ("harbor", HARBORS.replace("e", "[REDACTED]"), False, []),
+        ("harbor", f"f[REDACTED]{HARBORS[9:]}", False, ["checksum-mismatch"]),
+    ],
+)
+def test_a_trial_passes_with_either_runners_checksum(runner, checksum, has_hbenchs, codes):
+    job = small_job()
+    job.lock[runner] = job.lock.pop("harbor")
+    job.result(1)["task_checksum"] = checksum
+    catalog = catalog_with(hbench_checksums={"count-bytes": HBENCHS} if has_hbenchs else {})
+    assert list(judge(job, catalog=catalog).findings) == codes

@@ -45,12 +45,21 @@ SETTINGS = {
         "agent.override_setup_timeout_sec": 60,
         "agent_setup_timeout_multiplier": 2,
         "environment_build_timeout_multiplier": 2,
+        "environment.env": {"A": "private"},
+        "environment.force_build": True,
+        "agent.resume_trajectory": True,
+        "agent.kwargs.prompt_template_path": "private",
+        "override_error_policy": {"private": {"should_grade": False}},
     },
 }
 
 
 @pytest.mark.parametrize(("code", "path"), [(code, path) for code in SETTINGS for path in SETTINGS[code]])
 def test_a_setting_is_named_without_its_text(code, path):
+    assert list(judge(small_job().set_everywhere(path, SETTINGS[code][path]).without_locks()).findings) == [
+        code,
+        "no-lock",
+    ]
     verdict = judge(small_job().set_everywhere(path, SETTINGS[code][path]))
     assert list(verdict.findings) == [code]
     assert verdict.status == ("ranked" if code == "custom-setup" else "unranked")
@@ -67,7 +76,9 @@ def test_a_setting_is_named_without_its_text(code, path):
         ("environment_build_timeout_multiplier", 1),
         ("environment.cpu_enforcement_policy", "limit"),
         ("environment.suppress_override_warnings", True),
-        ("environment.force_build", True),
+        ("environment.force_build", False),
+        ("environment.env", {}),
+        ("override_error_policy", {"OSError": {"should_retry": None}}),
         ("verifier.kwargs", {}),
         ("verifier.env", {}),
         ("agent.kwargs.timeout_multiplier", 5),

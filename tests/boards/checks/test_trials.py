@@ -1,15 +1,7 @@
 import pytest
 
 from boards.checks.findings import finding, unranking_first
-from boards.checks.trials import settled_trials
-from tests.boards.judging import judge, read, small_job
-
-TIMEOUT = "AgentTimeoutError"
-
-
-def fail(job, i, error):
-    job.result(i)["exception_info"] = error and {"exception_type": error}
-    return job
+from tests.boards.judging import judge, small_job
 
 
 @pytest.mark.parametrize(
@@ -37,7 +29,7 @@ def test_recorded_jobs(name, status, codes):
 def test_incomplete_names_what_is_missing():
     assert "1 of 3 planned trials" in judge(small_job().remove_trial(0)).findings["incomplete"]
     assert "(busiest-host)" in judge(small_job().remove_trial(0)).findings["incomplete"]
-    job = fail(small_job(), 1, "CancelledError")
+    job = small_job().fail(1, "CancelledError")
     assert job.trials[1] in judge(job).findings["incomplete"]
 
 
@@ -49,7 +41,7 @@ def test_fewer_planned_trials_than_the_job_counts(total, codes):
 
 
 def test_ungraded_trials_are_counted_by_error():
-    job = fail(fail(small_job().set_rewards([None, None, 1]), 0, "OSError"), 1, "OSError")
+    job = small_job().set_rewards([None, None, 1]).fail(0, "OSError").fail(1, "OSError")
     verdict = judge(job)
     assert (verdict.status, verdict.score) == ("ranked", pytest.approx(1 / 3))
     assert "2 of 3 trials got no grade and scored 0 (OSError × 2)" in verdict.findings["ungraded-trials"]
@@ -83,49 +75,6 @@ def test_more_results_than_both_the_lock_and_the_attempts_allow(locked, attempts
     job.lock["trials"] *= locked
     job.config["n_attempts"] = attempts
     assert list(judge(job).findings) == (["foreign-trials"] if foreign else [])
-
-
-@pytest.mark.parametrize(
-    ("n_retries", "policy", "codes"),
-    [
-        (0, {"exclude_exceptions": []}, []),
-        (2, {}, ["retries"]),
-        (2, {"exclude_exceptions": [TIMEOUT], "include_exceptions": [TIMEOUT]}, ["retries"]),
-        (2, {"exclude_exceptions": [], "include_exceptions": ["OSError"]}, ["retries"]),
-        (2, {"exclude_exceptions": [], "include_exceptions": [TIMEOUT]}, ["rerolled", "retries"]),
-        (2, {"exclude_exceptions": ["OSError"]}, ["rerolled", "retries"]),
-        (2, {"exclude_exceptions": None}, ["rerolled", "retries"]),
-    ],
-)
-def test_retries(n_retries, policy, codes):
-    job = small_job()
-    job.summary["stats"]["n_retries"] = n_retries
-    job.config["retry"] = job.lock["retry"] = {"max_retries": 2, **policy}
-    verdict = judge(job)
-    assert (sorted(verdict.findings), verdict.status) == (codes, "unranked" if "rerolled" in codes else "ranked")
-
-
-@pytest.mark.parametrize("change", ["drop", "run again", "edit"])
-@pytest.mark.parametrize(
-    ("reward", "error", "rerolled"),
-    [
-        (0, None, True),
-        (0, TIMEOUT, True),
-        (0, "NonZeroAgentExitCodeError", True),
-        (0, "ApiRateLimitError", False),
-        (None, TIMEOUT, False),
-        (None, None, False),
-    ],
-)
-def test_a_revision_must_keep_the_agents_own_failures(change, reward, error, rerolled):
-    first = fail(small_job().set_rewards([reward, 1, 1]), 0, error)
-    second = small_job().set_rewards([1, 1, 1])
-    if change == "drop":
-        second.remove_trial(0)
-    elif change == "run again":
-        second.result(0)["id"] = "another"
-    message = judge(second, settled_trials(read(first))).findings.get("rerolled", "")
-    assert (first.trials[0] in message, bool(message)) == (rerolled, rerolled)
 
 
 @pytest.mark.parametrize(
@@ -165,3 +114,13 @@ def test_a_job_summary_that_cannot_be_parsed_is_noted():
     job.files["result.json"] = b'{"id":'
     verdict = judge(job)
     assert (verdict.status, list(verdict.findings)) == ("ranked", ["unreadable-summary"])
+
+
+def test_the_advice_resumes_only_lost_trials_and_in_the_way_that_finds_them():
+    job = small_job().set_rewards([None] * 3).fail(0, "AgentTimeoutError").fail(1, "ApiRateLimitError")
+    job.result(2)["step_results"] = [{"exception_info": {"exception_type": "ApiOverloadedError"}}]
+    advice = judge(job).findings["ungraded-trials"].partition("If the cause")[2]
+    assert f"delete the folders of {job.trials[2]}, which" in advice
+    assert "`harbor jobs resume -p jobs/JOB -f ApiRateLimitError`" in advice
+    only_fair = small_job().set_rewards([None, 1, 1]).fail(0, "AgentTimeoutError")
+    assert "resume" not in judge(only_fair).findings["ungraded-trials"]

@@ -1,12 +1,16 @@
 """Packing, finding the job folder, and limits."""
 
+import bz2
 import gzip
+import hashlib
+import lzma
 import tarfile
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from boards.jobfiles.compression import zstd
 from boards.jobfiles.reader import results_fingerprint
 from boards.jobfiles.refusals import Limits, Refusal
 from tests.boards.judging import judge, read, refusal, small_job
@@ -28,6 +32,7 @@ def special(name, kind, target=""):
 
 
 PLAIN = tar_of(under("job/"), gzipped=False)
+COMPRESSORS = {"xz": lzma.compress, "bzip2": bz2.compress, "zstd": zstd.compress}
 
 
 @pytest.mark.parametrize(
@@ -67,7 +72,18 @@ REFUSED = {
     "only litter": (tar_of(under("__MACOSX/job/")), "no-job"),
     "two jobs": (tar_of(under("jobs/a/") + under("jobs/b/")), "several-jobs"),
     "two jobs at two depths": (tar_of(under("a/") + under("old/er/b/")), "several-jobs"),
-    "no lock": (tar_of(each for each in under("job/") if each[0] != "job/lock.json"), "no-lock"),
+    "a job in the job's folder": (tar_of(under("job/") + under("job/again/")), "several-jobs"),
+    "a job deep in the job's folder": (tar_of(under("") + under("old/runs/again/")), "several-jobs"),
+    "joined tars": (PLAIN + PLAIN, "several-jobs"),
+    "joined gzips": (JOB.tar() + JOB.tar(), "several-jobs"),
+    "a gzip after a tar": (PLAIN + JOB.tar(), "several-jobs"),
+    "joined zips": (JOB.zip() + JOB.zip(), "several-jobs"),
+    **{f"joined {kind}": (pack(PLAIN) * 2, "several-jobs") for kind, pack in COMPRESSORS.items()},
+    **{f"{kind} cut short": (pack(PLAIN)[:-3], "bad-archive") for kind, pack in COMPRESSORS.items()},
+    "an artifact that climbs by slashes": (
+        tar_of([*under("job/"), ("job/t/artifacts/../..\\x", b"")]),
+        "unsafe-archive",
+    ),
 }
 
 
@@ -86,6 +102,10 @@ LINKS = [
 LITTER = [(path, b"x") for path in (".DS_Store", "job/._lock.json", "__MACOSX/job/lock.json", "job/._a/result.json")]
 ACCEPTED = {
     "plain tar": PLAIN,
+    **{kind: pack(PLAIN) for kind, pack in COMPRESSORS.items()},
+    "zstd in several frames": b"\x50\x2a\x4d\x18\0\0\0\0" + zstd.compress(PLAIN[:999]) + zstd.compress(PLAIN[999:]),
+    "an artifact with ..\\": tar_of([*under("job/"), (f"job/{JOB.trials[0]}/artifacts/..\\..\\result.json", b"{")]),
+    "trials that were put aside": tar_of(under("job/") + [each for each in under("job/aside/") if "__" in each[0]]),
     "at the root": tar_of(under("")),
     "at ./": tar_of(under("./")),
     "deep": zip_of(under("a/b/jobs/c/")),
@@ -103,12 +123,31 @@ def test_accepted_archives_hold_the_same_job(case):
     assert (job.id, results_fingerprint(job.entries)) == (JOB.summary["id"], FINGERPRINT)
 
 
-@pytest.mark.parametrize("kind", [tarfile.SYMTYPE, tarfile.LNKTYPE])
-def test_a_linked_result_is_not_followed(kind):
+@pytest.mark.parametrize(
+    ("kind", "target", "score"),
+    [
+        (tarfile.SYMTYPE, "../kept", 1 / 3),
+        (tarfile.LNKTYPE, "./job/kept", 2 / 3),
+        (tarfile.LNKTYPE, "/etc/kept", 1 / 3),
+    ],
+)
+def test_only_a_hard_link_within_the_archive_is_read(kind, target, score):
     path = f"job/{JOB.trials[1]}/result.json"
     moved = [("job/kept" if name == path else name, data) for name, data in under("job/")]
-    link = special(path, kind, "../kept" if kind == tarfile.SYMTYPE else "job/kept")
-    assert judge(tar_of([*moved, link])).score == pytest.approx(1 / 3)
+    assert judge(tar_of([*moved, special(path, kind, target)])).score == pytest.approx(score)
+
+
+def test_a_hard_link_counts_as_a_copy_against_the_limit():
+    archive = tar_of([*under("job/"), special("job/again", tarfile.LNKTYPE, "job/lock.json")])
+    assert refusal(archive, unpacked_bytes=sum(map(len, FILES.values()))).code == "too-large"
+
+
+def test_a_manifest_may_list_a_skipped_artifact():
+    job = small_job()
+    job.files[f"{job.trials[0]}/artifacts/..\\x"] = b""
+    hashes = {path: f"sha256:{hashlib.sha256(data).hexdigest()}" for path, data in job.encoded().items()}
+    job.files["manifest.json"] = {"files": hashes}
+    assert judge(job).status == "ranked"
 
 
 @pytest.mark.parametrize("name", ["again", "again-from-a-mac.zip"])

@@ -29,7 +29,9 @@ KNOWN = "Shell Basics (example)"
         ("hbench-oci-unreviewed", [("contest@2.0 (ghcr.io)", "full", 20, 0.4)]),
         ("contest-v2-selection", [("contest@2.0 (registry.example.org)", "tasks-a5fd1864", 3, 1)]),
         ("two-datasets", [(KNOWN, "full", 24, 0.5), ("contest@2.0 (registry.example.org)", "full", 10, 0.5)]),
-        ("local-single-task", [("日志任务 (local)", "full", 4, 0.75), ("日志任务 (local)", "full", 4, 0)]),
+        ("local-single-task", [(KNOWN, "tasks-60883158", 4, 0.75), (KNOWN, "tasks-60883158", 4, 0)]),
+        ("local-clone", [(KNOWN, "full", 24, 15 / 24)]),
+        ("local-clone-edited", [("my-clone (local)", "full", 24, 15 / 24)]),
     ],
 )
 def test_recorded_jobs(name, entries):
@@ -72,7 +74,7 @@ DEFAULT = "raw.githubusercontent.com"
         ([{"path": "."}], "mine", "mine (local)", "full"),
         ([{"repo": "org/tasks"}], "mine", "mine (github.com)", "full"),
         ([MINE], "alias", f"mine@1 ({DEFAULT})", "full"),
-        ([MINE, {"name": "other"}], "alias", f"alias ({DEFAULT})", "selection"),
+        ([MINE, {"name": "other"}], "alias", "alias (unknown registry)", "selection"),
         ([MINE], None, "adhoc (local)", "selection"),
         ([MINE | {"task_names": ["*"]}], "mine", f"mine@1 ({DEFAULT})", "selection"),
         ([MINE | {"exclude_task_names": ["x"]}], "mine", f"mine@1 ({DEFAULT})", "selection"),
@@ -81,9 +83,28 @@ DEFAULT = "raw.githubusercontent.com"
     ],
 )
 def test_the_dataset_of_a_source(datasets, source, label, kind):
-    verdict = judge(job_of(datasets, source))
+    verdict = judge(job_of(datasets, source), catalog=[])
     assert (verdict.placement.identity.label, verdict.placement.task_set.kind) == (label, kind)
     assert "private" not in verdict.entry.claim.registry.key
+
+
+@pytest.mark.parametrize(
+    ("datasets", "source", "is_known"),
+    [
+        ([{"path": "a/mine"}], "mine", True),
+        ([], None, True),
+        ([{"repo": "org/tasks"}], "github.com/org/tasks/tree/abc/tasks", True),
+        ([{"repo": "org/tasks", "path": "mine"}], "github.com/org/tasks/tree/abc/mine", True),
+        ([{"name": "org/mine", "ref": "latest"}], "org/mine", True),
+        ([MINE], "mine", False),
+        ([{"name": "mine"}], "mine", False),
+        ([MINE | {"repo": "org/tasks"}], "mine", False),
+        ([MINE | {"registry_path": "r.json"}], "mine", False),
+        ([{"name": "shell-basics", "version": "9"}], "shell-basics", False),
+    ],
+)
+def test_digests_decide_only_where_there_is_no_name_and_version_to_check(datasets, source, is_known):
+    assert (judge(job_of(datasets, source)).placement.identity.label == KNOWN) == is_known
 
 
 @pytest.mark.parametrize("registry", ["oci://r.example/ns", "r.example", "r.example:5000"])
@@ -93,7 +114,7 @@ def test_an_oci_task_names_its_own_registry(registry):
 
 
 def test_a_folders_path_does_not_change_its_board():
-    here, there = (judge(job_of([{"path": path}])).placement.board_key for path in ("/a/mine", "b/mine"))
+    here, there = (judge(job_of([{"path": path}]), catalog=[]).placement.board_key for path in ("/a/mine", "b/mine"))
     assert here == there
 
 

@@ -18,7 +18,6 @@ from tests.jobs import JobFiles, tar_of
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [
-        ("config.json", None, "is missing"),
         ("config.json", b"{", "not valid JSON"),
         ("config.json", b"\xff\xfe\xfd", "not valid JSON"),
         ("config.json", b"[]", "type: object"),
@@ -77,7 +76,7 @@ def test_a_result_whose_task_is_in_no_lock(name):
 def test_two_digests_within_the_jobs_lock():
     job = small_job()
     job.lock["trials"].append({"task": job.trial_lock(1)["task"] | {"digest": "sha256:" + "0" * 64}})
-    assert "two different digests for count-bytes" in refusal(job).detail
+    assert "two different digests or checksums for count-bytes" in refusal(job).detail
 
 
 @pytest.mark.parametrize("name", ["full-mirror", "harbor-0.6"])
@@ -162,14 +161,14 @@ PASSED = {"reward": 1}
     ],
 )
 def test_a_trials_reward(document, reward, graded):
-    result = read_result(document, None)
+    result = read_result(document, [])
     assert (result.reward, result.graded) == (reward, graded)
 
 
 def test_usage_is_unreported_or_summed_over_steps():
     steps = [{"agent_result": {"cost_usd": 0.25, "n_input_tokens": 7}}, {"agent_result": {"cost_usd": 0.5}}, {}]
-    assert read_result({"step_results": steps}, None).usage == Usage(0.75, 7)
-    assert read_result({"agent_result": {"cost_usd": None}}, None).usage == Usage()
+    assert read_result({"step_results": steps}, []).usage == Usage(0.75, 7)
+    assert read_result({"agent_result": {"cost_usd": None}}, []).usage == Usage()
 
 
 def test_agent_steps_are_counted_and_added_up_over_steps():

@@ -2,6 +2,7 @@ import pytest
 from django.utils import timezone
 
 from boards.models import Entry, Job
+from catalog.changes import changing_catalog
 from catalog.models import Dataset
 from tests.conftest import body
 from tests.jobs import TASKS, JobFiles, run_of
@@ -66,6 +67,8 @@ def test_entries_that_cannot_be_told_from_the_leader_are_marked_until_the_leader
         return [entry.model for entry in Entry.objects.best_first() if entry.ties_leader]
 
     assert marked() == ["y/close"]
+    with changing_catalog():
+        Dataset.objects.filter(slug="shell-basics").update(reward_range=None)
     other.entry(run_of("x/perfect").set_rewards(lambda task: 2))
     assert marked() == []
     other.entry(run_of("x/perfect", solving(3)))

@@ -7,10 +7,11 @@ from boards.models import EntryDetail
 from tests.jobs import JobFiles, archive_of
 
 
-def test_home_features_the_five_boards_with_the_commands_that_reach_them(visitor):
+def test_home_features_the_six_boards_with_the_commands_that_reach_them(visitor):
     page = visitor.get("/")
-    assert len(page.context["cards"]) == 5
+    assert len(page.context["cards"]) == 6
     assert "harbor run -d terminal-bench@2.0 " in page.text
+    assert "harbor run -d terminal-bench/terminal-bench-2-1@sha256:7d7bdc1c" in page.text
     assert "hbench run -d humanevalfix@1.0 \\\n  --registry-url https://raw.github" in page.text
 
 

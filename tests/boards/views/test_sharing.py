@@ -1,13 +1,11 @@
 import csv
 import json
-import shlex
 from xml.etree import ElementTree
 
 import pytest
 
-from boards.commands import run_for_entry, settings_left_out
 from tests.conftest import body
-from tests.jobs import TASKS, run_of
+from tests.jobs import run_of
 
 BOARD = "/boards/shell-basics/"
 ATOM = "{http://www.w3.org/2005/Atom}"
@@ -52,27 +50,3 @@ def test_a_badge_is_svg_with_score_and_rank(owner, visitor):
     response = visitor.get(f"/entries/{owner.entry(run_of('x/<&>')).pk}/badge.svg")
     assert response["Content-Type"] == "image/svg+xml"
     assert ElementTree.fromstring(response.content).get("aria-label") == "Shell Basics (example): 100.0% · rank 1 of 1"
-
-
-def words(command):
-    return shlex.split(command.replace("\\\n", ""))
-
-
-def test_a_run_is_reproduced_with_quoted_values_and_no_secret(owner):
-    job = run_of("-x/$(id) 'a'").keep_tasks(TASKS[:2])
-    job.set_everywhere("agent.kwargs", {"n": "7", "api_key": "long enough", "deep": {"a": [1]}})
-    entry = owner.entry(job.set_everywhere("agent.env.BASE_URL", "https://example.org"))
-    run = run_for_entry(entry)
-    assert words(run.harbor) == [
-        *("harbor", "run", "-d", "shell-basics@1.0", "--registry-url", run.registry, "-a", "rig:Scripted"),
-        *("-m-x/$(id) 'a'", "--ak", 'deep={"a": [1]}', "--ak", 'n="7"', "-i", TASKS[0], "-i", TASKS[1]),
-    ]
-    assert words(run.hbench)[1:] == words(run.harbor)[1:]
-    assert {"agent.env.BASE_URL", "agent.kwargs.api_key"} <= set(settings_left_out(entry.detail.settings))
-
-
-def test_an_oci_run_is_reproduced_with_its_registry_and_a_lock(owner, visitor):
-    entry = owner.entry("hbench-oci-unreviewed")
-    run = run_for_entry(entry)
-    assert words(run.hbench)[4:7] == ["--registry", entry.detail.registry, "--lock-write"] and not run.harbor
-    assert "--lock-write" in body(visitor.get(f"/entries/{entry.pk}/reproduce/"))

@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 from django.core.files.storage import default_storage
 
-from boards.models import Upload
+from boards.models import Trial, Upload
 from tests.conftest import body
 from tests.jobs import JobFiles
 
@@ -105,3 +105,40 @@ def test_the_job_page_tells_whose_errors_they_are_and_shows_the_settings(owner, 
     assert [(str(cause), n) for cause, n, _ in entry.errors_by_cause] == [("the agent's own", 2), ("infrastructure", 1)]
     page = body(visitor.get(entry.job.get_absolute_url()))
     assert "AgentTimeoutError × 2" in page and "agent.kwargs.skill" in page
+
+
+def test_continuations_read_as_one_conversation_with_copied_context_folded(trial_with, visitor):
+    copied = {"source": "agent", "message": "as before", "is_copied_context": True}
+    rest = {"steps": [copied, {"source": "agent", "message": "at last"}], "continued_trajectory_ref": "trajectory.json"}
+    url = trial_with({TRAJECTORY: talk(29) | {"continued_trajectory_ref": "more.json"}, "agent/more.json": rest})
+    first = body(visitor.get(url))
+    assert "31 steps" in first and first.count("Copied context") == 1 and "at last" not in first
+    assert "at last" in body(visitor.get(f"{url}?from=31"))
+    assert Trial.objects.get().n_steps == 30
+
+
+@pytest.mark.parametrize("ref", ["../../other.json", "/other.json", "..\\..\\other.json", "gone.json"])
+def test_a_continuation_is_read_only_from_the_trials_own_folder(owner, visitor, ref):
+    job = JobFiles.load().keep_tasks(["busiest-host"])
+    job.files |= {f"{job.trials[0]}/{TRAJECTORY}": talk(1) | {"continued_trajectory_ref": ref}, "other.json": talk(5)}
+    trial = owner.entry(job).trials.get()
+    page = body(visitor.get(trial.get_absolute_url()))
+    assert trial.n_steps == 1 and "said 2." not in page and "says that it goes on in" in page
+
+
+@pytest.mark.parametrize(
+    ("files", "n_steps"),
+    [
+        ({"artifacts/logs/agent/trajectory.json": talk(2)}, 2),
+        ({"artifacts/trajectory.json": talk(2), TRAJECTORY: talk(1)}, 1),
+        ({"artifacts/trajectory.json": {"steps": [0.1, 0.2]}, "artifacts/a/trajectory.json": talk(3)}, 3),
+        ({"artifacts/trajectory.json": {"steps": [0.1, 0.2]}}, None),
+    ],
+)
+def test_a_trajectory_among_the_artifacts_is_read_where_the_agent_left_no_other(owner, visitor, files, n_steps):
+    job = JobFiles.load().keep_tasks(["busiest-host"])
+    del job.files[f"{job.trials[0]}/{TRAJECTORY}"]
+    job.files |= {f"{job.trials[0]}/{path}": each for path, each in files.items()}
+    trial = owner.entry(job).trials.get()
+    page = body(visitor.get(trial.get_absolute_url()))
+    assert (trial.n_steps, page.count("said "), "has no trajectory" in page) == (n_steps, n_steps or 0, not n_steps)

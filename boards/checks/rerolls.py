@@ -1,0 +1,124 @@
+"""Checks that no fair attempt was tried again, by a retry within the run or by a later upload."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from boards.checks.errors import ENDS_AN_ATTEMPT, ONLY_IN_HBENCH
+from boards.checks.findings import Finding, finding
+from boards.jobfiles.job import Job, JobEntry, Result, Retry
+from boards.jobfiles.values import Json, amount, fingerprint, mapping, sequence
+from registries.wording import count, few
+
+# By hash, the entry key and name of each trial that a later upload must keep. Both are empty after a deletion.
+SettledTrials = Mapping[str, tuple[str, str]]
+# --retry-exclude would replace Harbor's default list, and so allow more retries than it forbids.
+RETRY_ADVICE = "name only errors that are not the agent's own, as with --retry-include ApiRateLimitError"
+
+
+def is_settled(result: Result) -> bool:
+    return result.error in ENDS_AN_ATTEMPT or (result.graded and not result.error)
+
+
+def settled_trials(job: Job) -> dict[str, tuple[str, str]]:
+    trials = [(entry.key, trial) for entry in job.entries for trial in entry.own_trials]
+    settled = {
+        fingerprint([result.id or trial.name, trial.task, result.reward, result.rewards])[:24]: (key, trial.name)
+        for key, trial in trials
+        if (result := trial.result) and is_settled(result)
+    }
+    # The try that a retry overwrote was settled too, so an upload without that line of job.log drops it.
+    keys = {trial.name: key for key, trial in trials}
+    return settled | {
+        fingerprint(["retried", retry.trial])[:24]: (keys.get(retry.trial, ""), retry.trial)
+        for retry in _second_tries(job)
+    }
+
+
+def _second_tries(job: Job) -> list[Retry]:
+    return [retry for retry in job.retries if any(error in ENDS_AN_ATTEMPT for error in retry.errors)]
+
+
+@dataclass(frozen=True)
+class Rerolls:
+    """What the whole job shows, worked out once. Under the key None is what belongs to no one entry of it."""
+
+    job: Job
+    settled_before: SettledTrials
+
+    @cached_property
+    def n_retries(self) -> int:
+        return max(int(amount(mapping(self.job.summary.get("stats")).get("n_retries")) or 0), len(self.job.retries))
+
+    @cached_property
+    def dropped(self) -> dict[str | None, list[str]]:
+        kept, keys = settled_trials(self.job), {entry.key for entry in self.job.entries}
+        dropped: dict[str | None, list[str]] = {}
+        for mark, (key, name) in self.settled_before.items():
+            if mark not in kept:
+                dropped.setdefault(key if key in keys else None, []).append(name)
+        return dropped
+
+    @cached_property
+    def retried(self) -> dict[str | None, list[Retry]]:
+        keys = {trial.name: entry.key for entry in self.job.entries for trial in entry.trials if trial.name}
+        retried: dict[str | None, list[Retry]] = {}
+        for retry in _second_tries(self.job):
+            retried.setdefault(keys.get(retry.trial), []).append(retry)
+        return retried
+
+    def check(self, entry: JobEntry) -> Iterator[Finding]:
+        if why := self._why_rerolled(entry):
+            yield finding("rerolled", why)
+        if self.n_retries:
+            errors = few((error for retry in self.job.retries for error in retry.errors), 6) or "errors"
+            yield finding(
+                "retries",
+                f"The runner made {count(self.n_retries, 'retry', 'retries')} after {errors}, and keeps only "
+                "each trial's last try.",
+            )
+
+    def _why_rerolled(self, entry: JobEntry) -> str:
+        if retried := self.retried.get(entry.key, []) + self.retried.get(None, []):
+            errors = few(error for retry in retried for error in retry.errors if error in ENDS_AN_ATTEMPT)
+            return (
+                f"job.log shows that {few(retry.trial for retry in retried)} got another try after {errors}, "
+                f"which had ended the agent's attempt. Run a new job, and for its retries {RETRY_ADVICE}."
+            )
+        if dropped := self.dropped.get(entry.key, []) + self.dropped.get(None, []):
+            names = few(filter(None, dropped)) or "it has been deleted"
+            return (
+                f"This upload drops or replaces {count(len(dropped), 'fair attempt')} of an earlier one ({names}). "
+                "Resume only trials that failed through no fault of the agent, or run a new job."
+            )
+        if self.n_retries > len(self.job.retries) and "AgentTimeoutError" in _retried_by_policy(self.job):
+            return (
+                f"The job counts {count(self.n_retries, 'retry', 'retries')}, of which job.log explains "
+                f"{len(self.job.retries):,}, under a policy that retries AgentTimeoutError. "
+                f"Run a new job without --retry-exclude, and for its retries {RETRY_ADVICE}."
+            )
+        return ""
+
+
+def check_retry_policy(job: Job) -> Iterator[Finding]:
+    """Before a run, nobody knows whether there will be a retry."""
+    allowed = any(amount(mapping(document.get("retry")).get("max_retries")) for document in (job.config, job.lock))
+    if allowed and (errors := _retried_by_policy(job)):
+        yield finding(
+            "may-reroll",
+            f"The retry policy retries {few(errors, 9)}. One such retry will unrank the job as rerolled. "
+            f"Leave out --retry-exclude, which replaces the runner's own list, and {RETRY_ADVICE}.",
+        )
+
+
+def _retried_by_policy(job: Job) -> list[str]:
+    policies = [mapping(document.get("retry")) for document in (job.config, job.lock)]
+    errors = (error for error in ENDS_AN_ATTEMPT if error != ONLY_IN_HBENCH or job.runner == "hbench")
+    return [error for error in errors if any(_retries(policy, error) for policy in policies)]
+
+
+def _retries(policy: Json, error: str) -> bool:
+    # Left out, the list is the runners' default, which excludes them all.
+    excluded = sequence(policy.get("exclude_exceptions", [error]))
+    included = sequence(policy.get("include_exceptions"))
+    return error not in excluded and (not included or error in included)

@@ -1,0 +1,57 @@
+"""Identifies the tasks of a job that has no lock of its own, from what its trials say."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from boards.jobfiles.job import FoundTrial, LockedTask
+from boards.jobfiles.locks import DIGEST, task_name
+from boards.jobfiles.values import Json, mapping, posix_path, text
+from catalog.hashes import CHECKSUM, REDACTED, checksum_matches, is_usable_checksum
+from catalog.identity import last_part
+
+
+def task_in(config: Json, result: Json) -> LockedTask | None:
+    """The task of a trial without a lock, named as a lock would name it. Its digest may be empty."""
+    task = mapping(config.get("task")) or mapping(result.get("task_id"))
+    path, package = posix_path(task.get("path")), "/".join(filter(None, (text(task.get(k)) for k in ("org", "name"))))
+    folder = "" if last_part(path) in (".", "..") else last_part(path)
+    if not (name := package or folder or last_part(text(result.get("task_name")))):
+        return None
+    ref, checksum = text(task.get("ref")), text(result.get("task_checksum"), 400)
+    return LockedTask(
+        name=task_name(name),
+        digest=ref if DIGEST.fullmatch(ref) else CHECKSUM + checksum if is_usable_checksum(checksum) else "",
+        source=text(task.get("source") or result.get("source")),
+        path=path,
+        type="git" if task.get("git_url") else "package" if "/" in package else "local" if path else "",
+        registry="",
+        commit=text(task.get("git_commit_id"), 64),
+        git_url=task["git_url"] if isinstance(task.get("git_url"), str) else "",
+    )
+
+
+def with_agreed_tasks(found: Sequence[FoundTrial]) -> list[FoundTrial]:
+    """Give each trial the best that any trial of its task knows. Hashes that contradict each other are left so."""
+    by_task = defaultdict(list)
+    for item in found:
+        by_task[item.task.source, item.task.name].append(item)
+    agreed = []
+    for items in by_task.values():
+        best = max((item.task for item in items), key=_strength)
+        # A trial that never finished has nothing to identify its task by. It still counts as missing.
+        if best.digest or any(item.trial.result for item in items):
+            for item in items:
+                task = item.task if _contradicts(item.task.digest, best.digest) else best
+                agreed.append(FoundTrial(replace(item.trial, task=task.name), task))
+    return agreed
+
+
+def _strength(task: LockedTask) -> tuple[bool, int]:
+    return bool(DIGEST.fullmatch(task.digest)), len(task.digest.replace(REDACTED, ""))
+
+
+def _contradicts(digest: str, best: str) -> bool:
+    if digest.startswith(CHECKSUM) and best.startswith(CHECKSUM):
+        return not checksum_matches(digest.removeprefix(CHECKSUM), best.removeprefix(CHECKSUM))
+    return bool(DIGEST.fullmatch(digest)) and digest != best

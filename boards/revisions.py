@@ -1,0 +1,94 @@
+"""What a job's earlier uploads mean for the next: whether it is new, which entry is which, and what it must keep."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+from django.db.models import Max, QuerySet
+
+from boards.checks.findings import Finding, kept_reason
+from boards.checks.rerolls import SettledTrials, settled_trials
+from boards.jobfiles.values import fingerprint
+from boards.models import Action, Decision, DeletedJob, Entry, Job, Revision, Trial, Upload
+from boards.reading import Reading, read_files_fingerprint
+from boards.rows import EntryRows
+
+# These follow from the trials' results alone, or from a stray trial, which a revision may remove.
+NOT_KEPT = ("foreign-trials", "nothing-graded", "no-main-reward")
+
+
+def lookalike_revisions(upload: Upload, reading: Reading) -> QuerySet[Revision]:
+    """Those with the very same results. Only their files can tell whether the upload is a duplicate."""
+    own = Revision.objects.filter(job__public_id=reading.source.id, job__owner=upload.owner_id)
+    return own.filter(fingerprint=reading.fingerprint).exclude(upload=upload)
+
+
+def fingerprint_files(upload: Upload, reading: Reading) -> str:
+    """Fingerprint the files of those revisions, and return the upload's own. Few uploads need this second reading."""
+    if not (revisions := list(lookalike_revisions(upload, reading).select_related("upload"))):
+        return ""
+    for revision in (revision for revision in revisions if not revision.files_fingerprint):
+        Revision.objects.filter(pk=revision.pk).update(files_fingerprint=read_files_fingerprint(revision.upload))
+    return read_files_fingerprint(upload)
+
+
+def is_duplicate(reading: Reading, files_fingerprint: str, earlier: Sequence[Revision]) -> bool:
+    """An old archive that is sent again must not undo a resume. One that restores what was dropped since may."""
+    twin = next((each for each in earlier if files_fingerprint and each.files_fingerprint == files_fingerprint), None)
+    if not twin or twin.outcomes_fingerprint == earlier[-1].outcomes_fingerprint:
+        return bool(twin)
+    settled = _settled_in(earlier).keys()
+    restores = settled <= settled_trials(reading.source).keys() and not settled <= earlier[-1].settled_trials.keys()
+    return not restores
+
+
+def settled_before(job: Job, earlier: Sequence[Revision]) -> SettledTrials:
+    deleted = DeletedJob.objects.filter(pk=fingerprint(job.public_id)).values_list("settled_hashes", flat=True)
+    return {mark: ("", "") for marks in deleted for mark in marks} | _settled_in(earlier)
+
+
+def _settled_in(revisions: Sequence[Revision]) -> dict[str, tuple[str, str]]:
+    return {mark: trial for revision in revisions for mark, trial in revision.settled_trials.items()}
+
+
+def remember_settled_trials(job: Job) -> None:
+    """Call it before the job is deleted. What an account uploaded before it lost the job binds nobody."""
+    revisions, key = job.revisions.all(), fingerprint(job.public_id)
+    reassignments = Decision.objects.in_force(Action.REASSIGN).filter(job_key=job.public_id)
+    if reassigned_at := reassignments.aggregate(at=Max("created_at"))["at"]:
+        revisions = revisions.filter(upload__created_at__gt=reassigned_at)
+        if job.revisions.filter(upload__created_at__lte=reassigned_at).exists():
+            DeletedJob.objects.filter(pk=key).delete()
+    if marks := sorted(settled_before(job, list(revisions))):
+        DeletedJob.objects.update_or_create(pk=key, defaults={"settled_hashes": marks})
+
+
+def keep_entry_ids(job: Job, before: Sequence[Entry], rows: Sequence[EntryRows]) -> None:
+    """Give each entry the id, and so the link, of the one that it continues. Its key changes with any setting."""
+    taken: set[int] = set()
+
+    def match(candidates: Callable[[EntryRows], Iterable[int | None]]) -> None:
+        for each in rows:
+            if not each.entry.pk and (pk := next((pk for pk in candidates(each) if pk and pk not in taken), None)):
+                each.entry.pk = pk
+                taken.add(pk)
+
+    by_key = {old.key: old.pk for old in before}
+    match(lambda each: [by_key.get(each.entry.key)])
+    if left := [old for old in before if old.pk not in taken]:
+        owners = dict(Trial.objects.filter(entry__in=left).values_list("key", "entry"))
+        match(lambda each: (pk for pk, _ in Counter(owners.get(trial.key) for trial in each.trials).most_common()))
+        match(lambda each: (old.pk for old in left if _names(old) == _names(each.entry)))
+    # The revisions remember ids too, for an entry that comes back and for a rebuild that finds the rows gone.
+    recorded = {each["key"]: each["id"] for scores in job.revisions.values_list("scores", flat=True) for each in scores}
+    match(lambda each: [recorded.get(each.entry.key)])
+
+
+def _names(entry: Entry) -> tuple[str, str, str]:
+    return entry.dataset_name, entry.agent, entry.model
+
+
+def reasons_to_keep(before: Sequence[Entry], entry_id: int | None, remaining: Collection[int]) -> list[Finding]:
+    """What unranked the entry while it had the same results. Entries that were merged or split hand it on."""
+    sources = [old for old in before if old.pk == entry_id or old.pk not in remaining or entry_id is None]
+    reasons = {found["code"]: found for old in sources for found in old.reasons if found["code"] not in NOT_KEPT}
+    return list(map(kept_reason, reasons.values()))

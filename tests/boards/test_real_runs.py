@@ -1,0 +1,114 @@
+"""Hub packages, clones and hbench's jobs, from the upload to the page."""
+
+import pytest
+
+from catalog.changes import changing_catalog
+from catalog.models import Dataset
+from tests.conftest import body, codes
+from tests.jobs import SHELL_BASICS, TASKS, JobFiles, run_of
+from tests.registries.publishing import example_tasks
+
+
+def task_names(entry):
+    entry.refresh_from_db()
+    assert sorted(entry.detail.results) == sorted({trial.task for trial in entry.trials.all()})
+    return sorted(entry.detail.results)
+
+
+def test_a_hub_run_reaches_the_featured_board_under_the_catalogs_names(owner, visitor):
+    entry = owner.entry("hub-2-1")
+    assert (entry.board.slug, entry.board.is_featured, entry.rank, codes(entry)) == ("terminal-bench-2-1", True, 1, [])
+    assert task_names(entry) == entry.board.tasks.names
+    for name in ("fix-git", "terminal-bench/fix-git"):
+        assert visitor.get("/boards/terminal-bench-2-1/task/", {"name": name}).context["rows"][0][0] == entry
+
+
+def test_hub_datasets_and_their_namesakes_link_to_each_other(visitor):
+    def linked(slug):
+        return sorted(other.slug for other in visitor.get(f"/datasets/{slug}/").context["namesakes"])
+
+    assert linked("terminal-bench-2") == ["terminal-bench-2-1", "terminal-bench-2-hub"]
+    assert (linked("aider-polyglot"), linked("aider-polyglot-hub")) == (["aider-polyglot-hub"], ["aider-polyglot"])
+    assert 'href="/datasets/terminal-bench-2/"' in visitor.get("/datasets/terminal-bench-2-hub/").text
+    assert linked("humanevalfix") == []
+
+
+def test_task_names_follow_the_catalog_both_ways(owner, manage):
+    swap = {"busiest-host": "count-bytes", "count-bytes": "busiest-host", "to-csv": "mine"}
+    job = JobFiles.load("local-clone").set_rewards(lambda task: int(task == "busiest-host"))
+    for lock in (*job.lock["trials"], *map(job.trial_lock, range(24))):
+        lock["task"]["name"] = swap.get(lock["task"]["name"], lock["task"]["name"])
+    entry = owner.entry(job)
+
+    def passed():
+        task_names(entry)
+        return entry.trials.get(reward=1).task, [task for task, result in entry.detail.results.items() if result[0]]
+
+    assert (entry.board.slug, task_names(entry), passed()) == (
+        "shell-basics",
+        TASKS,
+        ("busiest-host", ["busiest-host"]),
+    )
+    with changing_catalog():
+        Dataset.objects.get(slug="shell-basics").delete()
+    assert "mine" in task_names(entry) and passed() == ("count-bytes", ["count-bytes"])
+    manage("catalog", "load", SHELL_BASICS)
+    assert (task_names(entry), passed()) == (TASKS, ("busiest-host", ["busiest-host"]))
+
+
+def test_a_job_without_locks_has_the_dataset_digest_of_one_with_them(owner):
+    assert owner.entry("no-locks").dataset_digest == owner.entry("full-mirror").dataset_digest
+
+
+def test_the_results_epoch_shows_on_the_entry_and_where_it_differs(owner, visitor):
+    later = JobFiles.load("hbench-checksums").without("manifest.json").renew()
+    later.lock["hbench"]["results_epoch"] = "0.3"
+    first, second, same = (owner.entry(job) for job in ("hbench-checksums", later, "hbench-oci"))
+    assert "results epoch 0.2" in visitor.get(first.get_absolute_url()).text
+    assert visitor.get(f"/api/v1/entries/{second.pk}").json()["results_epoch"] == "0.3"
+    assert (
+        "results epochs</b> of hbench (0.2, 0.3)" in visitor.get(f"/compare/?entry={first.pk}&entry={second.pk}").text
+    )
+    assert "epoch" not in visitor.get(f"/compare/?entry={first.pk}&entry={same.pk}").text
+
+
+def unnamed(*models):
+    job = run_of("x/a").set_everywhere("agent.model_name", None)
+    for i, trial in enumerate(job.trials):
+        job.files[f"{trial}/agent/trajectory.json"]["agent"]["model_name"] = models[i % len(models)]
+    return job
+
+
+def test_the_model_comes_from_trajectories_that_agree(owner):
+    entries = [owner.entry(unnamed(*models)) for models in (["one"], ["two", "t[REDACTED]"], ["one", "two"])]
+    assert [(entry.model, codes(entry), entry.rank) for entry in entries] == [
+        (name, [], 1) for name in ("one", "two", "")
+    ]
+
+
+@pytest.mark.parametrize(("reward", "status"), [(100, "unranked"), (-0.5, "unranked"), (0.5, "ranked")])
+def test_a_reward_must_lie_in_a_known_datasets_range(owner, reward, status):
+    entry = owner.entry(run_of("x/a").set_rewards([reward] + [1] * 23))
+    assert (entry.status, codes(entry)) == (status, ["reward-out-of-range"] * (status == "unranked"))
+
+
+def test_an_import_that_finds_other_rewards_is_unbounded_until_the_maintainer_answers(
+    owner, maintainer, manage, tmp_path
+):
+    entry = owner.entry(JobFiles.load("contest-v2").set_rewards(lambda task: 100))
+    assert "any reward ranks" in manage(
+        "catalog", "add", "contest@2.0", "--from", example_tasks(tmp_path) / "contest-2.0"
+    )
+    assert (codes(entry), entry.board.slug, entry.rank) == ([], "contest", 1)
+    url = f"/admin/catalog/dataset/{entry.board.dataset_id}/change/"
+
+    def answer(**fields):
+        page = body(maintainer.browser.post(url, {"title": "Contest", "lowest_reward": "", **fields}))
+        return page, "What range do the rewards" in maintainer.browser.get("/").text, codes(entry)
+
+    assert answer() == ("", True, [])
+    assert "Either give the lowest" in answer(highest_reward=5)[0]
+    assert "must be below" in answer(lowest_reward=5, highest_reward=5)[0]
+    assert answer(lowest_reward=0, highest_reward=10) == ("", False, ["reward-out-of-range"])
+    assert answer(is_unbounded="on") == ("", False, [])
+    assert '"reward_range": null' in manage("catalog", "export", "contest")
