@@ -44,11 +44,11 @@ class Run:
 
     @property
     def hbench(self) -> str:
-        # The builds that have --check-in have no --registry.
+        # The builds that have --check-in have no --registry, and a folder has no name to get a draw by.
+        if self.check_in and (self.is_oci or not self.registry):
+            return ""
         if self.is_oci:
-            return (
-                "" if self.check_in else self._command("hbench", ("--registry", self.registry), ("--lock-write", None))
-            )
+            return self._command("hbench", ("--registry", self.registry), ("--lock-write", None))
         is_for_harbor = self.registry == HARBOR_HUB or self.from_repo or self.job_name
         return "" if is_for_harbor else self._command("hbench", *self._json_registry())
 

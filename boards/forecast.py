@@ -12,7 +12,7 @@ from boards.checks.secrets import check_secrets
 from boards.checks.settings import check_settings
 from boards.checks.trials import JobFacts, check_trials
 from boards.jobfiles import job as files
-from boards.jobfiles.secrets import Secrets, private_values
+from boards.jobfiles.secrets import Secrets, secrets_of
 from boards.models import Board, Draw, Entry
 from boards.placing import board_fields
 from boards.rows import model_of
@@ -38,6 +38,12 @@ class Forecast:
     assumes_version: bool
 
     @property
+    def assumption(self) -> str | None:
+        if not self.assumes_version:
+            return None
+        return f"This holds if config.json asks for {self.entry.release}, or for no version. The lock does not say."
+
+    @property
     def is_certain(self) -> bool:
         return not self.doubts
 
@@ -56,7 +62,7 @@ class Forecast:
 
 def forecast(job: files.Job, draw: Draw | None) -> list[Forecast]:
     facts = JobFacts(job, {}, drawn=drawn_of(draw))
-    secrets = Secrets([*job.named_secrets, *private_values(job.config)])
+    secrets = Secrets(secrets_of(job))
     has_results = any(entry.results for entry in job.entries)
     return [_forecast(facts, entry, secrets, has_results) for entry in job.entries]
 
@@ -96,10 +102,10 @@ def _doubts(job: files.Job, source: files.JobEntry, placement: Placement) -> Ite
     dataset, task_set = placement.identity.dataset, placement.task_set
     if not job.has_config and not dataset and any(lock.task.source for lock in source.planned):
         message = "An unreviewed dataset's version, registry and filters decide its board, and they are in config.json."
-        yield Doubt(finding("no-config", f"{message} Send that file too."))
+        yield Doubt(finding("no-config", f"{message} Send it together with lock.json."))
     elif not job.has_config and dataset and _could_be_drawn(task_set.names, dataset):
         message = "These tasks may be a quick run's draw. Only config.json can tie the job to one."
-        yield Doubt(finding("no-config", f"{message} Send that file too."))
+        yield Doubt(finding("no-config", f"{message} Send it together with lock.json."))
     if job.runner == "hbench" and not _lists_every_task(job, source, placement):
         message = (
             "After a resume, hbench's lock.json may list only the trials that were left. "

@@ -52,8 +52,8 @@ def _read(request: HttpRequest) -> files.Job:
     if "lock" not in documents:
         raise Refusal(
             "no-lock",
-            "Without lock.json the tasks cannot be identified. Send it as the file `lock` of a multipart form, "
-            "or, if the job has none, its whole folder as an archive in `file`.",
+            "The job's lock.json is missing. Send it together with config.json or, if the job has none, "
+            "send its whole folder. Through the API, these are the form's files `lock`, `config` and `file`.",
         )
     return read_plan(documents["lock"], documents.get("config"), settings.JOB_LIMITS)
 

@@ -15,7 +15,7 @@ from boards.jobfiles.fingerprints import outcomes_fingerprint
 from boards.jobfiles.refusals import Refusal
 from boards.models import Entry, Job, Revision, Trial, Upload
 from boards.models.jobs import RULES_VERSION
-from boards.moderation.marks import mark_job
+from boards.moderation.marks import carry_decisions, mark_job
 from boards.placing import lead_on, place_entry
 from boards.ranking import refresh_boards
 from boards.reading import Reading, read_upload
@@ -56,7 +56,7 @@ def _accept(upload: Upload, reading: Reading, files_fingerprint: str) -> None:
         set_fingerprints(revision, reading)
         job.is_example = upload.is_example
         # The latest run holds the rank, so repairing an old run's files must not make it the latest.
-        if not _keeps_results(revision, earlier):
+        if not revisions.same_results(revision, earlier[-1:]):
             job.uploaded_at = upload.created_at
         save_job(job, reading, revision, earlier)
         upload.state = Upload.State.ACCEPTED
@@ -82,10 +82,6 @@ def set_fingerprints(revision: Revision, reading: Reading) -> None:
     revision.outcomes_fingerprint = outcomes_fingerprint(reading.source)
 
 
-def _keeps_results(revision: Revision, earlier: Sequence[Revision]) -> bool:
-    return bool(earlier) and earlier[-1].outcomes_fingerprint == revision.outcomes_fingerprint
-
-
 def save_job(job: Job, reading: Reading, revision: Revision, earlier: Sequence[Revision]) -> None:
     """Replace the job's rows with those of its latest revision, which is new or is being rebuilt."""
     source, pack, is_new = reading.source, reading.pack, revision.pk is None
@@ -100,7 +96,9 @@ def save_job(job: Job, reading: Reading, revision: Revision, earlier: Sequence[R
 
     facts = JobFacts(source, revisions.settled_before(job, earlier), announced, drawn_of(job.draw))
     rows = [entry_rows(facts, entry, reading.secrets, pack.files_at) for entry in source.entries]
-    before = list(job.entries.all())
+    before = list(job.entries.select_related("board"))
+    if is_new and earlier:
+        revisions.record_reasons(earlier[-1], before)
     revisions.keep_entry_ids(job, before, rows)
     remaining = {each.entry.pk for each in rows if each.entry.pk}
     Trial.objects.filter(entry__job=job).delete()
@@ -108,8 +106,8 @@ def save_job(job: Job, reading: Reading, revision: Revision, earlier: Sequence[R
     for each in rows:
         if not is_new:
             each.entry.findings += revision.kept_reasons.get(str(each.entry.pk), [])
-        elif _keeps_results(revision, earlier):
-            each.entry.findings += revisions.reasons_to_keep(before, each.entry.pk, remaining)
+        elif same := revisions.same_results(revision, earlier):
+            each.entry.findings += revisions.reasons_to_keep(same, each.entry.pk, remaining)
         if reading.has_secrets:
             redact_entry(each, reading.secrets, current_catalog())
         each.entry.job = job
@@ -120,14 +118,16 @@ def save_job(job: Job, reading: Reading, revision: Revision, earlier: Sequence[R
         revision.job, revision.scores = job, list(map(_score_record, entries))
         revision.kept_reasons = {e.pk: kept for e in entries if (kept := list(filter(is_kept, e.findings)))}
         revision.save()
+    boards = {entry.pk: entry.board for entry in entries}
+    # In a rebuild, it is new rules that move an entry, not its owner.
+    moves = [(old.board, boards[old.pk]) for old in before if not is_new and boards.get(old.pk, old.board) != old.board]
+    for old_board, board in moves:
+        carry_decisions(job, old_board, board)
     mark_job(job)
     close_draw(job)
-    boards = {entry.pk: entry.board_id for entry in entries}
-    refresh_boards([*(entry.board_id for entry in before), *boards.values()])
-    # New rules can move every entry off a board.
-    for old in () if is_new else before:
-        if boards.get(old.pk, old.board_id) != old.board_id:
-            lead_on(old.board_id, boards[old.pk])
+    refresh_boards(entry.board_id for entry in (*before, *entries))
+    for old_board, board in moves:
+        lead_on(old_board.pk, board.pk)
 
 
 def _save_entry(rows: EntryRows) -> None:

@@ -10,6 +10,7 @@ from boards.bulk import rename_tasks
 from boards.checks.datasets import CATALOG_CODES, check_dataset, check_rewards
 from boards.checks.findings import is_kept, status_of, unranking_first, without_repeats
 from boards.models import Board, BoardTasks, Entry, EntryDetail, Job
+from boards.moderation.marks import carry_decisions
 from boards.ranking import refresh_boards
 from catalog.changes import exclusive_write
 from catalog.identity import Catalog, KnownDataset, dataset_digest
@@ -86,18 +87,19 @@ def show_assessment(instance: Assessment, **_: Any) -> None:
 def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
     """Counts the changed entries by their old and new board. A draft adds its pair, but is in no count."""
     moves: Counter[tuple[int, int]] = Counter()
-    details = EntryDetail.objects.select_related("entry__job").defer("results", "settings")
+    details = EntryDetail.objects.select_related("entry__job", "entry__board").defer("results", "settings")
     ids = list(details.filter(which).values_list("pk", flat=True))
     for start in range(0, len(ids), 50):
         for detail in details.filter(pk__in=ids[start : start + 50]):
-            entry, board = detail.entry, detail.entry.board_id
+            entry, board = detail.entry, detail.entry.board
             before = [getattr(entry, field) for field in PLACED_FIELDS]
             if renamed := place_entry(entry, detail, catalog):
                 detail.save(update_fields=["renamed", "results"])
                 rename_tasks(entry, renamed)
             if before != [getattr(entry, field) for field in PLACED_FIELDS]:
                 entry.save(update_fields=PLACED_FIELDS)
-                moves[board, entry.board_id] += entry.job.state != Job.State.DRAFT
+                carry_decisions(entry.job, board, entry.board)
+                moves[board.pk, entry.board_id] += entry.job.state != Job.State.DRAFT
     return moves
 
 

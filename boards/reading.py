@@ -18,7 +18,7 @@ from boards.jobfiles.fingerprints import files_fingerprint
 from boards.jobfiles.folder import open_job_folder
 from boards.jobfiles.reader import read_job, results_fingerprint
 from boards.jobfiles.refusals import Refusal
-from boards.jobfiles.secrets import Secrets, private_values
+from boards.jobfiles.secrets import Secrets, secrets_of
 from boards.models import Job, Upload
 from boards.packs import Pack, SavedPack, save_pack
 
@@ -60,7 +60,7 @@ def _read(upload: Upload, known_secrets: Iterable[str] | None) -> Reading:
         folder = open_job_folder(watched, pack_file, settings.JOB_LIMITS)
         source = read_job(folder, settings.JOB_LIMITS)
         earlier = _earlier_secrets(source, upload) if known_secrets is None else known_secrets
-        secrets = Secrets([*source.named_secrets, *private_values(source.config), *earlier])
+        secrets = Secrets([*secrets_of(source), *earlier])
         return Reading(source, results_fingerprint(source.entries), secrets, save_pack(folder, secrets))
 
 

@@ -7,6 +7,7 @@ from tqdm import tqdm
 from boards.ingest import save_job, set_fingerprints
 from boards.jobfiles.refusals import Refusal
 from boards.models import Job
+from boards.packs import Pack
 from boards.reading import read_upload
 from catalog.changes import exclusive_write
 
@@ -24,16 +25,21 @@ def rebuild_jobs(jobs: Iterable[Job]) -> Iterator[tuple[Job, str]]:
 
 def rebuild_job(job: Job) -> None:
     """Ids, owner, description and moderation stay. A job that is revised or deleted meanwhile is left alone."""
-    revisions = list(job.revisions.select_related("upload"))
+    if not (revisions := list(job.revisions.select_related("upload"))):
+        return
+    *earlier, latest = revisions
     secrets: list[str] = []
-    for revision in revisions:
-        with read_upload(revision.upload, secrets) as reading:
-            secrets = reading.secrets.values
-            set_fingerprints(revision, reading)
-            if revision is not revisions[-1]:
-                continue
-            with exclusive_write():
-                if job.revisions.count() == len(revisions):
-                    job.refresh_from_db()
-                    job.revisions.bulk_update(revisions, ["fingerprint", "outcomes_fingerprint", "settled_trials"])
-                    save_job(job, reading, revision, revisions[:-1])
+    for revision in earlier:
+        try:
+            with read_upload(revision.upload, secrets) as reading:
+                secrets = reading.secrets.values
+                set_fingerprints(revision, reading)
+        except Refusal:
+            # Newer rules refuse it. What was recorded of it stays, and the pack has the secrets that it named.
+            secrets += Pack(job).secrets.values
+    with read_upload(latest.upload, secrets) as reading, exclusive_write():
+        if job.revisions.count() == len(revisions):
+            job.refresh_from_db()
+            set_fingerprints(latest, reading)
+            job.revisions.bulk_update(revisions, ["fingerprint", "outcomes_fingerprint", "settled_trials"])
+            save_job(job, reading, latest, earlier)

@@ -87,8 +87,26 @@ def _names(entry: Entry) -> tuple[str, str, str]:
     return entry.dataset_name, entry.agent, entry.model
 
 
-def reasons_to_keep(before: Sequence[Entry], entry_id: int | None, remaining: Collection[int]) -> list[Finding]:
+def same_results(revision: Revision, earlier: Sequence[Revision]) -> Revision | None:
+    """The latest earlier revision with these results. One that an upgrade could not read has no outcomes."""
+    for each in reversed(earlier):
+        if each.outcomes_fingerprint == revision.outcomes_fingerprint or each.fingerprint == revision.fingerprint:
+            return each
+    return None
+
+
+def record_reasons(superseded: Revision, entries: Sequence[Entry]) -> None:
+    reasons = {str(entry.pk): [each for each in entry.reasons if each["code"] not in NOT_KEPT] for entry in entries}
+    superseded.kept_reasons = reasons
+    superseded.save(update_fields=["kept_reasons"])
+
+
+def reasons_to_keep(same: Revision, entry_id: int | None, remaining: Collection[int]) -> list[Finding]:
     """What unranked the entry while it had the same results. Entries that were merged or split hand it on."""
-    sources = [old for old in before if old.pk == entry_id or old.pk not in remaining or entry_id is None]
-    reasons = {found["code"]: found for old in sources for found in old.reasons if found["code"] not in NOT_KEPT}
+    reasons = {
+        found["code"]: found
+        for pk, findings in same.kept_reasons.items()
+        if int(pk) == entry_id or int(pk) not in remaining or str(entry_id) not in same.kept_reasons
+        for found in findings
+    }
     return list(map(kept_reason, reasons.values()))

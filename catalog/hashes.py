@@ -7,14 +7,15 @@ CHECKSUM = "checksum:"
 FEWEST_DIGITS = 32
 
 
-def is_usable_checksum(checksum: str) -> bool:
-    digits = checksum.replace(REDACTED, "")
-    is_whole = len(digits) == 64 or (digits != checksum and FEWEST_DIGITS <= len(digits) < 64)
-    return is_whole and not digits.strip("0123456789abcdef")
+def is_usable_hash(value: str) -> bool:
+    """Whether it is 64 hex digits after any prefix, or has enough of them left beside its redactions."""
+    digits = value.removeprefix("sha256:").removeprefix(CHECKSUM).replace(REDACTED, "")
+    is_long_enough = FEWEST_DIGITS <= len(digits) < 64 if REDACTED in value else len(digits) == 64
+    return is_long_enough and not digits.strip("0123456789abcdef")
 
 
-def checksum_matches(seen: str, known: str) -> bool:
-    return bool(known) and (seen == known or (is_usable_checksum(seen) and fits(seen, known)))
+def hash_matches(seen: str, known: str) -> bool:
+    return bool(known) and (seen == known or (REDACTED in seen and is_usable_hash(seen) and fits(seen, known)))
 
 
 def fits(pattern: str, value: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from catalog.hashes import CHECKSUM, REDACTED, checksum_matches
+from catalog.hashes import CHECKSUM, REDACTED, hash_matches
 from registries.addresses import RegistryAddress
 
 
@@ -30,13 +30,13 @@ class KnownRelease:
 
     def has_checksum(self, task: str, checksum: str) -> bool:
         """Either runner's will do."""
-        return any(checksum_matches(checksum, known.get(task, "")) for known in (self.checksums, self.hbench_checksums))
+        return any(hash_matches(checksum, known.get(task, "")) for known in (self.checksums, self.hbench_checksums))
 
     def has(self, task: str, digest: str) -> bool:
         """`digest` is as in a claim."""
         if digest.startswith(CHECKSUM):
             return self.has_checksum(task, digest.removeprefix(CHECKSUM))
-        return self.digests.get(task) == digest
+        return hash_matches(digest, self.digests.get(task, ""))
 
     def hash_like(self, task: str, digest: str) -> str:
         """What the release has to compare with a claim's `digest`, if anything."""
@@ -46,9 +46,11 @@ class KnownRelease:
 
     def tasks_with(self, digest: str) -> Sequence[str]:
         """Two tasks can have the same files."""
-        if REDACTED in digest:
-            return [task for task in sorted(self.digests) if self.has(task, digest)]
-        return self._tasks_by_hash.get(digest, ())
+        if REDACTED not in digest:
+            return self._tasks_by_hash.get(digest, ())
+        piece = max(digest.split(REDACTED), key=len)
+        likely = [known for known in self._tasks_by_hash if piece in known]
+        return [task for known in likely if hash_matches(digest, known) for task in self._tasks_by_hash[known]]
 
     @cached_property
     def _tasks_by_hash(self) -> dict[str, list[str]]:

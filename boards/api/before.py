@@ -40,6 +40,7 @@ class ForecastSerializer(PlannedEntrySerializer):
     task_set = ForecastTaskSetSerializer()  # type: ignore[assignment]
     board_exists = s.BooleanField(help_text="False where this job would be the first on its board.")
     certain = s.BooleanField(help_text="If false, a finding names the file that would settle the board.")
+    assumption = s.CharField(allow_null=True, help_text="What the answer takes for granted, for lack of config.json.")
 
     def to_representation(self, forecast: Any) -> dict[str, Any]:
         shown = dict(PlannedEntrySerializer(forecast.entry, context=self.context).data)
@@ -47,7 +48,7 @@ class ForecastSerializer(PlannedEntrySerializer):
             shown["board"] = {"slug": None, "url": None}
             shown["task_set"] |= {"kind": None, "label": None}
         exists = forecast.names_board and forecast.entry.board.pk is not None
-        return shown | {"board_exists": exists, "certain": forecast.is_certain}
+        return shown | {"board_exists": exists, "certain": forecast.is_certain, "assumption": forecast.assumption}
 
 
 class IdentifyAnswerSerializer(Shape):

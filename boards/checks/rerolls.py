@@ -22,10 +22,12 @@ def is_settled(result: Result) -> bool:
 
 def settled_trials(job: Job) -> dict[str, tuple[str, str]]:
     trials = [(entry.key, trial) for entry in job.entries for trial in entry.own_trials]
+    # Beside trials that name the job, one that names none was started by itself, as with `harbor trials start`.
+    own_id = job.id if any(trial.job_id for _, trial in trials) else ""
     settled = {
         fingerprint([result.id or trial.name, trial.task, result.reward, result.rewards])[:24]: (key, trial.name)
         for key, trial in trials
-        if (result := trial.result) and is_settled(result)
+        if (result := trial.result) and is_settled(result) and trial.job_id == own_id
     }
     # The try that a retry overwrote was settled too, so an upload without that line of job.log drops it.
     keys = {trial.name: key for key, trial in trials}

@@ -76,6 +76,8 @@ def incomplete(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
     if unfinished:
         what = f"{len(unfinished):,} of {count(len(entry.trials), 'planned trial')}"
         what += f" left no readable result or ended cancelled ({_names(unfinished)})"
+        if _are_left_over(unfinished, entry, facts.job):
+            advice = "They have been run again already. Delete the job here, and upload it without those folders."
     elif facts.n_planned < announced:
         what = (
             f"The job's result.json counts {count(announced, 'trial')}, but only {facts.n_planned:,} are accounted for"
@@ -87,6 +89,13 @@ def incomplete(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
     else:
         return
     yield finding("incomplete", f"{what}. {advice}")
+
+
+def _are_left_over(unfinished: list[Trial], entry: JobEntry, job: Job) -> bool:
+    """A resume leaves a folder with a broken result where it is, and runs the trial in a new one."""
+    locked = Counter(lock.task.name for lock in entry.planned)
+    finished = Counter(trial.task for trial in entry.own_trials) - Counter(trial.task for trial in unfinished)
+    return all(finished[trial.task] >= max(locked[trial.task], job.n_attempts) for trial in unfinished)
 
 
 def no_lock(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
@@ -135,7 +144,7 @@ def foreign_trials(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
     attempts = facts.job.n_attempts
     results = Counter(trial.task for trial, _ in finished)
     faults = {
-        "trials of another job": [trial.name for trial, _ in finished if trial.is_foreign],
+        "trials of another job": [trial.name for trial in entry.trials if trial.is_foreign],
         "trials that share an id": [trial.name for trial, result in finished if facts.trial_ids[result.id] > 1],
         "more results than were planned": [task for task, n in results.items() if n > max(locked[task], attempts)],
     }

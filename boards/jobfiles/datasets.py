@@ -103,6 +103,12 @@ def repo_path(dataset: ConfiguredDataset, task: LockedTask) -> str:
     return dataset.registry_path if dataset.by_name else text(posixpath.dirname(task.path), 1000) or "."
 
 
+def local_folders(tasks: Iterable[LockedTask]) -> list[str]:
+    """With either kind of slash, since a task's path has lost its own."""
+    folders = sorted({posixpath.dirname(task.path) for task in tasks if task.type == "local" and task.source})
+    return [spelling for folder in folders[:20] for spelling in (folder, folder.replace("/", "\\"))]
+
+
 def _named_by_its_trials(task: LockedTask) -> ConfiguredDataset:
     """A dataset that config.json does not list, as when that file is missing."""
     if task.type == "package":

@@ -56,7 +56,6 @@ class Usage:
 @dataclass(frozen=True, slots=True)
 class Result:
     id: str
-    job_id: str
     checksum: str
     agent_name: str
     agent_version: str
@@ -86,7 +85,8 @@ class Trial:
     name: str = ""
     result: Result | None = None
     settings: tuple[Settings, ...] = ()
-    # Its result names another job.
+    job_id: str = ""
+    # It names another job.
     is_foreign: bool = False
 
 
@@ -160,3 +160,5 @@ class Job:
     n_attempts: int = 1
     results_epoch: str = ""
     retries: Sequence[Retry] = ()
+    # Where its datasets lay on the runner's machine, if there is no config.json to say so.
+    local_folders: Sequence[str] = ()

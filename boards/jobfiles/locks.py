@@ -14,7 +14,7 @@ from catalog.identity import last_part
 from registries.wording import count
 
 _PARTICULAR = {"task", "trial_name", "trials_dir", "job_id", "schema_version"}
-DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
 
 class LockReader:
@@ -50,7 +50,7 @@ class LockReader:
             *(type(lock.get(key)) for key in ("agent", "environment", "verifier")),
             *(type(task.get(key)) for key in ("name", "source", "path")),
             bool(task.get("name")),
-            isinstance(task.get("digest"), str) and DIGEST.fullmatch(task["digest"]) is not None,
+            isinstance(task.get("digest"), str) and _DIGEST.fullmatch(task["digest"]) is not None,
         )
         if shape in self._valid_shapes:
             return None

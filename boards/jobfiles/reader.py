@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 
+from boards.jobfiles.datasets import local_folders
 from boards.jobfiles.entries import build_entries, most_attempts, with_attempts_planned
 from boards.jobfiles.folder import Folder
 from boards.jobfiles.job import FoundTrial, Job, JobEntry, Result, Trial, TrialLock
@@ -16,7 +17,7 @@ from boards.jobfiles.manifest import verify_manifest
 from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.results import is_readable, read_job_id, read_result
 from boards.jobfiles.secrets import secrets_named_in
-from boards.jobfiles.unlocked import task_in, with_agreed_tasks
+from boards.jobfiles.unlocked import settings_for, task_in, with_agreed_tasks
 from boards.jobfiles.validation import bad_file, parse_job_file
 from boards.jobfiles.values import Json, fingerprint, mapping, text
 from registries.wording import few
@@ -49,7 +50,7 @@ def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
     lock.pop("trials", None)
     verify_manifest(folder, limits)
     summary = folder.read_object("result.json", limits.job_json_bytes)
-    found = _read_trials(folder, locks, planned, has_lock, limits)
+    found = _read_trials(folder, locks, planned, config, limits)
     if not any(item.trial.result for item in found) and (needs_results or not planned):
         raise Refusal(
             "no-results",
@@ -62,10 +63,16 @@ def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
             "The job has no lock.json, and no trial has a lock, a package's ref or a task_checksum, "
             "so its tasks cannot be identified; upload the files as the runner wrote them.",
         )
-    job_id = _job_id(summary or {}, [item.trial.result for item in found if item.trial.result])
+    job_id = _job_id(summary or {}, [item.trial for item in found if item.trial.result])
     entries = build_entries(config, planned, [_marked_if_foreign(item, job_id) for item in found], limits)
     n_attempts = max(config.get("n_attempts") or 1, 1) if has_config or has_lock else most_attempts(entries)
     runner, build = _runner([lock] if has_lock else locks.varieties)
+    tasks = [*(each.task for each in planned), *(item.task for item in found)]
+    # Only hbench reads OCI registries, checks in and writes a manifest.
+    if not has_lock and (
+        "manifest.json" in folder.files or "check_in" in config or any(t.type == "oci" for t in tasks)
+    ):
+        runner = "hbench"
     return Job(
         id=job_id,
         name=text(config.get("job_name")) or text(folder.name) or job_id,
@@ -82,6 +89,7 @@ def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
         has_lock=has_lock,
         has_config=has_config,
         n_attempts=int(n_attempts),
+        local_folders=() if has_config else local_folders(tasks),
         retries=list(islice(read_retries(folder.chunks("job.log")), MOST_RETRIES)) if "job.log" in folder.files else (),
     )
 
@@ -126,9 +134,10 @@ def _runner(locks: Sequence[Json]) -> tuple[str, Json]:
 
 
 def _read_trials(
-    folder: Folder, locks: LockReader, planned: Sequence[TrialLock], has_lock: bool, limits: Limits
+    folder: Folder, locks: LockReader, planned: Sequence[TrialLock], job_config: Json, limits: Limits
 ) -> list[FoundTrial]:
     index, found, strangers = TaskIndex(planned), [], []
+    has_lock = "lock.json" in folder.files
     # In the pack's order, so that no block is unpacked twice.
     for name in sorted(folder.trials, key=lambda name: folder.files[f"{name}/{folder.trials[name][0]}"].start):
         configured = folder.read_object(f"{name}/config.json", limits.trial_json_bytes) or {}
@@ -140,11 +149,12 @@ def _read_trials(
         config = mapping(result.get("config")) or configured
         task = index.find(own.task if own else None, config, result)
         if not has_lock and not task:
-            task, config = task_in(config, result), config or _settings_reported_in(result)
+            task, config = task_in(config, result), config or settings_for(result, job_config)
         if task:
             settings = ([own.settings] if own else []) + ([locks.settings(config)] if config else [])
             outcome = read_result(result, folder.trajectories(name, limits.trial_json_bytes)) if result else None
-            found.append(FoundTrial(Trial(task.name, name, text(name), outcome, tuple(settings)), task))
+            job_id = read_job_id(config.get("job_id"))
+            found.append(FoundTrial(Trial(task.name, name, text(name), outcome, tuple(settings), job_id), task))
         elif result:
             strangers.append(text(name))
     if strangers:
@@ -156,22 +166,15 @@ def _read_trials(
     return sorted(found if has_lock else with_agreed_tasks(found), key=lambda item: item.trial.folder)
 
 
-def _settings_reported_in(result: Json) -> Json:
-    """For a published copy that has kept nothing but its results."""
-    agent = mapping(result.get("agent_info"))
-    model = "/".join(filter(None, (text(mapping(agent.get("model_info")).get(key)) for key in ("provider", "name"))))
-    return {"agent": {"name": agent.get("name"), "model_name": model or None}}
-
-
 def _marked_if_foreign(item: FoundTrial, job_id: str) -> FoundTrial:
-    is_foreign = item.trial.result and item.trial.result.job_id not in ("", job_id)
+    is_foreign = item.trial.job_id not in ("", job_id)
     return FoundTrial(replace(item.trial, is_foreign=True), item.task) if is_foreign else item
 
 
-def _job_id(summary: Json, results: Sequence[Result]) -> str:
-    named_by_trials = Counter(result.job_id for result in results if result.job_id)
+def _job_id(summary: Json, trials: Sequence[Trial]) -> str:
+    named_by_trials = Counter(trial.job_id for trial in trials if trial.job_id)
     return (
         read_job_id(summary.get("id"))
         or max(sorted(named_by_trials), key=named_by_trials.__getitem__, default="")
-        or str(uuid.UUID(_fingerprint_of(results)[:32]))
+        or str(uuid.UUID(_fingerprint_of(trial.result for trial in trials if trial.result)[:32]))
     )

@@ -36,7 +36,6 @@ def read_result(document: Json, trajectories: Sequence[TrajectoryFile]) -> Resul
     evals_key = (agent.get("name"), mapping(agent.get("model_info")).get("name"), document.get("source") or "adhoc")
     return Result(
         id=text(document.get("id"), 64),
-        job_id=read_job_id(mapping(document.get("config")).get("job_id")),
         # Each redaction can make it longer.
         checksum=text(document.get("task_checksum"), 400),
         agent_name=text(agent.get("name")),

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain, pairwise
 from urllib.parse import quote, quote_plus, urlsplit
 
+from boards.jobfiles.job import Job
 from boards.jobfiles.keys import REACH, Span, credential_spans, key_spans
 from boards.jobfiles.refusals import too_large
 from boards.jobfiles.values import NAME_LENGTH, Json, fingerprint, mapping, posix_path, sequence, storable, text
@@ -144,6 +145,11 @@ def _arguments(line: object) -> list[object]:
     words = line.split() if isinstance(line, str) else [word for word in sequence(line) if isinstance(word, str)]
     flags = [{flag: value} for flag, value in pairwise(words) if flag.startswith("--") and SENSITIVE_NAME.search(flag)]
     return [*flags, *(_SETTINGS_FLAG.sub("", word, count=1) for word in words if "=" in word)]
+
+
+def secrets_of(job: Job) -> list[str]:
+    folders = {"datasets": [{"path": path} for path in job.local_folders]}
+    return [*job.named_secrets, *private_values(job.config), *private_values(folders)]
 
 
 def private_values(config: Json) -> Iterator[str]:

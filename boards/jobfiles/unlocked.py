@@ -1,14 +1,17 @@
 """Identifies the tasks of a job that has no lock of its own, from what its trials say."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from boards.jobfiles.job import FoundTrial, LockedTask
-from boards.jobfiles.locks import DIGEST, task_name
-from boards.jobfiles.values import Json, mapping, posix_path, text
-from catalog.hashes import CHECKSUM, REDACTED, checksum_matches, is_usable_checksum
+from boards.jobfiles.locks import task_name
+from boards.jobfiles.values import Json, mapping, posix_path, sequence, text
+from catalog.hashes import CHECKSUM, REDACTED, hash_matches, is_usable_hash
 from catalog.identity import last_part
+
+_OF_A_TRIAL = re.compile(r".*timeout_multiplier|extra_instruction.*|environment|verifier|user_agent|install_only")
 
 
 def task_in(config: Json, result: Json) -> LockedTask | None:
@@ -18,10 +21,11 @@ def task_in(config: Json, result: Json) -> LockedTask | None:
     folder = "" if last_part(path) in (".", "..") else last_part(path)
     if not (name := package or folder or last_part(text(result.get("task_name")))):
         return None
-    ref, checksum = text(task.get("ref")), text(result.get("task_checksum"), 400)
+    ref, checksum = text(task.get("ref"), 400), text(result.get("task_checksum"), 400)
+    is_digest = ref.startswith("sha256:") and is_usable_hash(ref)
     return LockedTask(
         name=task_name(name),
-        digest=ref if DIGEST.fullmatch(ref) else CHECKSUM + checksum if is_usable_checksum(checksum) else "",
+        digest=ref if is_digest else CHECKSUM + checksum if is_usable_hash(checksum) else "",
         source=text(task.get("source") or result.get("source")),
         path=path,
         type="git" if task.get("git_url") else "package" if "/" in package else "local" if path else "",
@@ -29,6 +33,15 @@ def task_in(config: Json, result: Json) -> LockedTask | None:
         commit=text(task.get("git_commit_id"), 64),
         git_url=task["git_url"] if isinstance(task.get("git_url"), str) else "",
     )
+
+
+def settings_for(result: Json, job_config: Json) -> Json:
+    """Of a trial in a published copy that has kept only its result: the job's, with the agent that the result names."""
+    reported = mapping(result.get("agent_info"))
+    model = "/".join(filter(None, (text(mapping(reported.get("model_info")).get(key)) for key in ("provider", "name"))))
+    agents = sequence(job_config.get("agents"))
+    agent = agents[0] if len(agents) == 1 else {"name": reported.get("name"), "model_name": model or None}
+    return {key: value for key, value in job_config.items() if _OF_A_TRIAL.fullmatch(key)} | {"agent": agent}
 
 
 def with_agreed_tasks(found: Sequence[FoundTrial]) -> list[FoundTrial]:
@@ -48,10 +61,9 @@ def with_agreed_tasks(found: Sequence[FoundTrial]) -> list[FoundTrial]:
 
 
 def _strength(task: LockedTask) -> tuple[bool, int]:
-    return bool(DIGEST.fullmatch(task.digest)), len(task.digest.replace(REDACTED, ""))
+    return task.digest.startswith("sha256:"), len(task.digest.replace(REDACTED, ""))
 
 
 def _contradicts(digest: str, best: str) -> bool:
-    if digest.startswith(CHECKSUM) and best.startswith(CHECKSUM):
-        return not checksum_matches(digest.removeprefix(CHECKSUM), best.removeprefix(CHECKSUM))
-    return bool(DIGEST.fullmatch(digest)) and digest != best
+    is_of_one_kind = digest.partition(":")[0] == best.partition(":")[0]
+    return bool(digest) and is_of_one_kind and not hash_matches(digest, best)

@@ -61,7 +61,10 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="revision",
             name="kept_reasons",
-            field=models.JSONField(default=dict, help_text="By entry id, those taken over from the revision before."),
+            field=models.JSONField(
+                default=dict,
+                help_text="By entry id, the reasons that it took over. Once superseded, all that it hands on.",
+            ),
         ),
         migrations.AddField(
             model_name="revision",

@@ -116,7 +116,9 @@ class Revision(models.Model):
         max_length=64, blank=True, help_text="Of its own trials' rewards and errors."
     )
     files_fingerprint = models.CharField(max_length=64, blank=True, help_text="Empty until it is first needed.")
-    kept_reasons = models.JSONField(default=dict, help_text="By entry id, those taken over from the revision before.")
+    kept_reasons = models.JSONField(
+        default=dict, help_text="By entry id, the reasons that it took over. Once superseded, all that it hands on."
+    )
     scores = models.JSONField(help_text="Each entry's agent, model, dataset and score, as first computed.")
     settled_trials = models.JSONField(help_text="The trials that a later revision must keep.")
 

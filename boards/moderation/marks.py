@@ -5,7 +5,8 @@ from collections.abc import Collection
 from django.db.models import F, Q
 
 from boards import scoring
-from boards.models import Action, Decision, Entry, Job, Trial
+from boards.models import Action, Board, Decision, Entry, Job, Trial
+from boards.ranking import refresh_boards
 from boards.rows import set_figures
 
 
@@ -20,6 +21,17 @@ def mark_job(job: Job) -> None:
     job.entries.update(has_warning=decisions.in_force(Action.WARN).exists(), is_read=False)
     job.entries.filter(key__in=read).update(is_read=True)
     _void(job, set(decisions.in_force(Action.VOID).values_list("trial_key", flat=True)))
+
+
+def carry_decisions(job: Job, old: Board, new: Board) -> None:
+    """A job that the site moves out of an unreviewed dataset takes that dataset's Hide and Warn along."""
+    if old.digest and old.dataset_key != new.dataset_key and job.state != Job.State.DRAFT:
+        for decision in Decision.objects.notices().filter(dataset_key=old.dataset_key, job_key=""):
+            same = {"job_key": job.public_id, "action": decision.action, "reason": decision.reason}
+            if not Decision.objects.filter(is_undone=False, **same).exists():
+                Decision.objects.create(by=decision.by, **same)
+                mark_job(job)
+                refresh_boards(job.entries.values_list("board", flat=True))
 
 
 def _void(job: Job, keys: Collection[str]) -> None:

@@ -21,7 +21,8 @@ function addRow(job) {
 
 function show(job, words, link) {
   const status = job.row.querySelector("span");
-  status.replaceChildren(link ? Object.assign(document.createElement("a"), { href: link, textContent: words }) : words);
+  // In a new tab, since Back would not bring this list back.
+  status.replaceChildren(link ? Object.assign(document.createElement("a"), { href: link, target: "_blank", textContent: words }) : words);
 }
 
 function send(job, archive, isDraft) {

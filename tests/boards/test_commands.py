@@ -88,3 +88,9 @@ def test_an_oci_run_is_reproduced_with_its_registry_and_a_lock(owner, visitor):
     run = run_for_entry(entry)
     assert words(run.hbench)[4:7] == ["--registry", entry.detail.registry, "--lock-write"] and not run.harbor
     assert "--lock-write" in body(visitor.get(f"/entries/{entry.pk}/reproduce/"))
+
+
+@pytest.mark.parametrize("slug", ["shell-basics", "terminal-bench-2-1"])
+def test_no_quick_command_is_printed_where_hbench_could_get_no_draw(visitor, slug):
+    page = visitor.get(f"/boards/{slug}--quick/").text
+    assert "hbench run" not in page and "Draw tasks for a Harbor run" in page

@@ -4,6 +4,7 @@ import pytest
 
 from catalog.changes import changing_catalog
 from catalog.models import Dataset
+from tests.boards.views.test_moderation import decide
 from tests.conftest import body, codes
 from tests.jobs import SHELL_BASICS, TASKS, JobFiles, run_of
 from tests.registries.publishing import example_tasks
@@ -112,3 +113,37 @@ def test_an_import_that_finds_other_rewards_is_unbounded_until_the_maintainer_an
     assert answer(lowest_reward=0, highest_reward=10) == ("", False, ["reward-out-of-range"])
     assert answer(is_unbounded="on") == ("", False, [])
     assert '"reward_range": null' in manage("catalog", "export", "contest")
+
+
+@pytest.mark.parametrize("folder", ["/home/someone/private/my-clone/", "C:\\Users\\private\\my-clone\\"])
+def test_a_clones_path_is_hidden_without_a_config_too(owner, visitor, folder):
+    job = JobFiles.load("local-clone").without("config.json")
+    entry = owner.entry(job.edit_tasks(lambda task: task.update(path=task["path"].replace("../my-clone/", folder))))
+    lock = body(visitor.get(f"{entry.job.get_absolute_url()}files/lock.json"))
+    assert entry.board.slug == "shell-basics" and "[REDACTED]" in lock and "private" not in lock
+
+
+def test_an_hbench_job_without_its_lock_is_still_hbenchs(owner):
+    entry = owner.entry(JobFiles.load("hbench-checksums").without("lock.json", "manifest.json"))
+    assert (entry.job.runner, codes(entry)) == ("hbench", ["checksum-unchecked", "no-lock"])
+
+
+def test_a_redacted_ref_still_finds_a_package_that_has_no_checksums(owner):
+    job = JobFiles.load("hub-aider").without_locks()
+    task = job.result(0)["config"]["task"]
+    task["ref"] = f"{task['ref'][:20]}[REDACTED]{task['ref'][24:]}"
+    assert owner.entry(job).board.dataset_key == "aider-polyglot-hub"
+
+
+def test_a_job_that_the_catalog_moves_out_of_a_hidden_dataset_stays_hidden(owner, maintainer, manage, tmp_path):
+    entry = owner.entry("contest-v2")
+    for action in ("warn", "hide"):
+        decide(maintainer, f"board={entry.board.slug}", action)
+    manage("catalog", "add", "contest@2.0", "--from", example_tasks(tmp_path) / "contest-2.0")
+    entry.refresh_from_db()
+    assert (entry.board.slug, entry.standing, entry.has_warning, entry.board.n_entries) == (
+        "contest",
+        "hidden",
+        True,
+        0,
+    )

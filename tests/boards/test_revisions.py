@@ -4,6 +4,7 @@ import json
 from copy import deepcopy
 
 import pytest
+from django.core.files.storage import default_storage
 
 from boards.models import DeletedJob, Entry
 from tests.boards.checks.test_rerolls import retried
@@ -133,3 +134,43 @@ def test_entries_keep_their_links_when_a_key_becomes_a_variable(owner, visitor):
     assert {entry["model"]: entry["url"] for entry in after} == before
     assert [entry["status"] for entry in after] == ["ranked"] * 2
     assert "busiest-host" in body(visitor.get(trial))
+
+
+def test_an_upload_in_between_does_not_clear_a_reason(owner):
+    job = run_of("x/a")
+    owner.upload(longer_timeout(deepcopy(job)))
+    owner.upload(deepcopy(job).remove_trial(0))
+    assert codes(owner.entry(job)) == ["limits-changed"]
+
+
+@pytest.mark.parametrize("kind", ["unfinished", "started by itself"])
+def test_other_kinds_of_stray_can_be_taken_out_too(owner, kind):
+    job, stray = run_of("x/a"), run_of("x/a").result(0)
+    mixed = deepcopy(job)
+    if kind == "unfinished":
+        mixed.files["stray/config.json"] = stray["config"] | {"timeout_multiplier": 2}
+    else:
+        mixed.files["stray/result.json"] = stray | {"config": stray["config"] | {"job_id": None}}
+    assert "foreign-trials" in codes(owner.entry(mixed))
+    assert codes(owner.entry(job)) == []
+
+
+def test_the_advice_for_a_folder_that_a_resume_left_behind(owner):
+    job = run_of("x/a")
+    crashed = deepcopy(job)
+    crashed.files |= {"left/config.json": job.result(0)["config"], "left/result.json": b""}
+    entry = owner.entry(crashed)
+    assert "Delete the job here, and upload it without those folders" in entry.reasons[0]["message"]
+    owner.api.delete(f"/api/v1/jobs/{entry.job.public_id}")
+    assert codes(owner.entry(job)) == []
+
+
+def test_a_rebuild_passes_over_a_revision_that_newer_rules_refuse_and_keeps_its_secrets(owner, visitor, manage):
+    job = run_of("x/a").set_everywhere("agent.env.MY_KEY", "hunter2hunter2")
+    job.files["job.log"] = b"hunter2hunter2"
+    first = owner.entry(job).job.uploads.get()
+    entry = owner.entry(job.set_everywhere("agent.env.MY_KEY", "${MY_KEY}"))
+    with default_storage.open(first.archive_name, "ab") as archive:
+        archive.write(job.tar())
+    assert "Rebuilt 1 job" in manage("rebuild")
+    assert body(visitor.get(f"{entry.job.get_absolute_url()}files/job.log")) == "[REDACTED]"

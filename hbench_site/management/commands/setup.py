@@ -58,7 +58,7 @@ class Command(BaseCommand):
             self.stdout.write(f"Reading {count(len(jobs), 'stored job')} again, by this version's rules.")
             self.stdout.flush()
             for job, why in rebuild_jobs(jobs):
-                self.stderr.write(f"{job.public_id} keeps its old findings until `rebuild` can read it. {why}")
+                self.stderr.write(f"{job.public_id} cannot be read again, and keeps its old findings. {why}")
                 Job.objects.filter(pk=job.pk).update(rules_version=RULES_VERSION)
         settle_assumed_ranges()
 

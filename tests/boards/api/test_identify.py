@@ -38,6 +38,7 @@ def test_it_foretells_the_uploads_answer_and_stores_nothing(owner, visitor, name
 def test_a_lock_alone_finds_a_known_board_and_says_what_it_lacks_for_another(visitor):
     known = identify(visitor, lock=JobFiles.load().lock)
     assert (known.json()["entries"][0]["board"]["slug"], codes(known)) == ("shell-basics", [])
+    assert "if config.json asks for shell-basics@1.0" in known.json()["entries"][0]["assumption"]
     assert codes(identify(visitor, lock=JobFiles.load("contest-v2").lock))[-1] == "no-config"
 
 

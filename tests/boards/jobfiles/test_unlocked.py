@@ -99,3 +99,10 @@ def test_an_absurd_number_of_attempts_is_refused():
     job = small_job().without_locks()
     job.config["n_attempts"] = 10**30
     assert refusal(job).code == "too-large"
+
+
+def test_where_trials_have_no_settings_the_jobs_own_apply():
+    job = small_job().set_everywhere("timeout_multiplier", 4).without_locks()
+    for i, trial in enumerate(job.trials):
+        del job.result(i)["config"], job.files[f"{trial}/config.json"]
+    assert "timeout_multiplier = 4" in judge(job).findings["limits-changed"]
