@@ -31,7 +31,7 @@ def ingest(upload: Upload) -> None:
             # It reads archives, so it comes before the lock, and again if a like upload has landed meanwhile.
             files_fingerprint = revisions.fingerprint_files(upload, reading)
             with exclusive_write():
-                alike = list(revisions.lookalike_revisions(upload, reading).values_list("files_fingerprint", flat=True))
+                alike = list(revisions.with_equal_results(upload, reading).values_list("files_fingerprint", flat=True))
                 if alike and not (files_fingerprint and all(alike)):
                     continue
                 if waiting := Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).first():
@@ -103,10 +103,11 @@ def save_job(job: Job, reading: Reading, revision: Revision, earlier: Sequence[R
     remaining = {each.entry.pk for each in rows if each.entry.pk}
     Trial.objects.filter(entry__job=job).delete()
     job.entries.exclude(pk__in=remaining).delete()
+    same = revisions.same_results(revision, earlier)
     for each in rows:
         if not is_new:
             each.entry.findings += revision.kept_reasons.get(str(each.entry.pk), [])
-        elif same := revisions.same_results(revision, earlier):
+        elif same:
             each.entry.findings += revisions.reasons_to_keep(same, each.entry.pk, remaining)
         if reading.has_secrets:
             redact_entry(each, reading.secrets, current_catalog())

@@ -16,15 +16,15 @@ from boards.rows import EntryRows
 NOT_KEPT = ("foreign-trials", "nothing-graded", "no-main-reward")
 
 
-def lookalike_revisions(upload: Upload, reading: Reading) -> QuerySet[Revision]:
-    """Those with the very same results. Only their files can tell whether the upload is a duplicate."""
+def with_equal_results(upload: Upload, reading: Reading) -> QuerySet[Revision]:
+    """The revisions with the very same result.json files. Only their other files can show a duplicate."""
     own = Revision.objects.filter(job__public_id=reading.source.id, job__owner=upload.owner_id)
     return own.filter(fingerprint=reading.fingerprint).exclude(upload=upload)
 
 
 def fingerprint_files(upload: Upload, reading: Reading) -> str:
     """Fingerprint the files of those revisions, and return the upload's own. Few uploads need this second reading."""
-    if not (revisions := list(lookalike_revisions(upload, reading).select_related("upload"))):
+    if not (revisions := list(with_equal_results(upload, reading).select_related("upload"))):
         return ""
     for revision in (revision for revision in revisions if not revision.files_fingerprint):
         Revision.objects.filter(pk=revision.pk).update(files_fingerprint=read_files_fingerprint(revision.upload))

@@ -26,7 +26,7 @@ class KnownRelease:
 
     @property
     def short_ref(self) -> str:
-        return reference(self.name, shown_version(self.version))
+        return short_reference(self.name, self.version)
 
     def has_checksum(self, task: str, checksum: str) -> bool:
         """Either runner's will do."""
@@ -135,6 +135,10 @@ def reference(name: str, version: str) -> str:
     return f"{name}@{version}" if version else name
 
 
+def short_reference(name: str, version: str) -> str:
+    return reference(name, shown_version(version))
+
+
 def named_releases(name: str, version: str, catalog: Catalog) -> list[tuple[KnownDataset, KnownRelease]]:
     """The releases that `name@version` may mean. Without a version, that is all of the name."""
     return [
@@ -149,7 +153,7 @@ def identify(claim: Claim, catalog: Catalog) -> Identity:
     if known := (_by_name if claim.by_name else _by_digests)(claim, catalog):
         return known
     parts = repr((claim.name, claim.version, claim.digest, claim.registry.key)).encode()
-    label = f"{reference(claim.name, shown_version(claim.version))} ({claim.registry.host})"
+    label = f"{short_reference(claim.name, claim.version)} ({claim.registry.host})"
     return Identity("unreviewed--" + hashlib.sha256(parts).hexdigest(), label)
 
 

@@ -53,7 +53,13 @@ class Rerolls:
         return max(int(amount(mapping(self.job.summary.get("stats")).get("n_retries")) or 0), len(self.job.retries))
 
     @cached_property
+    def errors(self) -> str:
+        return few((error for retry in self.job.retries for error in retry.errors), 6) or "errors"
+
+    @cached_property
     def dropped(self) -> dict[str | None, list[str]]:
+        if not self.settled_before:
+            return {}
         kept, keys = settled_trials(self.job), {entry.key for entry in self.job.entries}
         dropped: dict[str | None, list[str]] = {}
         for mark, (key, name) in self.settled_before.items():
@@ -73,10 +79,9 @@ class Rerolls:
         if why := self._why_rerolled(entry):
             yield finding("rerolled", why)
         if self.n_retries:
-            errors = few((error for retry in self.job.retries for error in retry.errors), 6) or "errors"
             yield finding(
                 "retries",
-                f"The runner made {count(self.n_retries, 'retry', 'retries')} after {errors}, and keeps only "
+                f"The runner made {count(self.n_retries, 'retry', 'retries')} after {self.errors}, and keeps only "
                 "each trial's last try.",
             )
 

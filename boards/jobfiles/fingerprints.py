@@ -1,12 +1,11 @@
 """What makes two uploads of a job the same: in their results, and in their files."""
 
-import hashlib
 import json
 
 from boards.jobfiles.folder import Folder
 from boards.jobfiles.job import Job
 from boards.jobfiles.refusals import Limits
-from boards.jobfiles.values import fingerprint
+from boards.jobfiles.values import fingerprint, sha256_of
 
 
 def outcomes_fingerprint(job: Job) -> str:
@@ -29,10 +28,7 @@ def files_fingerprint(folder: Folder, limits: Limits) -> str:
         chunks = folder.chunks(path)
         if path.endswith(".json") and file.size <= limit:
             chunks = [_reformatted(b"".join(chunks))]
-        digest = hashlib.sha256()
-        for chunk in chunks:
-            digest.update(chunk)
-        hashes[path] = digest.hexdigest()
+        hashes[path] = sha256_of(chunks)
     return fingerprint(hashes)
 
 

@@ -1,11 +1,9 @@
 """Compares a job with the manifest.json that hbench wrote for it."""
 
-import hashlib
-
 from boards.jobfiles.archive import is_climbing_artifact, is_ignored
 from boards.jobfiles.folder import Folder
 from boards.jobfiles.refusals import Limits, Refusal
-from boards.jobfiles.values import posix_path, text
+from boards.jobfiles.values import posix_path, sha256_of, text
 from registries.wording import few
 
 JOB_FILES = {"config.json", "lock.json", "result.json", "job.log", "trials.json"}
@@ -46,10 +44,7 @@ def _differs(folder: Folder, path: str, expected: object) -> bool:
     if path in folder.links:
         # A device is never opened, so it can be neither compared nor used.
         return folder.links[path] is not None and expected != f"link:{folder.links[path]}"
-    digest = hashlib.sha256()
-    for chunk in folder.chunks(path):
-        digest.update(chunk)
-    return expected != f"sha256:{digest.hexdigest()}"
+    return expected != f"sha256:{sha256_of(folder.chunks(path))}"
 
 
 def _mismatch(how: str) -> Refusal:

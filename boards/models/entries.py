@@ -10,7 +10,7 @@ from boards.checks.findings import UNRANKING, Finding
 from boards.models.boards import Board
 from boards.models.jobs import Job
 from boards.scoring import TaskResult
-from catalog.identity import Claim, reference, shown_version
+from catalog.identity import Claim, short_reference, shown_version
 from registries.addresses import RegistryAddress
 
 
@@ -141,7 +141,7 @@ class Entry(models.Model):
     @property
     def shown_release(self) -> str:
         name, _, version = self.release.rpartition("@")
-        return reference(name, shown_version(version))
+        return short_reference(name, version)
 
     @property
     def lacks_lock(self) -> bool:

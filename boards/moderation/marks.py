@@ -25,13 +25,16 @@ def mark_job(job: Job) -> None:
 
 def carry_decisions(job: Job, old: Board, new: Board) -> None:
     """A job that the site moves out of an unreviewed dataset takes that dataset's Hide and Warn along."""
-    if old.digest and old.dataset_key != new.dataset_key and job.state != Job.State.DRAFT:
-        for decision in Decision.objects.notices().filter(dataset_key=old.dataset_key, job_key=""):
-            same = {"job_key": job.public_id, "action": decision.action, "reason": decision.reason}
-            if not Decision.objects.filter(is_undone=False, **same).exists():
-                Decision.objects.create(by=decision.by, **same)
-                mark_job(job)
-                refresh_boards(job.entries.values_list("board", flat=True))
+    if not old.digest or old.dataset_key == new.dataset_key or job.state == Job.State.DRAFT:
+        return
+    copies = []
+    for decision in Decision.objects.notices().filter(dataset_key=old.dataset_key, job_key=""):
+        same = {"job_key": job.public_id, "action": decision.action, "reason": decision.reason}
+        if not Decision.objects.filter(is_undone=False, **same).exists():
+            copies.append(Decision.objects.create(by=decision.by, **same))
+    if copies:
+        mark_job(job)
+        refresh_boards(job.entries.values_list("board", flat=True))
 
 
 def _void(job: Job, keys: Collection[str]) -> None:

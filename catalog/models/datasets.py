@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 from django.urls import reverse
 from simple_history.models import HistoricalRecords
 
-from catalog.identity import reference, shown_version
+from catalog.identity import short_reference, shown_version
 from registries.addresses import HARBOR_HUB, RegistryAddress, registry_address
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ class Release(models.Model):
 
     @property
     def short_ref(self) -> str:
-        return reference(self.name, self.shown_version)
+        return short_reference(self.name, self.version)
 
     @property
     def address(self) -> RegistryAddress:
