@@ -31,8 +31,8 @@ def fill(n_entries):
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
+    from boards.leaderboard.ranking import refresh_boards
     from boards.models import Entry, Trial
-    from boards.ranking import refresh_boards
     from catalog.changes import exclusive_write
 
     entry, dice = Entry.objects.get(), random.Random(0)

@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from boards.featuring import feature
+from boards.leaderboard.featured import feature
 from boards.models import Board
 
 

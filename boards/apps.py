@@ -6,8 +6,8 @@ class BoardsConfig(AppConfig):
     name = "boards"
 
     def ready(self) -> None:
-        from boards.placing import follow_catalog, show_assessment, unfeature_boards
-        from boards.reward_ranges import settle_assumed_ranges
+        from boards.leaderboard.placement import follow_catalog, show_assessment, unfeature_boards
+        from boards.leaderboard.reward_ranges import settle_assumed_ranges
         from catalog.changes import catalog_changed
 
         catalog_changed.connect(follow_catalog)

@@ -13,11 +13,11 @@ from django.db.models import F, Q
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from boards.ingest import ingest
+from boards.ingest.rebuild import rebuild_job
+from boards.ingest.save import ingest
 from boards.jobfiles.refusals import Refusal
 from boards.models import Job, Upload
 from boards.outages import outage_in
-from boards.rebuilding import rebuild_job
 from catalog.leases import kept_alive, lease_expired
 
 logger = logging.getLogger(__name__)

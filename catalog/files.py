@@ -13,7 +13,7 @@ from jsonschema.exceptions import best_match
 from catalog.models import Dataset, Release, Subset, Task, TaskHash
 from catalog.quick import HALF
 from registries.published import HASHES
-from registries.wording import few
+from wording import few
 
 Document = dict[str, Any]
 DATASET_FIELDS = ("title", "description", "homepage", "known_issues")

@@ -27,7 +27,7 @@ from registries.addresses import HARBOR_HUB
 from registries.equivalence import differences
 from registries.published import PublishedDataset, RegistryError, Source
 from registries.sources import open_source
-from registries.wording import count
+from wording import count
 
 # Called with the release that is being read, the number of its tasks read so far, and their total.
 Progress = Callable[[str, int, int], None]

@@ -13,7 +13,7 @@ from catalog.importing import Progress, catalog_document
 from catalog.models import Dataset, Drift, Release
 from registries.published import PublishedDataset, RegistryError
 from registries.sources import open_source
-from registries.wording import count, few
+from wording import count, few
 
 
 class Outcome(NamedTuple):

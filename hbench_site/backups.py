@@ -17,9 +17,9 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from tqdm import tqdm
 
-from boards.packs import stored_names, wanted_names
+from boards.jobs.storage import stored_names, wanted_names
 from hbench_site.models import User
-from registries.wording import few
+from wording import few
 
 DUMPS = {"sqlite": "database.sqlite3", "postgresql": "database.pgdump"}
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from allauth.account.models import EmailAddress
 from django.core.files import File
 
-from boards.featuring import feature_full_board
+from boards.leaderboard.featured import feature_full_board
 from boards.management.accounts import account_named
 from boards.tasks import process_upload
-from boards.uploads import store_upload
+from boards.uploads.store import store_upload
 from catalog.changes import changing_catalog
 from catalog.files import load_dataset, parse_catalog_file
 from hbench_site.models import User

@@ -121,7 +121,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": [
-                "boards.templatetags.figures",
+                "boards.templatetags.formatting",
                 "boards.templatetags.paging",
                 "boards.templatetags.trials",
                 "catalog.templatetags.catalog_banners",

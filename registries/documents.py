@@ -15,7 +15,7 @@ from jsonschema.exceptions import best_match
 from registries import limits
 from registries.errors import NotFound
 from registries.published import RegistryError
-from registries.wording import few, size
+from wording import few, size
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 

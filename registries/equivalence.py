@@ -6,7 +6,7 @@ from registries.errors import printable
 from registries.images import Images, parse_image
 from registries.published import PublishedDataset, PublishedTask, RegistryError
 from registries.tasks import PACKAGED_FOLDERS
-from registries.wording import few
+from wording import few
 
 
 def differences(known: PublishedDataset, candidate: PublishedDataset) -> list[str]:

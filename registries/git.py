@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from registries import limits
 from registries.published import RegistryError
 from registries.unpacking import scratch_folder
-from registries.wording import size
+from wording import size
 
 # Of the machine's configuration, only how to reach a host is taken over.
 _ROUTING = r"^(url\..*\.insteadof|http\.(.*\.)?(proxy|sslcainfo|sslcapath)|safe\.directory)$"

@@ -14,7 +14,7 @@ from registries.oci_repositories import DIGEST, HOST, NAME, Layout, RemoteReposi
 from registries.published import Listing, Progress, PublishedDataset, PublishedTask, RegistryError
 from registries.tasks import read_task
 from registries.unpacking import unpacked_tar
-from registries.wording import size
+from wording import size
 
 DATASET = "application/vnd.hbench.dataset.v1"
 DATASET_CONFIG = "application/vnd.hbench.dataset.config.v1+json"

@@ -17,7 +17,7 @@ from registries import limits, web
 from registries.documents import parse, read_file
 from registries.errors import NotFound, reading
 from registries.published import RegistryError
-from registries.wording import size
+from wording import size
 
 MANIFEST_TYPES = (
     "application/vnd.oci.image.manifest.v1+json",

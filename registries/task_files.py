@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 from registries import limits
 from registries.documents import read_file
 from registries.published import RegistryError
-from registries.wording import size
+from wording import size
 
 HARBOR_IGNORE = ".harborignore"
 _TAKES_IGNORE_RULES = re.compile(r"(steps/[^/]+/)?(tests|solution)/")

@@ -14,7 +14,7 @@ from requests.adapters import HTTPAdapter
 from registries import limits
 from registries.errors import NotFound, Unreachable
 from registries.published import RegistryError
-from registries.wording import size
+from wording import size
 
 
 def is_loopback(url: str) -> bool:

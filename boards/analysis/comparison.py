@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from boards.analysis.paired import Difference, difference
 from boards.checks.errors import Cause, cause_of
 from boards.models import Entry, EntryDetail
 from boards.scoring import mean
-from registries.wording import few
+from boards.stats.paired import Difference, difference
+from wording import few
 
 FEWEST, MOST = 2, 5
 USAGE = ("cost_usd", "input_tokens", "cache_tokens", "output_tokens", "seconds", "n_steps")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from boards.analysis.charts import Axis, amount_axis, linear_axis, pareto_frontier
-from boards.figures import dollars, plain, score, tenths
+from boards.formatting import dollars, plain, score, tenths
 from boards.models import Entry
 
 Ticks = list[tuple[float, str]]

@@ -7,7 +7,7 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from boards.api.answers import refusal_answer, refusal_status
+from boards.api.responses import refusal_answer, refusal_status
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import storable
 

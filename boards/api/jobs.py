@@ -9,11 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from boards import owning
-from boards.api.answers import job_answer
+from boards.access.lookups import find_job, find_own_job, origin_of
 from boards.api.parsing import JsonObject
+from boards.api.responses import job_answer
 from boards.api.serializers import ErrorSerializer, JobAnswerSerializer
-from boards.lookups import find_job, find_own_job, origin_of
+from boards.jobs import actions
 from boards.models import Job
 
 REFUSALS: dict[Any, Any] = dict.fromkeys((400, 401, 403, 404, 413), ErrorSerializer)
@@ -24,7 +24,7 @@ class JobChangeSerializer(s.ModelSerializer[Job]):
 
     class Meta:
         model = Job
-        fields = ["state", *owning.DESCRIPTION]
+        fields = ["state", *actions.DESCRIPTION]
 
 
 class JobDetail(APIView):
@@ -41,13 +41,13 @@ class JobDetail(APIView):
         """Publish, withdraw or describe one of your jobs."""
         job = find_own_job(request, id)
         (change := JobChangeSerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
-        owning.describe(job, change.validated_data)
+        actions.describe(job, change.validated_data)
         if "state" in change.validated_data:
-            owning.set_state(job, change.validated_data["state"])
+            actions.set_state(job, change.validated_data["state"])
         return Response(job_answer(job, request.user, origin_of(request)))
 
     @extend_schema(responses={204: None} | REFUSALS)
     def delete(self, request: Request, id: str) -> Response:
         """Delete one of your jobs, with all of its revisions and files."""
-        owning.delete_jobs(Job.objects.filter(pk=find_own_job(request, id).pk))
+        actions.delete_jobs(Job.objects.filter(pk=find_own_job(request, id).pk))
         return Response(status=204)

@@ -6,7 +6,7 @@ from rest_framework.parsers import BaseParser
 
 from boards.jobfiles.refusals import too_large
 from boards.jobfiles.values import parse_object
-from registries.wording import size
+from wording import size
 
 LARGEST_BODY = 4 * 2**20
 

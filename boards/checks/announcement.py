@@ -8,7 +8,7 @@ from boards.checks.findings import Finding, finding
 from boards.jobfiles.announcement import AnnouncedAgent, AnnouncedDataset, Announcement, read_announcement
 from boards.jobfiles.job import Job, JobEntry
 from catalog.identity import last_part, reference
-from registries.wording import few
+from wording import few
 
 # hbench's check-in leaves these out or masks them, so they would always differ from config.json.
 _UNSENT_KWARGS = re.compile("prompt_template_path|base_url|api_base|endpoint|_host$", re.IGNORECASE)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from boards.checks.findings import Finding, finding
 from catalog.identity import Catalog, Claim, Identity, KnownDataset, KnownRelease
 from catalog.lookalikes import Likeness, Lookalike, find_lookalike, incomplete_release
-from registries.wording import count, few
+from wording import count, few
 
 CATALOG_CODES = {"checksum-mismatch", "checksum-unchecked", "catalog-incomplete", "lookalike", "reward-out-of-range"}
 LINE_ENDINGS_HINT = (

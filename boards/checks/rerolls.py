@@ -8,7 +8,7 @@ from boards.checks.errors import ENDS_AN_ATTEMPT, ONLY_IN_HBENCH
 from boards.checks.findings import Finding, finding
 from boards.jobfiles.job import Job, JobEntry, Result, Retry
 from boards.jobfiles.values import Json, amount, fingerprint, mapping, sequence
-from registries.wording import count, few
+from wording import count, few
 
 # By hash, the entry key and name of each trial that a later upload must keep. Both are empty after a deletion.
 SettledTrials = Mapping[str, tuple[str, str]]

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from boards.checks.findings import Finding, finding
 from boards.jobfiles.job import Job
-from registries.wording import few
+from wording import few
 
 
 def check_secrets(job: Job) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from boards.checks.findings import Finding, finding
 from boards.jobfiles.job import Job, JobEntry, Settings
 from boards.jobfiles.values import Json, mapping, number, text
-from registries.wording import few
+from wording import few
 
 _RESOURCE_OVERRIDE = re.compile(r"override_(cpus?|memory|storage|gpus?|tpus?)(_\w+)?")
 

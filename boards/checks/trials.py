@@ -13,7 +13,7 @@ from boards.jobfiles.announcement import Announcement
 from boards.jobfiles.job import Job, JobEntry, Trial
 from boards.jobfiles.values import amount, mapping, number, sequence
 from catalog.hashes import REDACTED, fits
-from registries.wording import count, few
+from wording import count, few
 
 TOLERANCE = 0.0005
 

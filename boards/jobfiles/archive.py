@@ -14,7 +14,7 @@ from typing import IO, Any, Self, cast
 from boards.jobfiles import compression
 from boards.jobfiles.refusals import Limits, Refusal, too_large
 from boards.jobfiles.values import text
-from registries.wording import count, size
+from wording import count, size
 
 CHUNK = 2**20
 LONGEST_PATH = 4096

@@ -20,7 +20,7 @@ from registries.addresses import (
     registry_address,
     repository_address,
 )
-from registries.wording import few
+from wording import few
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from boards.jobfiles.job import Agent, FoundTrial, JobEntry, LockedTask, Trial, 
 from boards.jobfiles.locks import check_trial_count
 from boards.jobfiles.refusals import Limits, Refusal, too_large
 from boards.jobfiles.values import Json, fingerprint, sequence
-from registries.wording import count
+from wording import count
 
 
 @dataclass

@@ -12,7 +12,7 @@ from boards.jobfiles.pack import PackedFile, PackWriter
 from boards.jobfiles.refusals import Limits, Refusal, too_large
 from boards.jobfiles.trajectory_files import TrajectoryFile, first_files, follow, parse_trajectory
 from boards.jobfiles.values import Json, parse_object, text
-from registries.wording import few, size
+from wording import few, size
 
 TRIAL_MARKS = ("config.json", "result.json")
 READ_LATER = (*TRIAL_MARKS, "lock.json")

@@ -11,7 +11,7 @@ from boards.jobfiles.validation import bad_file, schema_fault
 from boards.jobfiles.values import Json, mapping, posix_path, text, without_nulls
 from catalog.hashes import REDACTED
 from catalog.identity import last_part
-from registries.wording import count
+from wording import count
 
 _PARTICULAR = {"task", "trial_name", "trials_dir", "job_id", "schema_version"}
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")

@@ -4,7 +4,7 @@ from boards.jobfiles.archive import is_climbing_artifact, is_ignored
 from boards.jobfiles.folder import Folder
 from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.values import posix_path, sha256_of, text
-from registries.wording import few
+from wording import few
 
 JOB_FILES = {"config.json", "lock.json", "result.json", "job.log", "trials.json"}
 WRITTEN_LATER = {"analysis.json", "analysis.md"}

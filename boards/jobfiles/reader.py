@@ -20,7 +20,7 @@ from boards.jobfiles.secrets import secrets_named_in
 from boards.jobfiles.unlocked import settings_for, task_in, with_agreed_tasks
 from boards.jobfiles.validation import bad_file, parse_job_file
 from boards.jobfiles.values import Json, fingerprint, mapping, text
-from registries.wording import few
+from wording import few
 
 MOST_RETRIES = 1_000_000
 

@@ -48,7 +48,7 @@ class Board(models.Model):
 
     moved_to = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="moved_from")
 
-    # Kept by `boards.ranking`, so that no page counts entries.
+    # Kept by `boards.leaderboard.ranking`, so that no page counts entries.
     n_entries = models.PositiveIntegerField(default=0)
     n_ranked = models.PositiveIntegerField(default=0)
     leader_id = models.PositiveBigIntegerField(null=True, blank=True)

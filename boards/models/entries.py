@@ -4,12 +4,12 @@ from typing import Self
 from django.db import models
 from django.urls import reverse
 
-from boards.analysis.paired import threshold
 from boards.checks.errors import Cause, cause_of
 from boards.checks.findings import UNRANKING, Finding
 from boards.models.boards import Board
 from boards.models.jobs import Job
 from boards.scoring import TaskResult
+from boards.stats.paired import threshold
 from catalog.identity import Claim, short_reference, shown_version
 from registries.addresses import RegistryAddress
 
@@ -83,13 +83,13 @@ class Entry(models.Model):
     fixed_score = models.FloatField(null=True, help_text="On the fixed half of a quick set.")
     drawn_score = models.FloatField(null=True, help_text="On the drawn half of a quick set.")
 
-    # Kept by `boards.moderation.marks`.
+    # Kept by `boards.leaderboard.decisions`.
     has_warning = models.BooleanField(default=False)
     is_read = models.BooleanField(default=False)
     n_voided = models.PositiveIntegerField(default=0)
     unvoided_score = models.FloatField(null=True, help_text="What its score would be if no trial were voided.")
 
-    # Kept by `boards.ranking`.
+    # Kept by `boards.leaderboard.ranking`.
     section = models.PositiveSmallIntegerField(choices=Section, default=Section.NOT_PUBLIC)
     rank = models.PositiveIntegerField(null=True)
     n_runs = models.PositiveIntegerField(default=1)

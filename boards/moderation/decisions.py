@@ -7,11 +7,11 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from kombu.exceptions import OperationalError
 
-from boards.figures import score
+from boards.formatting import score
+from boards.leaderboard.decisions import mark_job
+from boards.leaderboard.ranking import refresh_boards
 from boards.models import Action, Board, Decision, Entry, Job, Report
-from boards.moderation.marks import mark_job
 from boards.moderation.subjects import Subject, keys_of
-from boards.ranking import refresh_boards
 from boards.tasks import read_again
 from catalog.changes import exclusive_write
 

@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from boards.lookups import find_board, find_entry, find_job
+from boards.access.lookups import find_board, find_entry, find_job
+from boards.access.visibility import Reader, visible_boards, visible_jobs
 from boards.models import Board, Entry, Job, Trial
 from boards.models.moderation import About
-from boards.visibility import Reader, visible_boards, visible_jobs
 
 KEYS = ("dataset_key", "job_key", "entry_key", "trial_key")
 

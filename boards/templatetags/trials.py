@@ -8,11 +8,11 @@ from django.utils.html import escape, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from boards.analysis.charts import shade
+from boards.analysis.task_results import TaskRow
 from boards.checks.errors import ENDS_AN_ATTEMPT
-from boards.figures import score_text
+from boards.formatting import score_text
 from boards.models import Entry
 from boards.scoring import TaskResult
-from boards.task_results import TaskRow
 
 register = template.Library()
 MOST_CHIPS = 200

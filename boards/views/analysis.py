@@ -10,9 +10,9 @@ from django.shortcuts import render
 from boards.analysis.breakdown import group_scores, task_groups
 from boards.analysis.charts import strip_paths
 from boards.analysis.plots import cost_plot, steps_plot
+from boards.analysis.task_results import task_rows
 from boards.analysis.tasks import FLAGS, task_summaries
 from boards.models import Board, EntryDetail, Section
-from boards.task_results import task_rows
 from boards.views.board import Filtered, board_frame, board_page, filtered_entries
 from boards.views.paging import page_of, render_page
 from catalog.identity import last_part

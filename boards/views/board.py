@@ -9,9 +9,9 @@ from django.utils.functional import SimpleLazyObject
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
-from boards.commands import best_release, run_for_board
-from boards.filters import RUNNERS, STATUSES, EntryFilter
-from boards.lookups import find_board, origin_of
+from boards.access.lookups import find_board, origin_of
+from boards.leaderboard.filters import RUNNERS, STATUSES, EntryFilter
+from boards.leaderboard.run_commands import best_release, run_for_board
 from boards.models import Board, Decision, Section
 from boards.models.entries import EntryQuerySet
 from boards.views.paging import page_of, render_page

@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from boards.evidence import evidence_by_item
-from boards.lookups import find_dataset, signed_in
+from boards.access.lookups import find_dataset, signed_in
+from boards.access.visibility import is_maintainer
+from boards.analysis.evidence import evidence_by_item
 from boards.views.guards import form_page, maintainers_only, posted
 from boards.views.paging import render_page
-from boards.visibility import is_maintainer
 from catalog import checklist
 from catalog.assessment_form import AssessmentForm
 from catalog.models import Assessment, Dataset

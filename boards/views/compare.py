@@ -6,10 +6,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from boards.access.lookups import find_entry
 from boards.analysis.comparison import MOST, Comparison, Incomparable
-from boards.lookups import find_entry
+from boards.analysis.task_results import task_rows
 from boards.models import Board, Entry, Section
-from boards.task_results import task_rows
 from boards.views.paging import page_of
 
 OFFERED_BOARDS = 6

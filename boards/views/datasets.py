@@ -3,10 +3,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from boards.lookups import find_dataset
+from boards.access.lookups import find_dataset
+from boards.access.visibility import visible_datasets
 from boards.models import Board, Decision
 from boards.views.paging import page_of, render_page
-from boards.visibility import visible_datasets
 from catalog.changes import current_catalog
 from catalog.lookalikes import namesakes
 from catalog.models import Release, TaskHash

@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.views.decorators.http import require_http_methods
 
-from boards.visibility import is_maintainer
+from boards.access.visibility import is_maintainer
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 

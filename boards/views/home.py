@@ -3,11 +3,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from boards.commands import best_release, run_for_board
-from boards.lookups import origin_of
+from boards.access.lookups import origin_of
+from boards.access.visibility import visible_jobs
+from boards.leaderboard.run_commands import best_release, run_for_board
 from boards.models import Board, Entry
 from boards.views.paging import page_of, render_page
-from boards.visibility import visible_jobs
 
 LEADERS = 3
 RECENT_JOBS = 8

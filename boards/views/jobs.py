@@ -6,13 +6,13 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
+from boards.access.lookups import find_entry, find_job
+from boards.access.visibility import may_see_originals, visible_entries
 from boards.analysis.plots import history_plot
-from boards.commands import run_for_entry, settings_left_out
-from boards.lookups import find_entry, find_job
+from boards.analysis.task_results import task_page
+from boards.leaderboard.run_commands import run_for_entry, settings_left_out
 from boards.models import Decision, Entry, EntryDetail, Job, Section
-from boards.task_results import task_page
 from boards.views.paging import page_of, render_page, wants_partial
-from boards.visibility import may_see_originals, visible_entries
 
 # A job with more entries than this links to each one's results by task.
 ENTRIES_WITH_TASKS = 4

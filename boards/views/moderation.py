@@ -8,16 +8,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from boards.allowances import spend
+from boards.access.lookups import signed_in
+from boards.access.rate_limits import spend
+from boards.access.visibility import is_maintainer, visible_boards, visible_jobs
 from boards.jobfiles.secrets import Secrets
-from boards.lookups import signed_in
 from boards.models import Action, Decision, Report
-from boards.moderation import decisions, letters
+from boards.moderation import decisions, emails
 from boards.moderation.forms import DecisionForm, ReasonForm, ReplyForm, ReportForm
 from boards.moderation.subjects import subject_in, subject_of
 from boards.views.guards import form_page, maintainers_only, posted
 from boards.views.paging import page_of
-from boards.visibility import is_maintainer, visible_boards, visible_jobs
 
 
 @form_page
@@ -92,16 +92,16 @@ def reply(request: HttpRequest, decision_id: int) -> HttpResponse:
         return _decision_page(request, decision, reply_form=form)
     spend(request, "replies")
     text = Secrets().hide(form.cleaned_data["text"])
-    letters.tell_of_reply(decision.replies.create(author=signed_in(request), text=text))
+    emails.tell_of_reply(decision.replies.create(author=signed_in(request), text=text))
     return redirect(decision)
 
 
 def _may_reply(request: HttpRequest, decision: Decision) -> bool:
-    return bool(decision.job_key) and (is_maintainer(request.user) or request.user in letters.parties(decision))
+    return bool(decision.job_key) and (is_maintainer(request.user) or request.user in emails.parties(decision))
 
 
 def _told(request: HttpRequest, decision: Decision) -> HttpResponse:
-    if not letters.tell_owners(decision):
+    if not emails.tell_owners(decision):
         messages.warning(request, "The decision holds, but the mail to the job's owner could not be sent.")
     return redirect(decision)
 

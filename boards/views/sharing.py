@@ -9,9 +9,9 @@ from django.utils.html import escape
 from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
 
-from boards import exports
-from boards.figures import score, summary
-from boards.lookups import find_entry, origin_of
+from boards.access.lookups import find_entry, origin_of
+from boards.api import exports
+from boards.formatting import score, summary
 from boards.models import Board
 from boards.views.board import board_page, filtered_entries
 

@@ -13,12 +13,12 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from boards.lookups import find_job, find_trial
+from boards.access.lookups import find_job, find_trial
+from boards.access.visibility import may_see_originals
+from boards.jobs.storage import Pack
+from boards.jobs.trial_files import TrialFiles
 from boards.models import Action, Decision, Job
-from boards.packs import Pack
-from boards.trial_files import TrialFiles
 from boards.views.paging import page_of, render_page, wants_partial
-from boards.visibility import may_see_originals
 
 View = Callable[..., HttpResponseBase]
 inert: Callable[[View], View] = csp({"default-src": ["'none'"], "sandbox": True, "frame-ancestors": ["'none'"]})

@@ -7,13 +7,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods, require_safe
 
-from boards.api.answers import refusal_status
+from boards.access.lookups import signed_in
+from boards.api.responses import refusal_status
 from boards.jobfiles.refusals import Refusal
-from boards.lookups import signed_in
 from boards.models import Upload
-from boards.receiving import declared_length, receive_upload, refusing_io_errors
-from boards.uploads import submit_and_wait
-from registries.wording import size
+from boards.uploads.receive import declared_length, receive_upload, refusing_io_errors
+from boards.uploads.store import submit_and_wait
+from wording import size
 
 
 # The CSRF check reads the whole form, so it comes only after the checks of account and size.

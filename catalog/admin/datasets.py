@@ -15,7 +15,7 @@ from catalog.admin.forms import DatasetForm, ReleaseForm, SubsetForm, TaskForm
 from catalog.admin.runs import start_run
 from catalog.changes import changing_catalog
 from catalog.models import Dataset, Release, Subset, Task, TaskHash
-from registries.wording import count, few
+from wording import count, few
 
 REWARD_FIELDS = ["lowest_reward", "highest_reward", "is_unbounded"]
 

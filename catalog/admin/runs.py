@@ -18,7 +18,7 @@ from catalog.files import CatalogError
 from catalog.models import CatalogRun, Drift
 from catalog.syncing import accept_drift, releases_to_fill
 from catalog.tasks import enqueue
-from registries.wording import few
+from wording import few
 
 
 def start_run(

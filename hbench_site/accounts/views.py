@@ -13,10 +13,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from boards.lookups import signed_in
+from boards.access.lookups import signed_in
+from boards.jobs.actions import delete_account
 from boards.models import Entry
-from boards.owning import delete_account
-from boards.uploads import stored_bytes
+from boards.uploads.store import stored_bytes
 from boards.views.guards import form_page, posted
 from boards.views.paging import page_of
 from hbench_site.accounts.tokens import create_token

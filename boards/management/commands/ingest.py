@@ -12,14 +12,14 @@ from django.core.files import File
 from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
-from boards.api.answers import refusal_answer, upload_answer
-from boards.figures import score_text
+from boards.api.responses import refusal_answer, upload_answer
+from boards.formatting import score_text
+from boards.ingest.read import archive_read
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import parse_object
 from boards.management.accounts import account_named
-from boards.reading import archive_read
 from boards.tasks import process_upload
-from boards.uploads import store_upload
+from boards.uploads.store import store_upload
 
 if TYPE_CHECKING:
     from hbench_site.models import User

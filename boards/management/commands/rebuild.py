@@ -3,12 +3,12 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
+from boards.ingest.rebuild import rebuild_jobs
+from boards.leaderboard.placement import follow_catalog
 from boards.models import Job, Upload
-from boards.placing import follow_catalog
-from boards.rebuilding import rebuild_jobs
 from boards.tasks import process_upload
 from catalog.changes import current_catalog, exclusive_write
-from registries.wording import count
+from wording import count
 
 
 class Command(BaseCommand):

@@ -4,7 +4,7 @@ from django.core.files.storage import default_storage
 from django.core.management.base import BaseCommand, CommandParser
 from django.utils import timezone
 
-from boards.packs import stored_names, wanted_names
+from boards.jobs.storage import stored_names, wanted_names
 from boards.tasks import PATIENCE
 
 

@@ -8,7 +8,7 @@ from registries.addresses import HBENCH_REGISTRY
 from registries.errors import printable
 from registries.published import Listing, RegistryError
 from registries.sources import open_source
-from registries.wording import count
+from wording import count
 
 
 class Command(BaseCommand):

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from hbench_site.backups import back_up
-from registries.wording import count
+from wording import count
 
 
 class Command(BaseCommand):

@@ -5,7 +5,7 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from hbench_site.backups import restore
-from registries.wording import count
+from wording import count
 
 
 class Command(BaseCommand):

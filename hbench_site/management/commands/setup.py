@@ -6,15 +6,15 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand
 from django.db import connection
 
-from boards.featuring import feature_full_board
+from boards.ingest.rebuild import rebuild_jobs
+from boards.leaderboard.featured import feature_full_board
+from boards.leaderboard.reward_ranges import settle_assumed_ranges
 from boards.models.jobs import RULES_VERSION, Job
-from boards.rebuilding import rebuild_jobs
-from boards.reward_ranges import settle_assumed_ranges
 from catalog.changes import changing_catalog, exclusive_write
 from catalog.models import Dataset, Release
 from catalog.shipped import FEATURED, load_shipped_datasets
 from hbench_site.accounts.maintainers import maintainers_group
-from registries.wording import count
+from wording import count
 
 
 @contextmanager

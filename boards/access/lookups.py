@@ -1,0 +1,58 @@
+"""Finds what a URL names, if the reader may see it. Pages and the API both go through here."""
+
+from typing import TYPE_CHECKING
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from boards.access.visibility import visible_boards, visible_datasets, visible_entries, visible_jobs
+from boards.models import Board, Entry, Job, Trial
+from catalog.models import Dataset
+
+if TYPE_CHECKING:
+    from hbench_site.models import User
+
+
+def signed_in(request: HttpRequest) -> "User":
+    if not request.user.is_authenticated:
+        raise PermissionDenied
+    return request.user
+
+
+def origin_of(request: HttpRequest) -> str:
+    return request.build_absolute_uri("/").rstrip("/")
+
+
+def find_board(request: HttpRequest, slug: str) -> Board:
+    """The board of that slug, or the one that its entries have moved to."""
+    boards = visible_boards(request.user).select_related("dataset")
+    try:
+        return boards.get(slug=slug)
+    except Board.DoesNotExist:
+        return get_object_or_404(boards, moved_from__slug=slug)
+
+
+def find_dataset(request: HttpRequest, slug: str) -> Dataset:
+    return get_object_or_404(visible_datasets(request.user), slug=slug)
+
+
+def find_job(request: HttpRequest, job_id: str) -> Job:
+    return get_object_or_404(visible_jobs(request.user).select_related("owner"), public_id=job_id)
+
+
+def find_own_job(request: HttpRequest, job_id: str) -> Job:
+    job = find_job(request, job_id)
+    if job.owner_id != request.user.pk:
+        raise PermissionDenied("Only the job's owner can change it.")
+    return job
+
+
+def find_entry(request: HttpRequest, entry_id: int) -> Entry:
+    return get_object_or_404(visible_entries(request.user).select_related("job__owner", "board"), pk=entry_id)
+
+
+def find_trial(request: HttpRequest, entry_id: int, key: str) -> Trial:
+    """With its job in the same query, so that its offset and the job's pack are of one revision."""
+    trials = Trial.objects.filter(entry__in=visible_entries(request.user).filter(pk=entry_id))
+    return get_object_or_404(trials.select_related("entry__job__owner", "entry__board"), key=key)

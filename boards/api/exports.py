@@ -1,0 +1,86 @@
+"""A board's entries as CSV, JSON and Markdown, streamed."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from boards import formatting
+from boards.api.serializers import BoardSerializer, RankedEntrySerializer
+from boards.models import Board, Entry
+
+UNREVIEWED = "This is an unreviewed dataset. Its scores say nothing about any benchmark that it is named after."
+UNOFFICIAL = "This is not the benchmark's official leaderboard."
+
+
+def export(board: Board, entries: QuerySet[Entry], kind: str, origin: str) -> StreamingHttpResponse:
+    write, content_type = FORMATS[kind]
+    rows = entries.select_related("job__owner").iterator(chunk_size=500)
+    response = StreamingHttpResponse(write(board, rows, origin), content_type=f"{content_type}; charset=utf-8")
+    response["Content-Disposition"] = str(content_disposition_header(True, f"{board.slug}.{kind}"))
+    return response
+
+
+def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
+    yield _csv_line(
+        *("rank", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high"),
+        *("ties_leader", "attempts", "n_trials", "n_ungraded", "n_errors", "mean_steps", "cost_usd", "n_costed"),
+        *("n_runs", "findings", "uploader", "uploaded_at", "runner", "runner_version", "example"),
+        *("dataset", "task_set", "id", "url", "fixed_score", "drawn_score", "n_voided", "display_name"),
+    )
+    for e in entries:
+        yield _csv_line(
+            *(e.rank, e.agent, e.agent_version, e.model, e.status, e.score, e.interval_low, e.interval_high),
+            *(e.ties_leader, e.attempts, e.n_trials, e.n_ungraded, e.n_errors, e.mean_steps, e.cost_usd, e.n_costed),
+            *(e.n_runs, " ".join(found["code"] for found in e.findings), e.job.owner.username),
+            *(f"{e.job.uploaded_at:%Y-%m-%dT%H:%M:%SZ}", e.job.runner, e.job.runner_version, e.job.is_example),
+            *(board.full_label, board.task_set, e.pk, origin + e.get_absolute_url()),
+            *(e.fixed_score, e.drawn_score, e.n_voided, e.job.display_name),
+        )
+
+
+def _csv_line(*cells: object) -> str:
+    csv.writer(line := io.StringIO()).writerow(_inert(cell) if isinstance(cell, str) else cell for cell in cells)
+    return line.getvalue()
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, and in some countries starts a cell at each semicolon."""
+    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])", r"\1'", re.sub(r"[\t\r\n]", " ", cell))
+
+
+def _json(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
+    serializer = RankedEntrySerializer(context={"origin": origin})
+    yield f'{{"board": {json.dumps(BoardSerializer(board, context={"origin": origin}).data)}, "entries": ['
+    for position, entry in enumerate(entries):
+        yield (",\n" if position else "\n") + json.dumps(serializer.to_representation(entry))
+    yield "\n]}\n"
+
+
+def _markdown(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
+    yield f"# [{_literal(board.full_label)} · {board.task_set}]({origin}{board.get_absolute_url()})\n\n"
+    yield f"{UNOFFICIAL if board.is_known else UNREVIEWED}\n\n"
+    yield "| Rank | Agent | Model | Score | 95% interval | Attempts | Cost | Uploader | Date |\n"
+    yield "| ---: | --- | --- | ---: | ---: | ---: | ---: | --- | --- |\n"
+    for entry in entries:
+        cells = (
+            entry.rank or entry.standing,
+            f"[{_literal(entry.agent)}]({origin}{entry.get_absolute_url()})" + " (example)" * entry.job.is_example,
+            *(_literal(entry.model), formatting.score(entry), formatting.interval_text(entry), entry.attempts),
+            _literal(formatting.dollars(entry.cost_usd)) + " (some trials)" * entry.cost_is_partial,
+            *(_literal(entry.job.owner.username), f"{entry.job.uploaded_at:%Y-%m-%d}"),
+        )
+        yield f"| {' | '.join(map(str, cells))} |\n"
+
+
+def _literal(value: str) -> str:
+    escaped = re.sub(r"[\\`*_\[\]|~$]|:(?=//)", r"\\\g<0>", " ".join(value.split()))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;")
+
+
+FORMATS = {"csv": (_csv, "text/csv"), "json": (_json, "application/json"), "md": (_markdown, "text/markdown")}

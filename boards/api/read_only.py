@@ -1,0 +1,119 @@
+"""The read API."""
+
+from typing import Any
+
+from django.core.cache import caches
+from django.db.models import QuerySet
+from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.views import SpectacularAPIView
+from rest_framework import generics
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from boards.access.lookups import find_board, find_dataset, find_entry, origin_of
+from boards.access.visibility import visible_datasets
+from boards.api import serializers
+from boards.api.exports import export
+from boards.jobfiles.values import fingerprint
+from boards.leaderboard.filters import EntryFilter
+from boards.models import Board, Entry, Trial
+from catalog.models import Dataset
+
+
+class Schema(SpectacularAPIView):
+    """This API, as OpenAPI."""
+
+    renderer_classes = [OpenApiJsonRenderer2, OpenApiJsonRenderer]
+
+
+class Reading(generics.GenericAPIView[Any]):
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {"origin": origin_of(self.request) if self.request else ""}
+
+
+@extend_schema(parameters=[OpenApiParameter("q", description="Words that the board's name must contain.")])
+class Boards(Reading, generics.ListAPIView[Board]):
+    """Every board, featured ones first."""
+
+    serializer_class = serializers.BoardSerializer
+
+    def get_queryset(self) -> QuerySet[Board]:
+        boards = Board.objects.listed().matching(self.request.query_params.get("q", ""))
+        return boards.select_related("dataset").in_listing_order()
+
+
+class BoardDetail(Reading, generics.RetrieveAPIView[Board]):
+    """One board, with its task names."""
+
+    serializer_class = serializers.BoardDetailSerializer
+
+    def get_object(self) -> Board:
+        return find_board(self.request, self.kwargs["slug"])
+
+
+@extend_schema(
+    parameters=[OpenApiParameter("format", enum=["json", "csv", "md"], description="`csv` and `md` give all pages.")],
+    responses={
+        (200, "application/json"): serializers.RankedEntrySerializer(many=True),
+        (200, "text/csv"): str,
+        (200, "text/markdown"): str,
+    },
+)
+class BoardEntries(Reading, generics.ListAPIView[Entry]):
+    """A board's entries, best first: the ranking, then earlier runs, baselines and unranked entries."""
+
+    serializer_class = serializers.RankedEntrySerializer
+    queryset = Entry.objects.none()
+    filter_backends = [DjangoFilterBackend]
+    filterset_class = EntryFilter
+
+    def list(self, request: Request, slug: str) -> Any:
+        board, kind = find_board(request, slug), request.query_params.get("format")
+        entries = board.entries.public().select_related("job__owner").best_first()
+        if kind in ("csv", "md"):
+            return export(board, self.filter_queryset(entries), kind, origin_of(request))
+
+        def page() -> Any:
+            rows = self.paginate_queryset(self.filter_queryset(entries))
+            return self.get_paginated_response(self.get_serializer(rows, many=True).data).data
+
+        return Response(caches["boards"].get_or_set(fingerprint([board.version, request.build_absolute_uri()]), page))
+
+
+class EntryDetail(Reading, generics.RetrieveAPIView[Entry]):
+    """One entry, with its settings."""
+
+    serializer_class = serializers.EntryDetailSerializer
+
+    def get_object(self) -> Entry:
+        return find_entry(self.request, self.kwargs["id"])
+
+
+class EntryTrials(Reading, generics.ListAPIView[Trial]):
+    """Every planned trial of an entry, by task."""
+
+    serializer_class = serializers.TrialSerializer
+    queryset = Trial.objects.none()
+
+    def get_queryset(self) -> QuerySet[Trial]:
+        return find_entry(self.request, self.kwargs["id"]).trials.order_by("pk")
+
+
+class Datasets(Reading, generics.ListAPIView[Dataset]):
+    """The known datasets."""
+
+    serializer_class = serializers.DatasetSerializer
+
+    def get_queryset(self) -> QuerySet[Dataset]:
+        return visible_datasets(self.request.user).prefetch_related("releases", "subsets")
+
+
+class DatasetDetail(Reading, generics.RetrieveAPIView[Dataset]):
+    """One known dataset, with every digest."""
+
+    serializer_class = serializers.DatasetDetailSerializer
+
+    def get_object(self) -> Dataset:
+        return find_dataset(self.request, self.kwargs["slug"])

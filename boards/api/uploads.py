@@ -1,0 +1,68 @@
+"""Uploads over the API."""
+
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.parsers import MultiPartParser
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from boards.access.lookups import origin_of, signed_in
+from boards.api.responses import upload_answer
+from boards.api.serializers import ErrorSerializer, JobAnswerSerializer, PendingSerializer
+from boards.models import Upload
+from boards.uploads.receive import declared_length, is_form, receive_upload, refusing_io_errors
+from boards.uploads.store import submit_and_wait
+
+ARCHIVE = {"type": "string", "format": "binary"}
+ANSWERS: dict[Any, Any] = {
+    200: JobAnswerSerializer,
+    201: JobAnswerSerializer,
+    202: PendingSerializer,
+    **dict.fromkeys((400, 401, 404, 409, 411, 413, 422, 429, 507), ErrorSerializer),
+}
+
+
+class Uploads(APIView):
+    permission_classes = [IsAuthenticated]
+    parser_classes = [MultiPartParser]
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        # A session's CSRF check reads the whole form.
+        if is_form(request):
+            declared_length(request)
+        with refusing_io_errors(request):
+            super().initial(request, *args, **kwargs)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("draft", bool, description="Keep the job private until you publish it.")],
+        request={
+            "application/gzip": ARCHIVE,
+            "multipart/form-data": {"type": "object", "required": ["file"], "properties": {"file": ARCHIVE}},
+        },
+        responses=ANSWERS,
+    )
+    def post(self, request: Request) -> Response:
+        """Upload a job folder as a zip, or as a tar that is plain or compressed with gzip, xz, bzip2 or zstd.
+
+        The answer is 201 for a new job or revision, 200 for a duplicate, or 202 if reading it takes over a minute.
+        """
+        return _answer(request, submit_and_wait(receive_upload(request)))
+
+
+class UploadStatus(APIView):
+    permission_classes = [IsAuthenticated]
+
+    @extend_schema(responses=ANSWERS)
+    def get(self, request: Request, id: UUID) -> Response:
+        """The answer to one of your uploads: 202 while it is being read."""
+        return _answer(request, get_object_or_404(Upload, pk=id, owner=signed_in(request)))
+
+
+def _answer(request: Request, upload: Upload) -> Response:
+    status, answer = upload_answer(upload, origin_of(request))
+    return Response(answer, status)

@@ -1,0 +1,72 @@
+"""How figures are written, alike in pages, exports, mail and commands."""
+
+from typing import Any
+
+from wording import count
+
+NONE = "–"
+
+
+def percent(value: float | None) -> str:
+    return NONE if value is None else f"{value * 100:.1f}%"
+
+
+def plain(value: float | None) -> str:
+    return NONE if value is None else f"{value:.4g}"
+
+
+def score_text(value: float | None, bounded: Any = True) -> str:
+    """Rewards outside 0..1 are no share of anything."""
+    return percent(value) if bounded else plain(value)
+
+
+def score(entry: Any) -> str:
+    return score_text(entry.score, entry.interval)
+
+
+def interval_text(entry: Any) -> str:
+    return f"{entry.interval[0] * 100:.1f}–{entry.interval[1] * 100:.1f}" if entry.interval else ""
+
+
+def summary(entry: Any) -> str:
+    """An entry in one sentence, for feeds and link previews."""
+    board, interval = entry.board, f" (95% interval {interval_text(entry)})" if entry.interval else ""
+    sentence = f"{score(entry)}{interval} on {board.full_label}, task set {board.task_set}: {entry.standing}."
+    return sentence + " An example, run by a scripted agent." * bool(entry.job.is_example)
+
+
+def board_summary(board: Any) -> str:
+    about = board.dataset.description if board.dataset else "Nobody has read its tasks."
+    return f"{count(board.n_ranked, 'ranked entry', 'ranked entries')} on {count(board.n_tasks, 'task')}. {about}"
+
+
+def gap(value: float, bounded: Any = True) -> str:
+    """A difference of scores, in points where they are percentages."""
+    return (f"{value * 100:+.1f}" if bounded else f"{value:+.4g}").replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
+
+
+def dollars(value: float | None) -> str:
+    if value is None:
+        return NONE
+    return f"${value:,.2f}" if value >= 0.1 or value == 0 else f"${value:.2g}" if value >= 1e-4 else "<$0.0001"
+
+
+def tenths(value: float | None) -> str:
+    return NONE if value is None else f"{value:,.1f}"
+
+
+def whole(value: float | None) -> str:
+    return NONE if value is None else f"{value:,.0f}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return NONE
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"

@@ -1,0 +1,105 @@
+"""From a job that has been read to the rows that store it. Nothing here touches the database."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from boards.checks.findings import BASELINE_AGENTS, status_of
+from boards.checks.secrets import check_secrets
+from boards.checks.settings import check_settings
+from boards.checks.trials import JobFacts, check_reported_score, check_trials, reported_score
+from boards.jobfiles import job as files
+from boards.jobfiles.agents import TRAITS
+from boards.jobfiles.secrets import Secrets
+from boards.jobfiles.settings import settings_table
+from boards.jobfiles.values import fingerprint
+from boards.leaderboard.rescore import set_figures
+from boards.models import Entry, EntryDetail, Trial
+from catalog.hashes import REDACTED, fits
+
+
+@dataclass(frozen=True)
+class EntryRows:
+    entry: Entry
+    detail: EntryDetail
+    trials: list[Trial]
+
+
+def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_at: Mapping[str, int]) -> EntryRows:
+    claim, results = source.claim, source.results
+    agent = _commonest(result.agent_name for result in results) or source.agent.name
+    version = _commonest(result.agent_version for result in results)
+    model = model_of(source)
+    entry = Entry(
+        key=source.key,
+        dataset_name=claim.name,
+        dataset_version=claim.version,
+        dataset_digest=claim.digest,
+        agent=agent,
+        agent_version=version,
+        model=model,
+        series=fingerprint([agent, version, model, source.agent.traits[TRAITS.index("kwargs")]]),
+        reported_score=reported_score(facts.job, source),
+    )
+    detail = EntryDetail(
+        entry=entry,
+        registry=claim.registry.key,
+        from_repo=source.from_repo,
+        repo_path=source.repo_path,
+        by_name=claim.by_name,
+        unfiltered=claim.unfiltered,
+        commit=claim.commit,
+        digests=claim.digests,
+        checksums=source.checksums,
+        settings=settings_table(source, secrets),
+    )
+    detail.lowest_reward, detail.highest_reward = source.reward_extremes
+    if facts.drawn and facts.drawn.was_run_by(source):
+        detail.drawn_from, detail.drawn = facts.drawn.dataset_key, facts.drawn.rotation
+    trials = [
+        _trial_row(trial, _trial_key(facts, source, position), files_at[trial.folder] if trial.folder else None)
+        for position, trial in enumerate(source.trials)
+    ]
+    set_figures(entry, detail, trials)
+    entry.findings = [
+        *check_trials(facts, source),
+        *check_settings(facts.job, source),
+        *check_secrets(facts.job),
+        *facts.unannounced,
+        *check_reported_score(entry.reported_score, entry.score),
+    ]
+    entry.status = status_of(entry.findings, baseline=not BASELINE_AGENTS.isdisjoint((agent, source.agent.name)))
+    return EntryRows(entry, detail, trials)
+
+
+def model_of(source: files.JobEntry) -> str:
+    """The one that the settings name, else the one on which the trajectories agree."""
+    if source.agent.model:
+        return source.agent.model
+    named = {model for trial in source.own_trials if trial.result for model in trial.result.models}
+    model = _commonest(named)
+    return model if all(fits(each, model) for each in named) else ""
+
+
+def _trial_key(facts: JobFacts, source: files.JobEntry, position: int) -> str:
+    """By its id where it can be, so that links and decisions outlast a renamed folder."""
+    trial = source.trials[position]
+    if trial.result and facts.trial_ids[trial.result.id] == 1:
+        return fingerprint({"id": trial.result.id})[:16]
+    return fingerprint(trial.folder or [source.key, position])[:16]
+
+
+def _trial_row(trial: files.Trial, key: str, files_at: int | None) -> Trial:
+    row = Trial(key=key, name=trial.name, task=trial.task, has_result=bool(trial.result), graded=False)
+    row.files_at = files_at
+    if result := trial.result:
+        row.graded, row.reward, row.rewards = result.graded, result.reward, result.rewards or None
+        row.error, row.n_steps, row.seconds = result.error, result.n_steps, result.seconds
+        row.cost_usd, row.input_tokens = result.usage.cost_usd, result.usage.input_tokens
+        row.cache_tokens, row.output_tokens = result.usage.cache_tokens, result.usage.output_tokens
+    return row
+
+
+def _commonest(values: Iterable[str]) -> str:
+    counts = Counter(filter(None, values))
+    return max(counts, key=lambda value: (REDACTED not in value, counts[value]), default="")

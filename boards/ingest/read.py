@@ -1,0 +1,84 @@
+"""From a stored archive to a job in memory and its pack in storage."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db import Error
+from django.dispatch import Signal
+from tqdm.utils import CallbackIOWrapper
+
+from boards.jobfiles import job as files
+from boards.jobfiles.fingerprints import files_fingerprint
+from boards.jobfiles.folder import open_job_folder
+from boards.jobfiles.reader import read_job, results_fingerprint
+from boards.jobfiles.refusals import Refusal
+from boards.jobfiles.secrets import Secrets, secrets_of
+from boards.jobs.storage import Pack, SavedPack, save_pack
+from boards.models import Job, Upload
+
+# Sent with `n_bytes` as an archive is read.
+archive_read = Signal()
+
+
+@dataclass(frozen=True)
+class Reading:
+    source: files.Job
+    fingerprint: str
+    secrets: Secrets
+    pack: SavedPack
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self.secrets.values or self.source.files_with_keys)
+
+
+@contextmanager
+def read_upload(upload: Upload, known_secrets: Iterable[str] | None = None) -> Iterator[Reading]:
+    """The pack is stored first, so that no row ever lacks it, and deleted if no job takes it."""
+    reading = _read(upload, known_secrets)
+    try:
+        yield reading
+    finally:
+        with suppress(Error):
+            if not Job.objects.filter(public_id=reading.source.id, pack=reading.pack.name).exists():
+                default_storage.delete(reading.pack.name)
+
+
+def _read(upload: Upload, known_secrets: Iterable[str] | None) -> Reading:
+    pack_file: Any
+    with (
+        default_storage.open(upload.archive_name) as archive,
+        TemporaryUploadedFile("pack", None, 0, None) as pack_file,
+    ):
+        watched: Any = CallbackIOWrapper(lambda n_bytes: archive_read.send(Upload, n_bytes=n_bytes), archive)
+        folder = open_job_folder(watched, pack_file, settings.JOB_LIMITS)
+        source = read_job(folder, settings.JOB_LIMITS)
+        earlier = _earlier_secrets(source, upload) if known_secrets is None else known_secrets
+        secrets = Secrets([*secrets_of(source), *earlier])
+        return Reading(source, results_fingerprint(source.entries), secrets, save_pack(folder, secrets))
+
+
+def read_files_fingerprint(upload: Upload) -> str:
+    """An archive that is lost, or that today's rules refuse, is equal to no other."""
+    try:
+        with (
+            default_storage.open(upload.archive_name) as archive,
+            tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as pack_file,
+        ):
+            return files_fingerprint(open_job_folder(archive, pack_file, settings.JOB_LIMITS), settings.JOB_LIMITS)
+    except (FileNotFoundError, Refusal):
+        return upload.pk.hex
+
+
+def _earlier_secrets(source: files.Job, upload: Upload) -> list[str]:
+    """An owner who takes a key out of config.json and uploads again may have left it in a log."""
+    job = Job.objects.filter(public_id=source.id, owner=upload.owner_id).first()
+    with suppress(FileNotFoundError, EOFError):
+        return Pack(job).secrets.values if job else []
+    return []

@@ -1,0 +1,1 @@
+"""A stored job: its owner's actions, its check-in and its files."""

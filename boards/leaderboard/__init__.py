@@ -1,0 +1,1 @@
+"""Which board an entry is on, and its score and rank there."""

@@ -1,0 +1,32 @@
+"""Carries the decisions in force onto a job's rows, so that no list has to look them up."""
+
+from boards.leaderboard.ranking import refresh_boards
+from boards.leaderboard.rescore import void_trials
+from boards.models import Action, Board, Decision, Job
+
+
+def mark_job(job: Job) -> None:
+    """Call it inside `exclusive_write`, and refresh the job's boards afterwards."""
+    decisions = Decision.objects.filter(job_key=job.public_id)
+    if not decisions.exists():
+        return
+    # What a maintainer read says nothing about a later revision.
+    revised_at = max([job.uploaded_at, *job.revisions.values_list("upload__created_at", flat=True)])
+    read = decisions.in_force(Action.READ).filter(created_at__gte=revised_at).values("entry_key")
+    job.entries.update(has_warning=decisions.in_force(Action.WARN).exists(), is_read=False)
+    job.entries.filter(key__in=read).update(is_read=True)
+    void_trials(job, set(decisions.in_force(Action.VOID).values_list("trial_key", flat=True)))
+
+
+def carry_decisions(job: Job, old: Board, new: Board) -> None:
+    """A job that the site moves out of an unreviewed dataset takes that dataset's Hide and Warn along."""
+    if not old.digest or old.dataset_key == new.dataset_key or job.state == Job.State.DRAFT:
+        return
+    copies = []
+    for decision in Decision.objects.notices().filter(dataset_key=old.dataset_key, job_key=""):
+        same = {"job_key": job.public_id, "action": decision.action, "reason": decision.reason}
+        if not Decision.objects.filter(is_undone=False, **same).exists():
+            copies.append(Decision.objects.create(by=decision.by, **same))
+    if copies:
+        mark_job(job)
+        refresh_boards(job.entries.values_list("board", flat=True))

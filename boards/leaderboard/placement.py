@@ -1,0 +1,133 @@
+"""Puts entries on their boards, and keeps both in step with the catalog."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Q
+
+from boards.checks.datasets import CATALOG_CODES, check_dataset, check_rewards
+from boards.checks.findings import is_kept, status_of, unranking_first, without_repeats
+from boards.leaderboard.decisions import carry_decisions
+from boards.leaderboard.ranking import refresh_boards
+from boards.models import Board, BoardTasks, Entry, EntryDetail, Job
+from boards.models.bulk import rename_tasks
+from catalog.changes import exclusive_write
+from catalog.identity import Catalog, KnownDataset, dataset_digest
+from catalog.models import Assessment, Dataset
+from catalog.task_sets import Placement, place, standing_placements
+
+PLACED_FIELDS = ("board_id", "release", "dataset_digest", "findings", "status", "leader_p")
+
+
+def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str, str]:
+    """Set the entry's board, task names, findings about the dataset, and so its status. The caller saves both rows.
+
+    Returns the names that its trials' tasks must take, by the ones that they have.
+    """
+    claim = detail.claim
+    placement = place(claim, catalog, detail.drawn_from)
+    identity = placement.identity
+    board = Board.objects.filter(key=placement.board_key).first() or _save_board(placement, claim.digest)
+    if entry.board_id != board.pk:
+        entry.leader_p = None
+    entry.board = board
+    entry.release = identity.release.ref if identity.release else ""
+    entry.dataset_digest = dataset_digest(claim, identity)
+    findings = [
+        *(found for found in entry.findings if found["code"] not in CATALOG_CODES or is_kept(found)),
+        *check_dataset(claim, detail.checksums, identity, catalog, entry.job.runner),
+        *check_rewards(detail.lowest_reward, detail.highest_reward, identity.dataset),
+    ]
+    entry.findings = unranking_first(without_repeats(findings))
+    entry.status = status_of(entry.findings, baseline=entry.status == Entry.Status.BASELINE)
+    if identity.renamed == detail.renamed:
+        return {}
+    renamed = {detail.renamed.get(own, own): identity.task_name(own) for own in claim.digests}
+    detail.renamed = dict(identity.renamed)
+    detail.results = dict(sorted((renamed[task], result) for task, result in detail.results.items()))
+    return renamed
+
+
+def follow_catalog(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) -> int:
+    """Runs in the transaction that changed the catalog. Returns the number of entries that moved."""
+    slugs = {dataset.slug for dataset in changed}
+    boards = Board.objects.filter(dataset_key__in=slugs)
+    stood = list(boards.filter(is_standing=True).values_list("pk", flat=True))
+    boards.update(is_standing=False)
+    for dataset in catalog:
+        if dataset.slug in slugs:
+            row = Dataset.objects.get(slug=dataset.slug)
+            boards.filter(dataset_key=dataset.slug).update(dataset=row, label=dataset.title)
+            for placement in standing_placements(dataset):
+                _save_board(placement, is_standing=True)
+    # Any unreviewed entry may have become known or a lookalike, and one that goes by digests may have a better match.
+    affected = Q(entry__board__dataset_key__in=slugs) | Q(entry__board__dataset=None) | Q(by_name=False)
+    moves = _place_again(affected, catalog)
+    refresh_boards([*boards.values_list("pk", flat=True), *(board for move in moves for board in move)])
+    for (old, new), _n in moves.most_common():
+        lead_on(old, new)
+    for board in Board.objects.filter(pk__in=stood, is_standing=False, dataset__isnull=False):
+        standing = Board.objects.filter(dataset=board.dataset, is_standing=True).order_by("-n_tasks")
+        renamed = [other for other in standing if other.tasks.names == board.tasks.names]
+        lead_on(board.pk, (renamed or standing)[0].pk)
+    return sum(n for (old, new), n in moves.items() if old != new)
+
+
+def unfeature_boards(instance: Dataset, **_: Any) -> None:
+    """A deleted dataset's boards become unreviewed, and those cannot be featured."""
+    instance.boards.update(featured_order=None)
+
+
+def show_assessment(instance: Assessment, **_: Any) -> None:
+    with exclusive_write():
+        instance.dataset.boards.all().renew_versions()
+
+
+def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
+    """Counts the changed entries by their old and new board. A draft adds its pair, but is in no count."""
+    moves: Counter[tuple[int, int]] = Counter()
+    details = EntryDetail.objects.select_related("entry__job", "entry__board").defer("results", "settings")
+    ids = list(details.filter(which).values_list("pk", flat=True))
+    for start in range(0, len(ids), 50):
+        for detail in details.filter(pk__in=ids[start : start + 50]):
+            entry, board = detail.entry, detail.entry.board
+            before = [getattr(entry, field) for field in PLACED_FIELDS]
+            if renamed := place_entry(entry, detail, catalog):
+                detail.save(update_fields=["renamed", "results"])
+                rename_tasks(entry, renamed)
+            if before != [getattr(entry, field) for field in PLACED_FIELDS]:
+                entry.save(update_fields=PLACED_FIELDS)
+                carry_decisions(entry.job, board, entry.board)
+                moves[board.pk, entry.board_id] += entry.job.state != Job.State.DRAFT
+    return moves
+
+
+def lead_on(old_id: int, new_id: int) -> None:
+    """Send the links of a board that is left empty to where its entries went, with its place on the home page."""
+    old = Board.objects.filter(pk=old_id, is_standing=False, moved_to=None, entries=None).first()
+    if old:
+        Board.objects.filter(Q(pk=old_id) | Q(moved_to=old_id)).update(moved_to=new_id, featured_order=None)
+        heir = Board.objects.filter(pk=new_id, dataset__isnull=False, featured_order=None)
+        heir.update(featured_order=old.featured_order)
+
+
+def _save_board(placement: Placement, digest: str = "", is_standing: bool = False) -> Board:
+    fields = board_fields(placement, digest) | {"is_standing": is_standing, "moved_to": None}
+    board, _ = Board.objects.update_or_create(key=placement.board_key, defaults=fields)
+    BoardTasks.objects.update_or_create(board=board, defaults={"names": sorted(placement.task_set.names)})
+    return board
+
+
+def board_fields(placement: Placement, digest: str) -> dict[str, Any]:
+    identity, task_set = placement.identity, placement.task_set
+    return {
+        "slug": placement.slug,
+        "dataset": Dataset.objects.filter(slug=identity.key).first() if identity.dataset else None,
+        "dataset_key": identity.key,
+        "label": identity.label,
+        "digest": "" if identity.dataset else digest,
+        "kind": task_set.kind,
+        "task_set": task_set.label,
+        "n_tasks": task_set.n_tasks,
+    }

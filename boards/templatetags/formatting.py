@@ -1,0 +1,78 @@
+"""How figures are drawn. Long tables call these hundreds of times, so they are plain functions."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from boards import formatting
+from boards.analysis.charts import shade
+from boards.checks.findings import UNRANKING
+
+register = template.Library()
+register.filter(shade)
+for written in (
+    *(formatting.percent, formatting.plain, formatting.score_text, formatting.score, formatting.interval_text),
+    *(formatting.summary, formatting.board_summary, formatting.gap, formatting.p_value),
+    *(formatting.dollars, formatting.tenths, formatting.whole, formatting.duration),
+):
+    register.filter(written.__name__, written)
+
+
+@register.filter
+def interval_bar(entry: Any) -> SafeString:
+    if not entry.interval:
+        return mark_safe("")
+    low, high = (bound * 100 for bound in entry.interval)
+    return mark_safe(
+        f'<svg class="bar" role="img" aria-label="95% interval: {low:.1f}% to {high:.1f}%">'
+        '<rect class="track" width="100%" y="6" height="2"/>'
+        f'<rect class="range" x="{low:.1f}%" width="{high - low:.1f}%" y="3" height="8" rx="4"/>'
+        f'<circle cx="{entry.score * 100:.1f}%" cy="7" r="4.5"/></svg>'
+    )
+
+
+@register.filter
+def marks(entry: Any) -> SafeString:
+    """The tags beside an entry's name in any list."""
+    tags = (
+        (entry.job.is_example, "", "example"),
+        (entry.job.registered_at, " good", "registered"),
+        (entry.is_read, " good", "read by a maintainer"),
+        (entry.n_voided, " warn", f"{entry.n_voided:,} voided"),
+        (entry.has_warning, " bad", "warning"),
+    )
+    return mark_safe("".join(f' <span class="tag{style}">{words}</span>' for holds, style, words in tags if holds))
+
+
+@register.filter
+def sparkline(trend: str) -> SafeString:
+    scores = [float(each) / 2 for each in trend.split()]
+    low, span = min(scores), max(scores) - min(scores)
+    heights = [2 + 12 * (1 - (each - low) / span) if span else 8 for each in scores]
+    points = " ".join(f"{2 + 40 * i / (len(scores) - 1):.0f},{y:.0f}" for i, y in enumerate(heights))
+    return mark_safe(f'<svg class="spark" viewBox="0 0 44 16" aria-hidden="true"><polyline points="{points}"/></svg>')
+
+
+@register.filter
+def day(moment: datetime) -> SafeString:
+    return mark_safe(f'<time datetime="{moment:%Y-%m-%dT%H:%M:%SZ}">{moment:%Y-%m-%d}</time>')
+
+
+@register.filter
+def unranks(code: str) -> bool:
+    return code in UNRANKING
+
+
+@register.simple_tag
+def dataset_label(board: Any) -> SafeString:
+    """A dataset's name wherever it appears. An unreviewed one never goes without its digest and its mark."""
+    if board.is_known:
+        return format_html("{}", board.label)
+    return format_html(
+        '{} <code class="digest">{}</code> <span class="tag warn">unreviewed dataset</span>',
+        board.label,
+        board.short_digest,
+    )

@@ -1,0 +1,1 @@
+"""Receives and stores archives, and forecasts a job's board."""

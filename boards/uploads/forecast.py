@@ -1,0 +1,126 @@
+"""Says which board a job will reach, or what its files leave open and which file would settle that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from boards.checks.datasets import check_dataset, check_rewards
+from boards.checks.findings import BASELINE_AGENTS, Finding, finding, status_of, unranking_first
+from boards.checks.rerolls import check_retry_policy
+from boards.checks.secrets import check_secrets
+from boards.checks.settings import check_settings
+from boards.checks.trials import JobFacts, check_trials
+from boards.ingest.build import model_of
+from boards.jobfiles import job as files
+from boards.jobfiles.secrets import Secrets, secrets_of
+from boards.jobs.check_ins import drawn_of
+from boards.leaderboard.placement import board_fields
+from boards.models import Board, Draw, Entry
+from catalog.changes import current_catalog
+from catalog.identity import KnownDataset, dataset_digest
+from catalog.quick import HALF, has_quick_set
+from catalog.task_sets import Kind, Placement, place
+
+
+class Doubt(NamedTuple):
+    finding: Finding
+    # Whether the board that the files suggest is still the likely one.
+    is_slight: bool = False
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`entry` is unsaved and has no figures. Its board is only a guess unless `names_board`."""
+
+    entry: Entry
+    doubts: list[Doubt]
+    # The dataset's name was taken from the lock, which has no version.
+    assumes_version: bool
+
+    @property
+    def assumption(self) -> str | None:
+        if not self.assumes_version:
+            return None
+        return f"This holds if config.json asks for {self.entry.release}, or for no version. The lock does not say."
+
+    @property
+    def is_certain(self) -> bool:
+        return not self.doubts
+
+    @property
+    def names_board(self) -> bool:
+        return all(doubt.is_slight for doubt in self.doubts)
+
+    @property
+    def is_only_unfinished(self) -> bool:
+        return [found["code"] for found in self.entry.reasons] == ["incomplete"]
+
+    @property
+    def other_findings(self) -> list[Finding]:
+        return [found for found in self.entry.findings if all(found != doubt.finding for doubt in self.doubts)]
+
+
+def forecast(job: files.Job, draw: Draw | None) -> list[Forecast]:
+    facts = JobFacts(job, {}, drawn=drawn_of(draw))
+    secrets = Secrets(secrets_of(job))
+    has_results = any(entry.results for entry in job.entries)
+    return [_forecast(facts, entry, secrets, has_results) for entry in job.entries]
+
+
+def _forecast(facts: JobFacts, source: files.JobEntry, secrets: Secrets, has_results: bool) -> Forecast:
+    job, claim, catalog = facts.job, source.claim, current_catalog()
+    placement = place(claim, catalog, facts.drawn.dataset_key if facts.drawn and facts.drawn.was_run_by(source) else "")
+    identity = placement.identity
+    # Once there are results, the trial folders are here, and an upload would know no more.
+    doubts = [] if has_results else list(_doubts(job, source, placement))
+    findings = [
+        *check_settings(job, source),
+        *(check_trials(facts, source) if has_results else ()),
+        *(() if job.summary.get("finished_at") else check_retry_policy(job)),
+        *check_secrets(job),
+        *check_dataset(claim, source.checksums, identity, catalog, job.runner),
+        *check_rewards(*source.reward_extremes, identity.dataset),
+        *(doubt.finding for doubt in doubts),
+    ]
+    listed = Board.objects.listed().filter(key=placement.board_key).first()
+    entry = Entry(
+        board=listed or Board(**board_fields(placement, claim.digest)),
+        dataset_name=claim.name,
+        dataset_version=claim.version,
+        dataset_digest=dataset_digest(claim, identity),
+        release=identity.release.ref if identity.release else "",
+        agent=secrets.hide(source.agent.name),
+        model=secrets.hide(model_of(source)),
+        n_trials=len(source.trials),
+        findings=unranking_first(findings),
+        status=status_of(findings, baseline=source.agent.name in BASELINE_AGENTS),
+    )
+    return Forecast(entry, doubts, bool(identity.release) and claim.by_name and not (job.has_config or has_results))
+
+
+def _doubts(job: files.Job, source: files.JobEntry, placement: Placement) -> Iterator[Doubt]:
+    dataset, task_set = placement.identity.dataset, placement.task_set
+    if not job.has_config and not dataset and any(lock.task.source for lock in source.planned):
+        message = "An unreviewed dataset's version, registry and filters decide its board, and they are in config.json."
+        yield Doubt(finding("no-config", f"{message} Send it together with lock.json."))
+    elif not job.has_config and dataset and _could_be_drawn(task_set.names, dataset):
+        message = "These tasks may be a quick run's draw. Only config.json can tie the job to one."
+        yield Doubt(finding("no-config", f"{message} Send it together with lock.json."))
+    if job.runner == "hbench" and not _lists_every_task(job, source, placement):
+        message = (
+            "After a resume, hbench's lock.json may list only the trials that were left. "
+            "The job's whole folder would settle it, as each trial folder has a lock of its own."
+        )
+        # A known dataset's size is known, so there the lock is seen to fall short of what config.json asks for.
+        falls_short = bool(source.asked_for) or (bool(dataset) and source.claim.unfiltered)
+        yield Doubt(finding("may-be-resumed", message), is_slight=job.has_config and not falls_short)
+
+
+def _could_be_drawn(names: frozenset[str], dataset: KnownDataset) -> bool:
+    return has_quick_set(dataset) and len(names) == 2 * HALF and dataset.quick_fixed < names
+
+
+def _lists_every_task(job: files.Job, source: files.JobEntry, placement: Placement) -> bool:
+    is_whole = bool(placement.identity.dataset) and placement.task_set.kind in (Kind.FULL, Kind.QUICK)
+    counted = job.summary.get("n_total_trials") == sum(len(entry.planned) for entry in job.entries)
+    return is_whole or counted or source.asked_for == len(source.claim.digests)

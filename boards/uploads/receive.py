@@ -1,0 +1,108 @@
+"""Takes an archive out of a request, for the API and the upload page alike."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.core.files import File
+from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db import DatabaseError
+from django.http import HttpRequest, UnreadablePostError
+
+from boards.access.lookups import signed_in
+from boards.access.rate_limits import spend
+from boards.jobfiles.refusals import Refusal
+from boards.jobfiles.values import text
+from boards.models import Upload
+from boards.outages import is_out_of_space
+from boards.uploads.store import check_packed_size, check_quota, store_upload
+
+logger = logging.getLogger(__name__)
+# Room for a form's boundaries and other fields around the archive.
+FORM_OVERHEAD = 2**14
+YES, NO = ("true", "1", "yes", "on", ""), ("false", "0", "no", "off")
+
+
+def receive_upload(request: HttpRequest) -> Upload:
+    """Store the raw body, or the form's `file`. Raises Refusal, and then leaves no file behind."""
+    owner = signed_in(request)
+    with refusing_io_errors(request):
+        spend(request, "uploads")
+    try:
+        length = declared_length(request)
+        check_quota(owner, length - FORM_OVERHEAD * is_form(request))
+        with refusing_io_errors(request), _form_file(request) if is_form(request) else _body(request, length) as file:
+            return store_upload(owner=owner, archive=file, is_draft=_wants_draft(request), has_quota=True)
+    except Refusal as refusal:
+        with suppress(DatabaseError):
+            owner.uploads.create(size=0, state=Upload.State.REFUSED, code=refusal.code, detail=refusal.detail)
+        raise
+
+
+def _wants_draft(request: HttpRequest) -> bool:
+    """A value that is neither yes nor no is refused: guessing could publish what was meant to be private."""
+    values = request.GET.getlist("draft") + (request.POST.getlist("draft") if is_form(request) else [])
+    if unclear := [value for value in values if value.lower() not in YES + NO]:
+        raise Refusal("invalid", f"`draft` must be true or false, not {text(unclear[0], 20)!r}.")
+    return any(value.lower() in YES for value in values)
+
+
+@contextmanager
+def refusing_io_errors(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # Django would leave a form's half-written file to the garbage collector.
+        for handler in request.upload_handlers:
+            with suppress(OSError):
+                handler.upload_interrupted()
+        if isinstance(error, UnreadablePostError):
+            raise _broken_off() from error
+        if not is_out_of_space(error):
+            raise
+        logger.error("No space left for an upload: %s", error)
+        raise Refusal("no-space", "The site has no room left to store the archive; try again later.") from error
+
+
+def declared_length(request: HttpRequest) -> int:
+    """The body's length, once it is known to be within the limit. Nothing has been read yet."""
+    declared = request.META.get("CONTENT_LENGTH") or ""
+    if not declared.isdecimal():
+        raise Refusal(
+            "length-required",
+            "The request has no Content-Length; send the archive with `curl --data-binary`, not in chunks.",
+        )
+    check_packed_size(int(declared) - (FORM_OVERHEAD if is_form(request) else 0))
+    return int(declared)
+
+
+def is_form(request: HttpRequest) -> bool:
+    return bool(request.META.get("CONTENT_TYPE", "").lower().startswith("multipart/form-data"))
+
+
+def _form_file(request: HttpRequest) -> "File[Any]":
+    archives = request.FILES.getlist("file")
+    if len(archives) != 1:
+        raise Refusal(
+            "bad-archive", "The form must have one archive in its field `file`; choose one and send it again."
+        )
+    return archives[0]
+
+
+def _body(request: HttpRequest, length: int) -> "File[Any]":
+    received = TemporaryUploadedFile("job.tar.gz", None, length, None)
+    try:
+        while chunk := request.read(2**20):
+            received.write(chunk)
+        if received.tell() < length:
+            raise _broken_off()
+    except BaseException:
+        with suppress(OSError):
+            received.close()
+        raise
+    return received
+
+
+def _broken_off() -> Refusal:
+    return Refusal("bad-archive", "The connection broke before the whole archive had arrived; send it again.")

@@ -1,0 +1,73 @@
+"""Receives archives. Each is stored before it is read, so that an upload that was answered is never lost."""
+
+import os
+import time
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.contrib.auth import get_user_model
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import Error, transaction
+from django.db.models import Sum
+from django.shortcuts import get_object_or_404
+
+from boards.jobfiles.refusals import Refusal, too_large
+from boards.jobfiles.values import text
+from boards.jobs.storage import save_durably
+from boards.models import Upload
+from boards.tasks import enqueue
+from wording import size
+
+if TYPE_CHECKING:
+    from hbench_site.models import User
+
+
+def check_packed_size(n_bytes: int) -> None:
+    if n_bytes > settings.JOB_LIMITS.packed_bytes:
+        raise too_large("The archive", size(settings.JOB_LIMITS.packed_bytes))
+
+
+def stored_bytes(owner: "User") -> int:
+    return int(Upload.objects.filter(owner=owner).kept().aggregate(total=Sum("size"))["total"] or 0)
+
+
+def check_quota(owner: "User", n_bytes: int) -> None:
+    if (stored := stored_bytes(owner)) + n_bytes > settings.QUOTA_BYTES:
+        raise Refusal(
+            "quota-exceeded",
+            f"This archive does not fit into your storage of {size(settings.QUOTA_BYTES)}, of which "
+            f"{stored / settings.QUOTA_BYTES:.0%} is used; delete a job on your bench, or leave out large artifacts.",
+        )
+
+
+def store_upload(
+    *, owner: "User", archive: "File[Any]", is_draft: bool = False, is_example: bool = False, has_quota: bool = False
+) -> Upload:
+    check_packed_size(archive.size)
+    filename = text(os.path.basename(archive.name or ""))
+    upload = Upload(owner=owner, filename=filename, size=archive.size, is_draft=is_draft, is_example=is_example)
+    save_durably(upload.archive_name, archive)
+    try:
+        with transaction.atomic():
+            if has_quota:
+                # The lock keeps simultaneous uploads from each taking the same free space.
+                check_quota(get_user_model().objects.select_for_update(no_key=True).get(pk=owner.pk), upload.size)
+            upload.save(force_insert=True)
+    except BaseException:
+        default_storage.delete(upload.archive_name)
+        raise
+    return upload
+
+
+def submit_and_wait(upload: Upload) -> Upload:
+    """Hand the committed upload to Celery, and return it once it is finished or put off, or the wait is over."""
+    started, in_hand = time.monotonic(), Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED, code="")
+    patience = settings.UPLOAD_WAIT_SECONDS if enqueue(upload) else 0
+    try:
+        while in_hand.exists() and (waited := time.monotonic() - started) < patience:
+            time.sleep(min(max(waited / 40, 0.01), 0.5))
+        return get_object_or_404(Upload, pk=upload.pk)  # Its account may have been deleted meanwhile.
+    except Error:
+        # It is stored, so it will be read when the database is back.
+        return upload

@@ -1,0 +1,45 @@
+"""Pages that draw a quick set and show its tasks."""
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
+
+from boards.access.lookups import find_dataset, signed_in
+from boards.access.rate_limits import spend
+from boards.jobs.check_ins import open_draw
+from boards.leaderboard.run_commands import best_release, run_for_draw
+from boards.models import Board
+from boards.views.guards import form_page, posted
+from catalog.changes import current_catalog
+from catalog.quick import has_quick_set
+from catalog.task_sets import Kind
+
+
+class DrawForm(forms.Form):
+    agent = forms.CharField(max_length=255, help_text="As you give it to -a, such as terminus-2.")
+    model = forms.CharField(max_length=255, required=False, help_text="As you give it to -m: provider/model.")
+
+
+@form_page
+@login_required
+def new_draw(request: HttpRequest, slug: str) -> HttpResponse:
+    dataset, form = find_dataset(request, slug), DrawForm(posted(request))
+    known = next((each for each in current_catalog() if each.slug == slug and has_quick_set(each)), None)
+    if not known:
+        raise Http404
+    if form.is_valid():
+        spend(request, "check-ins")
+        return redirect(open_draw(owner=signed_in(request), dataset=known, **form.cleaned_data))
+    return render(request, "before/new_draw.html", {"dataset": dataset, "form": form})
+
+
+@require_safe
+@login_required
+def draw(request: HttpRequest, job_name: str) -> HttpResponse:
+    draw = get_object_or_404(signed_in(request).draws, job_name=job_name)
+    board = get_object_or_404(Board, dataset__slug=draw.dataset_key, kind=Kind.QUICK)
+    release = best_release(board)
+    run = run_for_draw(draw, release) if release else None
+    return render(request, "before/draw.html", {"draw": draw, "board": board, "run": run, "release": release})

@@ -1,0 +1,59 @@
+"""What an owner does with a job or an upload."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from boards.access.lookups import find_own_job, signed_in
+from boards.jobs import actions
+from boards.models import Job, Upload
+from boards.views.guards import form_page, posted
+
+
+class DescriptionForm(forms.ModelForm[Job]):
+    class Meta:
+        model = Job
+        fields = actions.DESCRIPTION
+        widgets = {"note": forms.Textarea({"rows": 5}), "link": forms.URLInput}
+
+
+@form_page
+@login_required
+def edit(request: HttpRequest, job_id: str) -> HttpResponse:
+    job = find_own_job(request, job_id)
+    form = DescriptionForm(posted(request), initial={field: getattr(job, field) for field in actions.DESCRIPTION})
+    if form.is_valid():
+        actions.describe(job, form.cleaned_data)
+        return redirect(job)
+    return render(request, "jobs/edit.html", {"job": job, "form": form})
+
+
+@require_POST
+@login_required
+def set_state(request: HttpRequest, job_id: str, state: str) -> HttpResponse:
+    job = find_own_job(request, job_id)
+    actions.set_state(job, state)
+    return redirect(job)
+
+
+@form_page
+@login_required
+def delete(request: HttpRequest, job_id: str) -> HttpResponse:
+    job = find_own_job(request, job_id)
+    if request.method != "POST":
+        return render(request, "jobs/delete.html", {"job": job})
+    actions.delete_jobs(Job.objects.filter(pk=job.pk))
+    messages.success(request, "The job and its files are deleted.")
+    return redirect("bench")
+
+
+@require_POST
+@login_required
+def discard(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    actions.delete_uploads(signed_in(request).uploads.filter(pk=upload_id, state=Upload.State.FAILED))
+    return redirect("bench")

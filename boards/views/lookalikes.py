@@ -1,0 +1,56 @@
+"""An unreviewed dataset beside the known one that it resembles, and the way to have it reviewed."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from boards.access.visibility import visible_entries
+from boards.checks.datasets import LINE_ENDINGS_HINT
+from boards.models import Board
+from boards.views.board import board_frame, board_page
+from boards.views.guards import maintainers_only
+from boards.views.paging import page_of
+from catalog.changes import current_catalog
+from catalog.identity import Claim, last_part, reference
+from catalog.lookalikes import Likeness, find_lookalike
+from registries.addresses import HARBOR_HUB
+
+ORDER = [Likeness.CHANGED, Likeness.NEW, Likeness.UNCONFIRMED, Likeness.IDENTICAL]
+
+
+@board_page
+def likeness(request: HttpRequest, board: Board) -> HttpResponse:
+    claim = _claim(request, board)
+    context = board_frame(board)
+    if lookalike := find_lookalike(claim, current_catalog()):
+        known, hash_like = {last_part(name): name for name in lookalike.release.digests}, lookalike.release.hash_like
+        tasks = sorted(lookalike.tasks.items(), key=lambda task: ORDER.index(task[1]))
+        rows = [
+            (name, kind, digest := claim.digests[name], hash_like(known.get(last_part(name), ""), digest))
+            for name, kind in tasks
+        ]
+        context |= {
+            "lookalike": lookalike,
+            "counts": [(kind, n) for kind in ORDER if (n := lookalike.counts[kind]) or kind != Likeness.UNCONFIRMED],
+            "hint": LINE_ENDINGS_HINT if lookalike.suggests_line_endings else "",
+            "page": page_of(request, rows),
+        }
+    return render(request, "boards/likeness.html", context)
+
+
+@maintainers_only
+@board_page
+def start_review(request: HttpRequest, board: Board) -> HttpResponse:
+    """Only fills in the form: nothing is contacted until the maintainer sends it."""
+    claim = _claim(request, board)
+    # The Hub cannot be read, so the maintainer attaches the dataset's dataset.toml.
+    source = "" if claim.registry.key == HARBOR_HUB else claim.registry.url
+    prefilled = {"ref": reference(claim.name, claim.version), "source": source}
+    return redirect(reverse("admin:catalog_catalogrun_add", query=prefilled))
+
+
+def _claim(request: HttpRequest, board: Board) -> Claim:
+    entry = visible_entries(request.user).filter(board=board).order_by("pk").first()
+    if board.is_known or not entry:
+        raise Http404
+    return entry.detail.claim
