@@ -23,7 +23,7 @@ from catalog.leases import kept_alive, lease_expired
 logger = logging.getLogger(__name__)
 MOST_ATTEMPTS = 3
 # For this long, an outage costs an upload none of its attempts.
-PATIENCE = timedelta(days=1)
+OUTAGE_GRACE = timedelta(days=1)
 # How long a worker waits for the database, to give the attempt back. It could do nothing else meanwhile.
 OUTAGE_SECONDS = 600
 
@@ -40,9 +40,9 @@ def enqueue(upload: Upload) -> bool:
 @shared_task
 def process_upload(upload_id: str) -> None:
     row = Upload.objects.filter(pk=upload_id)
-    claimable = row.filter(Q(state=Upload.State.QUEUED) | Q(lease_expired(), state=Upload.State.PROCESSING))
-    claim = {"state": Upload.State.PROCESSING, "attempts": F("attempts") + 1, "code": "", "detail": ""}
-    if not claimable.update(alive_at=timezone.now(), **claim):
+    free = row.filter(Q(state=Upload.State.QUEUED) | Q(lease_expired(), state=Upload.State.PROCESSING))
+    taken = {"state": Upload.State.PROCESSING, "attempts": F("attempts") + 1, "code": "", "detail": ""}
+    if not free.update(alive_at=timezone.now(), **taken):
         return
     upload, started = row.get(), time.monotonic()
     if upload.attempts > MOST_ATTEMPTS:
@@ -85,14 +85,14 @@ def clear_temporary_files() -> None:
     """Remove what a killed process left on this machine."""
     for path in settings.FILE_UPLOAD_TEMP_DIR.iterdir():
         with suppress(FileNotFoundError):
-            if path.is_file() and path.stat().st_mtime < time.time() - PATIENCE.total_seconds():
+            if path.is_file() and path.stat().st_mtime < time.time() - OUTAGE_GRACE.total_seconds():
                 path.unlink()
 
 
 def _after_error(upload: Upload, error: Exception) -> None:
     """An upload that is not finished here is queued again when its lease has run out."""
     outage = outage_in(error)
-    if outage and timezone.now() - upload.created_at < PATIENCE:
+    if outage and timezone.now() - upload.created_at < OUTAGE_GRACE:
         detail = f"The archive is stored, but the site cannot read it yet because {outage}. It will keep trying."
         running = Upload.objects.filter(pk=upload.pk, state=Upload.State.PROCESSING)
         for _ in range(OUTAGE_SECONDS):

@@ -33,13 +33,13 @@ class KnownRelease:
         return any(hash_matches(checksum, known.get(task, "")) for known in (self.checksums, self.hbench_checksums))
 
     def has(self, task: str, digest: str) -> bool:
-        """`digest` is as in a claim."""
+        """`digest` is one of a ReportedDataset's, so it may be a checksum."""
         if digest.startswith(CHECKSUM):
             return self.has_checksum(task, digest.removeprefix(CHECKSUM))
         return hash_matches(digest, self.digests.get(task, ""))
 
     def hash_like(self, task: str, digest: str) -> str:
-        """What the release has to compare with a claim's `digest`, if anything."""
+        """What the release has to compare with a job's `digest`, if anything."""
         if digest.startswith(CHECKSUM):
             return CHECKSUM + self.checksums[task] if task in self.checksums else ""
         return self.digests.get(task, "")
@@ -83,7 +83,7 @@ Catalog = Sequence[KnownDataset]
 
 
 @dataclass(frozen=True)
-class Claim:
+class ReportedDataset:
     """What a job says that it ran. Only `digests`, by task name, is evidence.
 
     Where a job has no digest for a task, `checksum:` and the checksum of its results stand in for it.
@@ -101,6 +101,10 @@ class Claim:
     @cached_property
     def digest(self) -> str:
         return "sha256:" + hash_lines(set(self.digests.values()))
+
+
+# Outside programs use this name, and `claim` as a parameter of `identify` and `place`.
+Claim = ReportedDataset
 
 
 @dataclass(frozen=True)
@@ -149,38 +153,40 @@ def named_releases(name: str, version: str, catalog: Catalog) -> list[tuple[Know
     ]
 
 
-def identify(claim: Claim, catalog: Catalog) -> Identity:
-    if known := (_by_name if claim.by_name else _by_digests)(claim, catalog):
-        return known
-    parts = repr((claim.name, claim.version, claim.digest, claim.registry.key)).encode()
-    label = f"{short_reference(claim.name, claim.version)} ({claim.registry.host})"
+def identify(claim: ReportedDataset, catalog: Catalog) -> Identity:
+    return (_by_name if claim.by_name else _by_digests)(claim, catalog) or _unreviewed(claim)
+
+
+def _unreviewed(reported: ReportedDataset) -> Identity:
+    parts = repr((reported.name, reported.version, reported.digest, reported.registry.key)).encode()
+    label = f"{short_reference(reported.name, reported.version)} ({reported.registry.host})"
     return Identity("unreviewed--" + hashlib.sha256(parts).hexdigest(), label)
 
 
-def _by_name(claim: Claim, catalog: Catalog) -> Identity | None:
-    for dataset, release in named_releases(claim.name, claim.version, catalog):
-        if all(release.has(task, digest) for task, digest in claim.digests.items()):
+def _by_name(reported: ReportedDataset, catalog: Catalog) -> Identity | None:
+    for dataset, release in named_releases(reported.name, reported.version, catalog):
+        if all(release.has(task, digest) for task, digest in reported.digests.items()):
             return Identity(dataset.slug, dataset.title, dataset, release)
     return None
 
 
-def _by_digests(claim: Claim, catalog: Catalog) -> Identity | None:
+def _by_digests(reported: ReportedDataset, catalog: Catalog) -> Identity | None:
     def preference(match: tuple[KnownDataset, KnownRelease, object]) -> tuple[object, ...]:
         dataset, release, _ = match
         names = {each.name for each in dataset.releases}
         return (
-            claim.name not in names,
-            last_part(claim.name) not in {dataset.slug, *map(last_part, names)},
-            len(claim.digests) != len(dataset.task_names),
+            reported.name not in names,
+            last_part(reported.name) not in {dataset.slug, *map(last_part, names)},
+            len(reported.digests) != len(dataset.task_names),
             dataset.slug,
-            release.ref != reference(claim.name, claim.version),
+            release.ref != reference(reported.name, reported.version),
         )
 
     matches = [
         (dataset, release, names)
         for dataset in catalog
         for release in dataset.releases
-        if (names := _catalog_names(claim, release))
+        if (names := _catalog_names(reported, release))
     ]
     if not matches:
         return None
@@ -189,11 +195,11 @@ def _by_digests(claim: Claim, catalog: Catalog) -> Identity | None:
     return Identity(dataset.slug, dataset.title, dataset, release, renamed)
 
 
-def _catalog_names(claim: Claim, release: KnownRelease) -> dict[str, str]:
-    """A different task of the release for each task of the claim, or nothing. Equal names are paired first."""
+def _catalog_names(reported: ReportedDataset, release: KnownRelease) -> dict[str, str]:
+    """A different task of the release for each reported task, or nothing. Equal names are paired first."""
     own_names: dict[str, str] = {}
     others = []
-    for own, digest in claim.digests.items():
+    for own, digest in reported.digests.items():
         if name := next((n for n in (own, last_part(own)) if n not in own_names and release.has(n, digest)), ""):
             own_names[name] = own
         elif release.tasks_with(digest):
@@ -201,14 +207,14 @@ def _catalog_names(claim: Claim, release: KnownRelease) -> dict[str, str]:
         else:
             return {}
     for own in sorted(others):
-        if not (name := next((n for n in release.tasks_with(claim.digests[own]) if n not in own_names), "")):
+        if not (name := next((n for n in release.tasks_with(reported.digests[own]) if n not in own_names), "")):
             return {}
         own_names[name] = own
     return {own: name for name, own in own_names.items()}
 
 
-def dataset_digest(claim: Claim, identity: Identity) -> str:
+def dataset_digest(reported: ReportedDataset, identity: Identity) -> str:
     """Of the tasks that were run. A known dataset gives the digests that a job without locks lacks."""
     if not identity.release:
-        return claim.digest
-    return "sha256:" + hash_lines({identity.release.digests[identity.task_name(task)] for task in claim.digests})
+        return reported.digest
+    return "sha256:" + hash_lines({identity.release.digests[identity.task_name(task)] for task in reported.digests})

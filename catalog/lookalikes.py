@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from catalog.hashes import REDACTED
-from catalog.identity import Catalog, Claim, KnownDataset, KnownRelease, last_part, named_releases
+from catalog.identity import Catalog, KnownDataset, KnownRelease, ReportedDataset, last_part, named_releases
 
 
 class Likeness(StrEnum):
@@ -28,26 +28,27 @@ class Lookalike:
         return Counter(self.tasks.values())
 
 
-def incomplete_release(claim: Claim, catalog: Catalog) -> tuple[KnownDataset, KnownRelease] | None:
-    """The release that the claim would be of, if the digests that the catalog lacks turn out equal."""
-    for dataset, release in named_releases(claim.name, claim.version, catalog):
-        if claim.digests.keys() <= dataset.task_names and all(
-            release.has(name, digest) or not release.hash_like(name, digest) for name, digest in claim.digests.items()
+def incomplete_release(reported: ReportedDataset, catalog: Catalog) -> tuple[KnownDataset, KnownRelease] | None:
+    """The release that these tasks would belong to, if the digests that the catalog lacks turn out equal."""
+    for dataset, release in named_releases(reported.name, reported.version, catalog):
+        if reported.digests.keys() <= dataset.task_names and all(
+            release.has(name, digest) or not release.hash_like(name, digest)
+            for name, digest in reported.digests.items()
         ):
             return dataset, release
     return None
 
 
-def find_lookalike(claim: Claim, catalog: Catalog) -> Lookalike | None:
+def find_lookalike(reported: ReportedDataset, catalog: Catalog) -> Lookalike | None:
     best: tuple[tuple[int, int, bool], Lookalike] | None = None
     for dataset in catalog:
         if not dataset.releases:
             continue
-        candidate = _compare(claim, dataset)
-        shared = len(claim.digests) - candidate.counts[Likeness.NEW]
-        namesake = any(release.name in (claim.name, last_part(claim.name)) for release in dataset.releases)
+        candidate = _compare(reported, dataset)
+        shared = len(reported.digests) - candidate.counts[Likeness.NEW]
+        namesake = any(release.name in (reported.name, last_part(reported.name)) for release in dataset.releases)
         closeness = (shared, candidate.counts[Likeness.IDENTICAL], namesake)
-        if (namesake or 2 * shared >= len(claim.digests)) and (best is None or closeness > best[0]):
+        if (namesake or 2 * shared >= len(reported.digests)) and (best is None or closeness > best[0]):
             best = closeness, candidate
     return best[1] if best else None
 
@@ -62,7 +63,7 @@ def namesakes(dataset: KnownDataset, catalog: Catalog) -> list[KnownDataset]:
     ]
 
 
-def _compare(claim: Claim, dataset: KnownDataset) -> Lookalike:
+def _compare(reported: ReportedDataset, dataset: KnownDataset) -> Lookalike:
     known_names = {last_part(name): name for name in dataset.task_names}
 
     def is_in(release: KnownRelease, name: str, digest: str) -> bool:
@@ -79,13 +80,13 @@ def _compare(claim: Claim, dataset: KnownDataset) -> Lookalike:
             return Likeness.CHANGED
         return Likeness.UNCONFIRMED if known else Likeness.NEW
 
-    tasks = {name: likeness(name, digest) for name, digest in sorted(claim.digests.items())}
+    tasks = {name: likeness(name, digest) for name, digest in sorted(reported.digests.items())}
     release = max(
         dataset.releases,
         key=lambda release: (
-            sum(is_in(release, *task) for task in claim.digests.items()),
-            release.version == claim.version,
+            sum(is_in(release, *task) for task in reported.digests.items()),
+            release.version == reported.version,
         ),
     )
-    on_known_commit = bool(claim.commit) and any(release.commit == claim.commit for release in dataset.releases)
+    on_known_commit = bool(reported.commit) and any(release.commit == reported.commit for release in dataset.releases)
     return Lookalike(dataset, release, tasks, on_known_commit and set(tasks.values()) == {Likeness.CHANGED})

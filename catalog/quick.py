@@ -19,5 +19,5 @@ def has_quick_set(dataset: KnownDataset) -> bool:
     return len(dataset.quick_fixed) == HALF and len(dataset.task_names) >= 2 * HALF
 
 
-def draw_rotation(dataset: KnownDataset, dice: Random) -> list[str]:
+def draw_tasks(dataset: KnownDataset, dice: Random) -> list[str]:
     return sorted(dice.sample(sorted(dataset.task_names - dataset.quick_fixed), HALF))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
-from catalog.identity import Catalog, Claim, Identity, KnownDataset, hash_lines, identify, last_part
+from catalog.identity import Catalog, Identity, KnownDataset, ReportedDataset, hash_lines, identify, last_part
 from catalog.quick import HALF, has_quick_set
 
 # Enough digits that nobody can craft a second task set with another board's slug.
@@ -74,7 +74,7 @@ def quick_set(dataset: KnownDataset) -> TaskSet:
     return TaskSet(Kind.QUICK, "quick", dataset.quick_fixed)
 
 
-def place(claim: Claim, catalog: Catalog, drawn_from: str = "") -> Placement:
+def place(claim: ReportedDataset, catalog: Catalog, drawn_from: str = "") -> Placement:
     """`drawn_from` is a dataset's slug where the tasks are exactly those that were drawn from it for this job."""
     identity = identify(claim, catalog)
     names = frozenset(map(identity.task_name, claim.digests))

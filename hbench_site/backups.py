@@ -26,7 +26,7 @@ DUMPS = {"sqlite": "database.sqlite3", "postgresql": "database.pgdump"}
 
 def back_up(folder: Path) -> int:
     """The site can stay up. Files are copied before and after the dump, so none that it names is missed."""
-    _claim(folder)
+    _prepare_folder(folder)
     files, wanted = folder / "files", wanted_names()
     names = _copy_new_files(files)
     _dump(draft := folder / "unfinished")
@@ -41,16 +41,16 @@ def back_up(folder: Path) -> int:
     return len(names)
 
 
-def _claim(folder: Path) -> None:
+def _prepare_folder(folder: Path) -> None:
     """A run with the wrong settings must not replace a good backup. A site is known by when it was first set up."""
-    site, mark = f"{MigrationRecorder.Migration.objects.earliest('applied').applied}\n", folder / "set-up-at"
-    if mark.exists() and mark.read_text() != site:
+    site, stamp = f"{MigrationRecorder.Migration.objects.earliest('applied').applied}\n", folder / "set-up-at"
+    if stamp.exists() and stamp.read_text() != site:
         raise CommandError(f"{folder} is the backup of another site. Check DATABASE_URL and HBENCH_DATA_DIR.")
-    if not mark.exists() and folder.exists() and any(folder.iterdir()):
+    if not stamp.exists() and folder.exists() and any(folder.iterdir()):
         raise CommandError(f"{folder} is neither empty nor an earlier backup.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not mark.exists():
-        mark.write_text(site)
+    if not stamp.exists():
+        stamp.write_text(site)
     (folder / "files").mkdir(mode=0o700, exist_ok=True)
 
 

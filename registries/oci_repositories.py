@@ -104,16 +104,16 @@ class RemoteRepository(Repository):
     def manifest(self, reference: str) -> bytes:
         response = self.request(_manifest_path(reference))
         content = b"".join(web.chunks(response, limits.DOCUMENT_BYTES))
-        for claimed in (reference, response.headers.get("Docker-Content-Digest", "")):
-            if DIGEST.fullmatch(claimed) and claimed != digest_of(content):
+        for stated in (reference, response.headers.get("Docker-Content-Digest", "")):
+            if DIGEST.fullmatch(stated) and stated != digest_of(content):
                 raise RegistryError("the manifest's bytes do not match its digest")
         return content
 
     def manifest_digest(self, tag: str) -> str:
         """Asks with HEAD first, which Docker Hub does not count against its small allowance of pulls."""
         with closing(self.request(_manifest_path(tag), "HEAD")) as response:
-            claimed = response.headers.get("Docker-Content-Digest", "")
-        return claimed if DIGEST.fullmatch(claimed) else digest_of(self.manifest(tag))
+            stated = response.headers.get("Docker-Content-Digest", "")
+        return stated if DIGEST.fullmatch(stated) else digest_of(self.manifest(tag))
 
     def blob_chunks(self, digest: str, limit: int) -> Iterator[bytes]:
         return web.chunks(self.request(f"blobs/{digest}"), limit)

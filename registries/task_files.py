@@ -18,7 +18,7 @@ _TAKES_IGNORE_RULES = re.compile(r"(steps/[^/]+/)?(tests|solution)/")
 
 
 @dataclass
-class Allowance:
+class SizeLimit:
     """What is left of a limit on files and their bytes."""
 
     max_files: int
@@ -26,7 +26,7 @@ class Allowance:
     files: int = 0
     n_bytes: int = 0
 
-    def spend(self, n_bytes: int) -> None:
+    def add(self, n_bytes: int) -> None:
         self.files += 1
         self.n_bytes += n_bytes
         if self.files > self.max_files:
@@ -53,7 +53,7 @@ class TaskFiles:
     def __init__(self, root: Path, *, links_are_copies: bool) -> None:
         self.root = root
         self.links_are_copies = links_are_copies
-        self.allowance = Allowance(limits.TASK_FILES, limits.TASK_BYTES)
+        self.limit = SizeLimit(limits.TASK_FILES, limits.TASK_BYTES)
         self.rules: dict[str, GitIgnoreSpec | None] = {}
 
     def walk(self, folder: str = "", above: tuple[str, ...] = (), linked: bool = False) -> Iterator[tuple[str, bool]]:
@@ -72,7 +72,7 @@ class TaskFiles:
                 target = link_target(self.root / path, self.root)
                 if not self.links_are_copies and self.is_ignored(target, is_folder):
                     continue
-            self.allowance.spend(entry.stat().st_size if entry.is_file() else 0)
+            self.limit.add(entry.stat().st_size if entry.is_file() else 0)
             if is_folder:
                 hides = is_link and bool(folder) and not self.links_are_copies
                 yield from self.walk(path + "/", (*above, real), linked or hides)

@@ -15,7 +15,7 @@ from registries import limits
 from registries.documents import checked, read_file, storable
 from registries.errors import reading
 from registries.published import PublishedTask, RegistryError
-from registries.task_files import Allowance, TaskFiles, ignore_patterns, link_target
+from registries.task_files import SizeLimit, TaskFiles, ignore_patterns, link_target
 
 PACKAGED_FILES = ("task.toml", "instruction.md", "README.md", "trajectory.json")
 PACKAGED_FOLDERS = ("environment/", "tests/", "solution/", "steps/")
@@ -75,13 +75,13 @@ def _checksum(root: Path, files: Collection[str]) -> str:
 
 def _hbench_checksum(root: Path) -> str:
     """hbench also hashes what .harborignore hides. If that leaves the task or is too large, there is no checksum."""
-    allowance, paths = Allowance(limits.TASK_FILES, limits.TASK_BYTES), []
+    limit, paths = SizeLimit(limits.TASK_FILES, limits.TASK_BYTES), []
     try:
         for folder, _, names in os.walk(root):
             for path in filter(Path.is_file, (Path(folder, name) for name in names)):
                 if path.is_symlink():
                     link_target(path, root)
-                allowance.spend(path.stat().st_size)
+                limit.add(path.stat().st_size)
                 paths.append(path)
     except RegistryError:
         return ""

@@ -14,7 +14,7 @@ from typing import IO
 
 from registries import limits
 from registries.published import RegistryError
-from registries.task_files import Allowance, link_target
+from registries.task_files import SizeLimit, link_target
 
 _LONGEST_PATH = 4096
 _DEEPEST_PATH = 100
@@ -72,12 +72,12 @@ class _ShortReads(gzip.GzipFile):
 @contextmanager
 def unpacked_tar(packed: IO[bytes]) -> Iterator[Path]:
     """One task, from a gzipped tar."""
-    allowance = Allowance(limits.TASK_FILES, limits.TASK_BYTES)
+    limit = SizeLimit(limits.TASK_FILES, limits.TASK_BYTES)
     with scratch_folder() as root:
         tree = _Tree(root)
         with _ShortReads(fileobj=packed, mode="rb") as plain, tarfile.TarFile(fileobj=plain) as archive:
             for member in archive:
-                allowance.spend(max(member.size, 0))
+                limit.add(max(member.size, 0))
                 if len(member.name) + len(member.linkname) > _LONGEST_PATH:
                     raise RegistryError("a path is too long")
                 # tarfile keeps every member, and these may be large.
@@ -92,7 +92,7 @@ def unpacked_tar(packed: IO[bytes]) -> Iterator[Path]:
                     raise RegistryError(f"{member.name} is a hard link or a device, which a task may not hold")
             # tarfile takes a damaged header for the end. gzip's own check comes with the last byte.
             while padding := plain.read(limits.SMALL_DOCUMENT_BYTES):
-                allowance.spend(len(padding))
+                limit.add(len(padding))
         tree.finish()
         yield root
 
@@ -100,10 +100,10 @@ def unpacked_tar(packed: IO[bytes]) -> Iterator[Path]:
 @contextmanager
 def unpacked_zip(path: Path) -> Iterator[Path]:
     """A whole dataset, less what macOS adds when it makes a zip."""
-    allowance = Allowance(limits.DATASET_FILES, limits.DATASET_BYTES)
+    limit = SizeLimit(limits.DATASET_FILES, limits.DATASET_BYTES)
     with zipfile.ZipFile(path, metadata_encoding="utf-8") as archive, scratch_folder() as root:
         for member in archive.infolist():
-            allowance.spend(member.file_size)
+            limit.add(member.file_size)
         tree = _Tree(root)
         for member in archive.infolist():
             made_on_windows = member.create_system == 0

@@ -29,7 +29,7 @@ class _Hourly(SimpleRateThrottle):
         return f"{self.scope}:{who}"
 
 
-def spend(request: HttpRequest, scope: str) -> None:
+def check_rate_limit(request: HttpRequest, scope: str) -> None:
     """Raises Throttled, which pages and the API answer with 429 and Retry-After."""
     throttle = _Hourly(scope)
     # The throttle reads its count and then writes it, so simultaneous requests must take turns.

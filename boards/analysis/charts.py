@@ -1,4 +1,4 @@
-"""Where a chart's marks go, in percent of its width and height, so that it fits any screen. Pure functions."""
+"""Where a chart's points go, in percent of its width and height, so that it fits any screen. Pure functions."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -12,7 +12,7 @@ Ticks = list[tuple[float, str]]
 
 
 @dataclass(frozen=True)
-class Mark:
+class Point:
     entry: Entry
     number: int
     value: str
@@ -32,11 +32,11 @@ class Plot:
     x_title: str
     x_ticks: Ticks
     y_ticks: Ticks
-    marks: list[Mark]
+    points: list[Point]
 
     @property
-    def lines(self) -> list[tuple[Mark, Mark]]:
-        return list(pairwise(sorted((mark for mark in self.marks if mark.is_joined), key=lambda mark: mark.x)))
+    def lines(self) -> list[tuple[Point, Point]]:
+        return list(pairwise(sorted((point for point in self.points if point.is_joined), key=lambda point: point.x)))
 
 
 def cost_plot(entries: Sequence[Entry]) -> Plot | None:
@@ -52,18 +52,18 @@ def steps_plot(entries: Sequence[Entry]) -> Plot | None:
 def history_plot(runs: Sequence[Entry]) -> Plot:
     """`runs` are oldest first."""
     y = _score_axis(runs)
-    marks = [
-        _mark(run, number, f"{run.job.uploaded_at:%Y-%m-%d}", round(100 * (number - 0.5) / len(runs), 2), y, True)
+    points = [
+        _point(run, number, f"{run.job.uploaded_at:%Y-%m-%d}", round(100 * (number - 0.5) / len(runs), 2), y, True)
         for number, run in enumerate(runs, start=1)
     ]
-    ends = [(mark.x, mark.value) for mark in (marks[0], marks[-1])]
-    return Plot("Runs, in order of upload", ends, _score_ticks(y, runs), marks)
+    ends = [(point.x, point.value) for point in (points[0], points[-1])]
+    return Plot("Runs, in order of upload", ends, _score_ticks(y, runs), points)
 
 
 def _trade_off(
     title: str,
     priced: Sequence[tuple[Entry, float]],
-    spell: Callable[[float], str],
+    format_value: Callable[[float], str],
     is_estimate: Callable[[Entry], bool],
 ) -> Plot | None:
     if not priced:
@@ -71,18 +71,20 @@ def _trade_off(
     entries = [entry for entry, _ in priced]
     x, y = amount_axis([price for _, price in priced]), _score_axis(entries)
     frontier = pareto_frontier([(price, entry.score or 0) for entry, price in priced if not is_estimate(entry)])
-    marks = []
+    points = []
     for entry, price in priced:
         on_frontier = (price, entry.score) in frontier and not is_estimate(entry)
-        marks.append(_mark(entry, entry.rank or 0, spell(price), x.percent(price), y, on_frontier, is_estimate(entry)))
-    x_ticks = [(x.percent(tick), spell(tick)) for tick in x.ticks[:: len(x.ticks) // 7 + 1]]
-    return Plot(title + (", logarithmic" if x.is_log else ""), x_ticks, _score_ticks(y, entries), marks)
+        points.append(
+            _point(entry, entry.rank or 0, format_value(price), x.percent(price), y, on_frontier, is_estimate(entry))
+        )
+    x_ticks = [(x.percent(tick), format_value(tick)) for tick in x.ticks[:: len(x.ticks) // 7 + 1]]
+    return Plot(title + (", logarithmic" if x.is_log else ""), x_ticks, _score_ticks(y, entries), points)
 
 
-def _mark(entry: Entry, number: int, value: str, x: float, y: Axis, joined: bool, estimate: bool = False) -> Mark:
+def _point(entry: Entry, number: int, value: str, x: float, y: Axis, joined: bool, estimate: bool = False) -> Point:
     low, high = (_down(y, bound) for bound in entry.interval or (0, 0))
     whisker = (low, high) if entry.interval and joined else None
-    return Mark(entry, number, value, x, _down(y, entry.score or 0), joined, estimate, whisker)
+    return Point(entry, number, value, x, _down(y, entry.score or 0), joined, estimate, whisker)
 
 
 def _score_axis(entries: Sequence[Entry]) -> Axis:

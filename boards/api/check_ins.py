@@ -10,9 +10,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from boards.access.lookups import signed_in
-from boards.access.rate_limits import spend
+from boards.access.rate_limits import check_rate_limit
 from boards.api.parsing import JsonObject
-from boards.api.serializers import ErrorSerializer, Shape
+from boards.api.serializers import ErrorSerializer, PlainSerializer
 from boards.jobfiles.announcement import read_announcement
 from boards.jobfiles.results import read_job_id
 from boards.jobfiles.secrets import Secrets
@@ -21,7 +21,7 @@ from boards.jobs.check_ins import register
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 
 
-class RunSerializer(Shape):
+class RunSerializer(PlainSerializer):
     """Further settings may stand beside these."""
 
     datasets = s.ListField(child=s.DictField(), max_length=100, **OPTIONAL)
@@ -29,13 +29,13 @@ class RunSerializer(Shape):
     task_set = s.CharField(allow_blank=True, help_text="`quick` asks for a draw.", **OPTIONAL)
 
 
-class CheckInSerializer(Shape):
+class CheckInSerializer(PlainSerializer):
     job_id = s.CharField(max_length=255)
     job_name = s.CharField(allow_blank=True, **OPTIONAL)
     run = RunSerializer()
 
 
-class QuickSerializer(Shape):
+class QuickSerializer(PlainSerializer):
     draw = s.IntegerField(source="pk")
     dataset = s.SerializerMethodField(help_text="Its name, as it was sent.")
     anchors = s.ListField(child=s.CharField(), help_text="The fixed tasks.")
@@ -47,10 +47,14 @@ class QuickSerializer(Shape):
         return str(self.context["announced"]["datasets"][0]["name"])
 
 
-class CheckInAnswerSerializer(Shape):
+class CheckInResponseSerializer(PlainSerializer):
     nonce = s.CharField()
     registered_at = s.DateTimeField()
     quick = QuickSerializer(source="draw", required=False, help_text="Only where a draw was made.")
+
+    class Meta:
+        # Generated clients use the name in the OpenAPI document.
+        ref_name = "CheckInAnswer"
 
 
 class CheckIns(APIView):
@@ -60,16 +64,16 @@ class CheckIns(APIView):
     @extend_schema(
         request={"application/json": CheckInSerializer},
         responses={
-            **dict.fromkeys((200, 201), CheckInAnswerSerializer),
+            **dict.fromkeys((200, 201), CheckInResponseSerializer),
             **dict.fromkeys((400, 401, 409, 413, 429), ErrorSerializer),
         },
     )
     def post(self, request: Request) -> Response:
         """Register a job before it runs, as `hbench run --check-in` does, and get its quick draw.
 
-        Repeating it gives 200 and the first answer.
+        Repeating it gives 200 and the first response.
         """
-        spend(request, "check-ins")
+        check_rate_limit(request, "check-ins")
         (sent := CheckInSerializer(data=request.data)).is_valid(raise_exception=True)
         check_in, is_new = register(
             owner=signed_in(request),
@@ -78,5 +82,5 @@ class CheckIns(APIView):
             announced=read_announcement(sent.initial_data["run"]),
             is_quick=sent.validated_data["run"].get("task_set") == "quick",
         )
-        answer = CheckInAnswerSerializer(check_in, context={"announced": check_in.announced}).data
-        return Response({key: value for key, value in answer.items() if value}, 201 if is_new else 200)
+        body = CheckInResponseSerializer(check_in, context={"announced": check_in.announced}).data
+        return Response({key: value for key, value in body.items() if value}, 201 if is_new else 200)

@@ -7,14 +7,14 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from boards.api.responses import refusal_answer, refusal_status
+from boards.api.responses import refusal_body, refusal_status
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import storable
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refusal):
-        return Response(refusal_answer(error), refusal_status(error.code))
+        return Response(refusal_body(error), refusal_status(error.code))
     response = exception_handler(NotFound() if isinstance(error, Http404) else error, context)
     if response is None:
         return None

@@ -45,11 +45,13 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
 
 
 def _csv_line(*cells: object) -> str:
-    csv.writer(line := io.StringIO()).writerow(_inert(cell) if isinstance(cell, str) else cell for cell in cells)
+    csv.writer(line := io.StringIO()).writerow(
+        _without_formulas(cell) if isinstance(cell, str) else cell for cell in cells
+    )
     return line.getvalue()
 
 
-def _inert(cell: str) -> str:
+def _without_formulas(cell: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, and in some countries starts a cell at each semicolon."""
     return re.sub(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])", r"\1'", re.sub(r"[\t\r\n]", " ", cell))
 

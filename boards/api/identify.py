@@ -10,18 +10,18 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from boards.access.lookups import origin_of
-from boards.api.serializers import ErrorSerializer, PlannedEntrySerializer, Shape
+from boards.api.serializers import ErrorSerializer, PlainSerializer, PlannedEntrySerializer
 from boards.uploads.which_board import identify_request
 
 FILE = {"type": "string", "format": "binary"}
 
 
-class ForecastBoardSerializer(Shape):
+class ForecastBoardSerializer(PlainSerializer):
     slug = s.CharField(allow_null=True)
     url = s.URLField(allow_null=True)
 
 
-class ForecastTaskSetSerializer(Shape):
+class ForecastTaskSetSerializer(PlainSerializer):
     kind = s.CharField(allow_null=True)
     label = s.CharField(allow_null=True)  # type: ignore[assignment]
     n_tasks = s.IntegerField(help_text="Those that the files list.")
@@ -32,7 +32,7 @@ class ForecastSerializer(PlannedEntrySerializer):
     task_set = ForecastTaskSetSerializer()  # type: ignore[assignment]
     board_exists = s.BooleanField(help_text="False where this job would be the first on its board.")
     certain = s.BooleanField(help_text="If false, a finding names the file that would settle the board.")
-    assumption = s.CharField(allow_null=True, help_text="What the answer takes for granted, for lack of config.json.")
+    assumption = s.CharField(allow_null=True, help_text="What the forecast assumes, for lack of config.json.")
 
     def to_representation(self, forecast: Any) -> dict[str, Any]:
         shown = dict(PlannedEntrySerializer(forecast.entry, context=self.context).data)
@@ -43,8 +43,12 @@ class ForecastSerializer(PlannedEntrySerializer):
         return shown | {"board_exists": exists, "certain": forecast.is_certain, "assumption": forecast.assumption}
 
 
-class IdentifyAnswerSerializer(Shape):
+class IdentifyResponseSerializer(PlainSerializer):
     entries = ForecastSerializer(many=True)
+
+    class Meta:
+        # Generated clients use the name in the OpenAPI document.
+        ref_name = "IdentifyAnswer"
 
 
 class Identify(APIView):
@@ -60,7 +64,7 @@ class Identify(APIView):
             }
         },
         responses={
-            200: IdentifyAnswerSerializer,
+            200: IdentifyResponseSerializer,
             **dict.fromkeys((400, 401, 411, 413, 415, 422, 429), ErrorSerializer),
         },
     )
@@ -69,5 +73,5 @@ class Identify(APIView):
 
         It needs no account and stores nothing. The entries have no figures.
         """
-        answer = {"entries": identify_request(request)}
-        return Response(IdentifyAnswerSerializer(answer, context={"origin": origin_of(request)}).data)
+        body = {"entries": identify_request(request)}
+        return Response(IdentifyResponseSerializer(body, context={"origin": origin_of(request)}).data)

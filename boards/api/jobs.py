@@ -11,8 +11,8 @@ from rest_framework.views import APIView
 
 from boards.access.lookups import find_job, find_own_job, origin_of
 from boards.api.parsing import JsonObject
-from boards.api.responses import job_answer
-from boards.api.serializers import ErrorSerializer, JobAnswerSerializer
+from boards.api.responses import job_body
+from boards.api.serializers import ErrorSerializer, JobResponseSerializer
 from boards.jobs import actions
 from boards.models import Job
 
@@ -31,12 +31,12 @@ class JobDetail(APIView):
     permission_classes = [IsAuthenticatedOrReadOnly]
     parser_classes = [JsonObject]
 
-    @extend_schema(responses={200: JobAnswerSerializer, 404: ErrorSerializer})
+    @extend_schema(responses={200: JobResponseSerializer, 404: ErrorSerializer})
     def get(self, request: Request, id: str) -> Response:
         """A job's entries, as its upload was answered."""
-        return Response(job_answer(find_job(request, id), request.user, origin_of(request)))
+        return Response(job_body(find_job(request, id), request.user, origin_of(request)))
 
-    @extend_schema(request={"application/json": JobChangeSerializer}, responses={200: JobAnswerSerializer} | REFUSALS)
+    @extend_schema(request={"application/json": JobChangeSerializer}, responses={200: JobResponseSerializer} | REFUSALS)
     def patch(self, request: Request, id: str) -> Response:
         """Publish, withdraw or describe one of your jobs."""
         job = find_own_job(request, id)
@@ -44,7 +44,7 @@ class JobDetail(APIView):
         actions.describe(job, change.validated_data)
         if "state" in change.validated_data:
             actions.set_state(job, change.validated_data["state"])
-        return Response(job_answer(job, request.user, origin_of(request)))
+        return Response(job_body(job, request.user, origin_of(request)))
 
     @extend_schema(responses={204: None} | REFUSALS)
     def delete(self, request: Request, id: str) -> Response:

@@ -28,13 +28,13 @@ class Schema(SpectacularAPIView):
     renderer_classes = [OpenApiJsonRenderer2, OpenApiJsonRenderer]
 
 
-class Reading(generics.GenericAPIView[Any]):
+class ReadOnlyView(generics.GenericAPIView[Any]):
     def get_serializer_context(self) -> dict[str, Any]:
         return {"origin": origin_of(self.request) if self.request else ""}
 
 
 @extend_schema(parameters=[OpenApiParameter("q", description="Words that the board's name must contain.")])
-class Boards(Reading, generics.ListAPIView[Board]):
+class Boards(ReadOnlyView, generics.ListAPIView[Board]):
     """Every board, featured ones first."""
 
     serializer_class = serializers.BoardSerializer
@@ -44,7 +44,7 @@ class Boards(Reading, generics.ListAPIView[Board]):
         return boards.select_related("dataset").in_listing_order()
 
 
-class BoardDetail(Reading, generics.RetrieveAPIView[Board]):
+class BoardDetail(ReadOnlyView, generics.RetrieveAPIView[Board]):
     """One board, with its task names."""
 
     serializer_class = serializers.BoardDetailSerializer
@@ -61,7 +61,7 @@ class BoardDetail(Reading, generics.RetrieveAPIView[Board]):
         (200, "text/markdown"): str,
     },
 )
-class BoardEntries(Reading, generics.ListAPIView[Entry]):
+class BoardEntries(ReadOnlyView, generics.ListAPIView[Entry]):
     """A board's entries, best first: the ranking, then earlier runs, baselines and unranked entries."""
 
     serializer_class = serializers.RankedEntrySerializer
@@ -82,7 +82,7 @@ class BoardEntries(Reading, generics.ListAPIView[Entry]):
         return Response(caches["boards"].get_or_set(fingerprint([board.version, request.build_absolute_uri()]), page))
 
 
-class EntryDetail(Reading, generics.RetrieveAPIView[Entry]):
+class EntryDetail(ReadOnlyView, generics.RetrieveAPIView[Entry]):
     """One entry, with its settings."""
 
     serializer_class = serializers.EntryDetailSerializer
@@ -91,7 +91,7 @@ class EntryDetail(Reading, generics.RetrieveAPIView[Entry]):
         return find_entry(self.request, self.kwargs["id"])
 
 
-class EntryTrials(Reading, generics.ListAPIView[Trial]):
+class EntryTrials(ReadOnlyView, generics.ListAPIView[Trial]):
     """Every planned trial of an entry, by task."""
 
     serializer_class = serializers.TrialSerializer
@@ -101,7 +101,7 @@ class EntryTrials(Reading, generics.ListAPIView[Trial]):
         return find_entry(self.request, self.kwargs["id"]).trials.order_by("pk")
 
 
-class Datasets(Reading, generics.ListAPIView[Dataset]):
+class Datasets(ReadOnlyView, generics.ListAPIView[Dataset]):
     """The known datasets."""
 
     serializer_class = serializers.DatasetSerializer
@@ -110,7 +110,7 @@ class Datasets(Reading, generics.ListAPIView[Dataset]):
         return visible_datasets(self.request.user).prefetch_related("releases", "subsets")
 
 
-class DatasetDetail(Reading, generics.RetrieveAPIView[Dataset]):
+class DatasetDetail(ReadOnlyView, generics.RetrieveAPIView[Dataset]):
     """One known dataset, with every digest."""
 
     serializer_class = serializers.DatasetDetailSerializer

@@ -5,7 +5,7 @@ from typing import Any
 from django.urls import reverse
 
 from boards.access.visibility import Reader, visible_entries
-from boards.api.serializers import JobAnswerSerializer
+from boards.api.serializers import JobResponseSerializer
 from boards.jobfiles.refusals import Refusal
 from boards.models import Job, Upload
 
@@ -25,20 +25,20 @@ def refusal_status(code: str) -> int:
     return STATUS_OF_REFUSAL.get(code, 422)
 
 
-def refusal_answer(refusal: Refusal) -> dict[str, Any]:
+def refusal_body(refusal: Refusal) -> dict[str, Any]:
     return {"code": refusal.code, "detail": refusal.detail}
 
 
-def job_answer(job: Job, reader: Reader, origin: str, duplicate: bool = False) -> dict[str, Any]:
+def job_body(job: Job, reader: Reader, origin: str, duplicate: bool = False) -> dict[str, Any]:
     entries = visible_entries(reader).filter(job=job).select_related("board", "job").order_by("pk")
-    answer = {"job": job, "duplicate": duplicate, "entries": entries}
-    return JobAnswerSerializer(answer, context={"origin": origin}).data
+    body = {"job": job, "duplicate": duplicate, "entries": entries}
+    return JobResponseSerializer(body, context={"origin": origin}).data
 
 
-def upload_answer(upload: Upload, origin: str) -> tuple[int, dict[str, Any]]:
+def upload_response(upload: Upload, origin: str) -> tuple[int, dict[str, Any]]:
     if upload.job:
         duplicate = upload.state == Upload.State.DUPLICATE
-        return 200 if duplicate else 201, job_answer(upload.job, upload.owner, origin, duplicate)
+        return 200 if duplicate else 201, job_body(upload.job, upload.owner, origin, duplicate)
     if upload.is_finished:
         return refusal_status(upload.code), {"code": upload.code, "detail": upload.detail}
     stored = upload.detail or "The archive is stored and will be read."
@@ -46,5 +46,5 @@ def upload_answer(upload: Upload, origin: str) -> tuple[int, dict[str, Any]]:
         "state": upload.state,
         "status_url": origin + reverse("api:upload", args=[upload.pk]),
         "page_url": origin + upload.get_absolute_url(),
-        "detail": f"{stored} Ask status_url for the answer, with the same token.",
+        "detail": f"{stored} Ask status_url for the result, with the same token.",
     }

@@ -10,8 +10,8 @@ from catalog.files import release_hashes
 from catalog.models import Dataset, Release
 
 
-class Shape(s.Serializer[Any]):
-    """A serializer that is only ever read."""
+class PlainSerializer(s.Serializer[Any]):
+    """A serializer with no model, which never saves."""
 
 
 @extend_schema_field({"type": "string", "format": "uri"})
@@ -33,35 +33,35 @@ class OptionalText(s.CharField):
         return value or None
 
 
-class ErrorSerializer(Shape):
+class ErrorSerializer(PlainSerializer):
     code = s.CharField()
     detail = s.CharField()
 
 
-class PendingSerializer(Shape):
+class PendingSerializer(PlainSerializer):
     state = s.CharField()
     status_url = s.URLField()
     page_url = s.URLField()
     detail = s.CharField()
 
 
-class FindingSerializer(Shape):
+class FindingSerializer(PlainSerializer):
     code = s.CharField()
     message = s.CharField()
 
 
-class BoardLinkSerializer(Shape):
+class BoardLinkSerializer(PlainSerializer):
     slug = s.CharField()
     url = PageUrl()
 
 
-class TaskSetSerializer(Shape):
+class TaskSetSerializer(PlainSerializer):
     kind = s.CharField()
     label = s.CharField(source="task_set")  # type: ignore[assignment]
     n_tasks = s.IntegerField()
 
 
-class BoardDatasetSerializer(Shape):
+class BoardDatasetSerializer(PlainSerializer):
     label = s.CharField()  # type: ignore[assignment]
     known = s.BooleanField(source="is_known")
     slug = s.CharField(source="dataset.slug", allow_null=True)
@@ -80,7 +80,7 @@ class BoardDetailSerializer(BoardSerializer):
     task_names = s.ListField(source="tasks.names", child=s.CharField(), help_text="Of a quick board, the fixed ones.")
 
 
-class JobSerializer(Shape):
+class JobSerializer(PlainSerializer):
     id = s.CharField(source="public_id")
     name = s.CharField()
     url = PageUrl()
@@ -97,7 +97,7 @@ class JobSerializer(Shape):
     note = OptionalText()
 
 
-class EntryDatasetSerializer(Shape):
+class EntryDatasetSerializer(PlainSerializer):
     label = s.CharField(source="board.label")  # type: ignore[assignment]
     known = s.BooleanField(source="board.is_known")
     name = s.CharField(source="dataset_name")
@@ -105,7 +105,7 @@ class EntryDatasetSerializer(Shape):
     digest = s.CharField(source="dataset_digest")
 
 
-class PlannedEntrySerializer(Shape):
+class PlannedEntrySerializer(PlainSerializer):
     board = BoardLinkSerializer()
     dataset = EntryDatasetSerializer(source="*")
     task_set = TaskSetSerializer(source="board")
@@ -152,13 +152,17 @@ class EntryDetailSerializer(RankedEntrySerializer):
     settings = s.DictField(source="detail.settings", child=s.ListField(child=s.CharField()))
 
 
-class JobAnswerSerializer(Shape):
+class JobResponseSerializer(PlainSerializer):
     job = JobSerializer()
     duplicate = s.BooleanField()
     entries = EntrySerializer(many=True)
 
+    class Meta:
+        # Generated clients use the name in the OpenAPI document.
+        ref_name = "JobAnswer"
 
-class TrialSerializer(Shape):
+
+class TrialSerializer(PlainSerializer):
     url = PageUrl()
     name = OptionalText(help_text="Null for a planned trial that never started.")
     task = s.CharField()
@@ -176,7 +180,7 @@ class TrialSerializer(Shape):
     seconds = s.FloatField(allow_null=True)
 
 
-class ReleaseSerializer(Shape):
+class ReleaseSerializer(PlainSerializer):
     name = s.CharField()
     version = s.CharField()
     registry = OptionalText(source="address.url")
@@ -193,14 +197,14 @@ class ReleaseDetailSerializer(ReleaseSerializer):
         return release_hashes(release)
 
 
-class ChecklistScoresSerializer(Shape):
+class ChecklistScoresSerializer(PlainSerializer):
     task = s.FloatField(allow_null=True)
     outcome = s.FloatField(allow_null=True)
     reporting = s.FloatField(allow_null=True)
     overall = s.FloatField(allow_null=True)
 
 
-class AssessmentSerializer(Shape):
+class AssessmentSerializer(PlainSerializer):
     status = s.CharField(source="public_status", help_text="`draft` until a maintainer confirms it, then `confirmed`.")
     author = s.CharField(source="author.username", allow_null=True)
     labelled_by = OptionalText()
@@ -210,7 +214,7 @@ class AssessmentSerializer(Shape):
     answers = s.DictField(child=s.DictField(child=s.CharField()), help_text="By item: answer, reason and source.")
 
 
-class DatasetSerializer(Shape):
+class DatasetSerializer(PlainSerializer):
     slug = s.CharField()
     url = PageUrl()
     title = s.CharField()

@@ -12,16 +12,16 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from boards.access.lookups import origin_of, signed_in
-from boards.api.responses import upload_answer
-from boards.api.serializers import ErrorSerializer, JobAnswerSerializer, PendingSerializer
+from boards.api.responses import upload_response
+from boards.api.serializers import ErrorSerializer, JobResponseSerializer, PendingSerializer
 from boards.models import Upload
 from boards.uploads.receive import declared_length, is_form, receive_upload, refusing_io_errors
 from boards.uploads.store import submit_and_wait
 
 ARCHIVE = {"type": "string", "format": "binary"}
-ANSWERS: dict[Any, Any] = {
-    200: JobAnswerSerializer,
-    201: JobAnswerSerializer,
+RESPONSES: dict[Any, Any] = {
+    200: JobResponseSerializer,
+    201: JobResponseSerializer,
     202: PendingSerializer,
     **dict.fromkeys((400, 401, 404, 409, 411, 413, 422, 429, 507), ErrorSerializer),
 }
@@ -44,25 +44,25 @@ class Uploads(APIView):
             "application/gzip": ARCHIVE,
             "multipart/form-data": {"type": "object", "required": ["file"], "properties": {"file": ARCHIVE}},
         },
-        responses=ANSWERS,
+        responses=RESPONSES,
     )
     def post(self, request: Request) -> Response:
         """Upload a job folder as a zip, or as a tar that is plain or compressed with gzip, xz, bzip2 or zstd.
 
-        The answer is 201 for a new job or revision, 200 for a duplicate, or 202 if reading it takes over a minute.
+        The status is 201 for a new job or revision, 200 for a duplicate, or 202 if reading it takes over a minute.
         """
-        return _answer(request, submit_and_wait(receive_upload(request)))
+        return _response(request, submit_and_wait(receive_upload(request)))
 
 
 class UploadStatus(APIView):
     permission_classes = [IsAuthenticated]
 
-    @extend_schema(responses=ANSWERS)
+    @extend_schema(responses=RESPONSES)
     def get(self, request: Request, id: UUID) -> Response:
-        """The answer to one of your uploads: 202 while it is being read."""
-        return _answer(request, get_object_or_404(Upload, pk=id, owner=signed_in(request)))
+        """The result of one of your uploads: 202 while it is being read."""
+        return _response(request, get_object_or_404(Upload, pk=id, owner=signed_in(request)))
 
 
-def _answer(request: Request, upload: Upload) -> Response:
-    status, answer = upload_answer(upload, origin_of(request))
-    return Response(answer, status)
+def _response(request: Request, upload: Upload) -> Response:
+    status, body = upload_response(upload, origin_of(request))
+    return Response(body, status)

@@ -16,24 +16,24 @@ _UNSENT_SETTINGS = ("override_gpus", "override_storage_mb")
 
 
 @dataclass(frozen=True)
-class Drawn:
+class DrawFacts:
     dataset_key: str
     agent: str
     model: str
     task_names: Collection[str]
-    rotation: list[str]
+    drawn_tasks: list[str]
 
     def was_run_by(self, entry: JobEntry) -> bool:
         # A Hub package calls its tasks org/task.
-        return sorted(map(last_part, entry.claim.digests)) == sorted(map(last_part, self.task_names))
+        return sorted(map(last_part, entry.reported_dataset.digests)) == sorted(map(last_part, self.task_names))
 
 
-def check_announcement(job: Job, announced: Announcement | None, drawn: Drawn | None) -> Iterator[Finding]:
-    differences = list(_from_check_in(job, announced, bool(drawn))) if announced else []
-    if drawn and not any(map(drawn.was_run_by, job.entries)):
+def check_announcement(job: Job, announced: Announcement | None, draw: DrawFacts | None) -> Iterator[Finding]:
+    differences = list(_from_check_in(job, announced, bool(draw))) if announced else []
+    if draw and not any(map(draw.was_run_by, job.entries)):
         differences.append("it ran other tasks than its draw, so it is not on the quick board")
-    elif drawn and not announced and not any(_is(drawn.agent, drawn.model, entry) for entry in job.entries):
-        differences.append(f"its tasks were drawn for {_with_model(drawn.agent, drawn.model)}")
+    elif draw and not announced and not any(_is(draw.agent, draw.model, entry) for entry in job.entries):
+        differences.append(f"its tasks were drawn for {_with_model(draw.agent, draw.model)}")
     if differences:
         yield finding(
             "check-in-differs",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from boards.checks.findings import Finding, finding
-from catalog.identity import Catalog, Claim, Identity, KnownDataset, KnownRelease
+from catalog.identity import Catalog, Identity, KnownDataset, KnownRelease, ReportedDataset
 from catalog.lookalikes import Likeness, Lookalike, find_lookalike, incomplete_release
 from wording import count, few
 
@@ -15,21 +15,21 @@ LINE_ENDINGS_HINT = (
 
 
 def check_dataset(
-    claim: Claim, checksums: Mapping[str, Sequence[str]], identity: Identity, catalog: Catalog, runner: str
+    reported: ReportedDataset, checksums: Mapping[str, Sequence[str]], identity: Identity, catalog: Catalog, runner: str
 ) -> Iterator[Finding]:
     """`checksums` has, by task, the distinct `task_checksum` values of its results."""
     if identity.release:
         yield from check_checksums(checksums, runner, identity, identity.release)
-    elif waiting := incomplete_release(claim, catalog):
+    elif waiting := incomplete_release(reported, catalog):
         dataset, release = waiting
-        lacking = [task for task, digest in claim.digests.items() if not release.has(task, digest)]
+        lacking = [task for task, digest in reported.digests.items() if not release.has(task, digest)]
         yield finding(
             "catalog-incomplete",
             f"This may well be {dataset.title}, but the catalog lacks the digests of {count(len(lacking), 'task')} "
             f"of {release.ref} ({few(lacking)}). Ask a maintainer to sync the catalog; "
             "if the digests agree, the entry then moves with no new upload.",
         )
-    elif lookalike := find_lookalike(claim, catalog):
+    elif lookalike := find_lookalike(reported, catalog):
         yield finding("lookalike", describe_lookalike(lookalike))
 
 

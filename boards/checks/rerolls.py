@@ -62,8 +62,8 @@ class Rerolls:
             return {}
         kept, keys = settled_trials(self.job), {entry.key for entry in self.job.entries}
         dropped: dict[str | None, list[str]] = {}
-        for mark, (key, name) in self.settled_before.items():
-            if mark not in kept:
+        for trial_hash, (key, name) in self.settled_before.items():
+            if trial_hash not in kept:
                 dropped.setdefault(key if key in keys else None, []).append(name)
         return dropped
 

@@ -23,7 +23,9 @@ def check_settings(job: Job, entry: JobEntry) -> Iterator[Finding]:
     def found(check: Callable[[Json], Iterator[str]]) -> str:
         hits = {settings: list(check(settings.values)) for settings in tasks}
         affected = {task for settings, names in hits.items() if names for task in tasks[settings]}
-        where = f"every task ({few(affected)})" if len(affected) == len(entry.claim.digests) else few(affected)
+        where = (
+            f"every task ({few(affected)})" if len(affected) == len(entry.reported_dataset.digests) else few(affected)
+        )
         return f"{few((name for names in hits.values() for name in names), 6)} on {where}" if affected else ""
 
     if what := found(changed_limits):
@@ -40,7 +42,7 @@ def check_settings(job: Job, entry: JobEntry) -> Iterator[Finding]:
         yield finding(
             "derived",
             "This is a regrade or --diff job, so its files no longer show how the agent ran on "
-            f"{few(entry.claim.digests)}. Upload the original job, or run the tasks afresh.",
+            f"{few(entry.reported_dataset.digests)}. Upload the original job, or run the tasks afresh.",
         )
     if what := found(custom_setup):
         yield finding(

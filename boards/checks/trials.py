@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from boards.checks.announcement import Drawn, check_announcement
+from boards.checks.announcement import DrawFacts, check_announcement
 from boards.checks.findings import Finding, finding
 from boards.checks.rerolls import Rerolls, SettledTrials, is_settled
 from boards.jobfiles.announcement import Announcement
@@ -25,11 +25,11 @@ class JobFacts:
     job: Job
     settled_before: SettledTrials
     announced: Announcement | None = None
-    drawn: Drawn | None = None
+    draw: DrawFacts | None = None
 
     @cached_property
     def unannounced(self) -> list[Finding]:
-        return list(check_announcement(self.job, self.announced, self.drawn))
+        return list(check_announcement(self.job, self.announced, self.draw))
 
     @cached_property
     def n_planned(self) -> int:

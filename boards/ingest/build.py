@@ -26,15 +26,15 @@ class EntryRows:
 
 
 def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_at: Mapping[str, int]) -> EntryRows:
-    claim, results = source.claim, source.results
+    reported, results = source.reported_dataset, source.results
     agent = _commonest(result.agent_name for result in results) or source.agent.name
     version = _commonest(result.agent_version for result in results)
     model = model_of(source)
     entry = Entry(
         key=source.key,
-        dataset_name=claim.name,
-        dataset_version=claim.version,
-        dataset_digest=claim.digest,
+        dataset_name=reported.name,
+        dataset_version=reported.version,
+        dataset_digest=reported.digest,
         agent=agent,
         agent_version=version,
         model=model,
@@ -43,19 +43,19 @@ def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_
     )
     detail = EntryDetail(
         entry=entry,
-        registry=claim.registry.key,
+        registry=reported.registry.key,
         from_repo=source.from_repo,
         repo_path=source.repo_path,
-        by_name=claim.by_name,
-        unfiltered=claim.unfiltered,
-        commit=claim.commit,
-        digests=claim.digests,
+        by_name=reported.by_name,
+        unfiltered=reported.unfiltered,
+        commit=reported.commit,
+        digests=reported.digests,
         checksums=source.checksums,
         settings=settings_table(source, secrets),
     )
     detail.lowest_reward, detail.highest_reward = source.reward_extremes
-    if facts.drawn and facts.drawn.was_run_by(source):
-        detail.drawn_from, detail.drawn = facts.drawn.dataset_key, facts.drawn.rotation
+    if facts.draw and facts.draw.was_run_by(source):
+        detail.drawn_from, detail.drawn = facts.draw.dataset_key, facts.draw.drawn_tasks
     trials = [
         _trial_row(trial, _trial_key(facts, source, position), files_at[trial.folder] if trial.folder else None)
         for position, trial in enumerate(source.trials)

@@ -27,7 +27,7 @@ archive_read = Signal()
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedUpload:
     source: files.Job
     fingerprint: str
     secrets: Secrets
@@ -39,18 +39,18 @@ class Reading:
 
 
 @contextmanager
-def read_upload(upload: Upload, known_secrets: Iterable[str] | None = None) -> Iterator[Reading]:
+def read_upload(upload: Upload, known_secrets: Iterable[str] | None = None) -> Iterator[ParsedUpload]:
     """The pack is stored first, so that no row ever lacks it, and deleted if no job takes it."""
-    reading = _read(upload, known_secrets)
+    parsed = _read(upload, known_secrets)
     try:
-        yield reading
+        yield parsed
     finally:
         with suppress(Error):
-            if not Job.objects.filter(public_id=reading.source.id, pack=reading.pack.name).exists():
-                default_storage.delete(reading.pack.name)
+            if not Job.objects.filter(public_id=parsed.source.id, pack=parsed.pack.name).exists():
+                default_storage.delete(parsed.pack.name)
 
 
-def _read(upload: Upload, known_secrets: Iterable[str] | None) -> Reading:
+def _read(upload: Upload, known_secrets: Iterable[str] | None) -> ParsedUpload:
     pack_file: Any
     with (
         default_storage.open(upload.archive_name) as archive,
@@ -61,7 +61,7 @@ def _read(upload: Upload, known_secrets: Iterable[str] | None) -> Reading:
         source = read_job(folder, settings.JOB_LIMITS)
         earlier = _earlier_secrets(source, upload) if known_secrets is None else known_secrets
         secrets = Secrets([*secrets_of(source), *earlier])
-        return Reading(source, results_fingerprint(source.entries), secrets, save_pack(folder, secrets))
+        return ParsedUpload(source, results_fingerprint(source.entries), secrets, save_pack(folder, secrets))
 
 
 def read_files_fingerprint(upload: Upload) -> str:

@@ -31,15 +31,15 @@ def rebuild_job(job: Job) -> None:
     secrets: list[str] = []
     for revision in earlier:
         try:
-            with read_upload(revision.upload, secrets) as reading:
-                secrets = reading.secrets.values
-                set_fingerprints(revision, reading)
+            with read_upload(revision.upload, secrets) as parsed:
+                secrets = parsed.secrets.values
+                set_fingerprints(revision, parsed)
         except Refusal:
             # Newer rules refuse it. What was recorded of it stays, and the pack has the secrets that it named.
             secrets += Pack(job).secrets.values
-    with read_upload(latest.upload, secrets) as reading, exclusive_write():
+    with read_upload(latest.upload, secrets) as parsed, exclusive_write():
         if job.revisions.count() == len(revisions):
             job.refresh_from_db()
-            set_fingerprints(latest, reading)
+            set_fingerprints(latest, parsed)
             job.revisions.bulk_update(revisions, ["fingerprint", "outcomes_fingerprint", "settled_trials"])
-            save_job(job, reading, latest, earlier)
+            save_job(job, parsed, latest, earlier)

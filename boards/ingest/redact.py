@@ -18,7 +18,7 @@ def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog) -> None:
     # What the catalog lists is public anyway, and the password "password" must not rename the task password-recovery.
     releases = named_releases(entry.dataset_name, entry.dataset_version, catalog)
     public = {name for dataset, release in releases for name in (*dataset.task_names, release.name, release.version)}
-    identity = identify(detail.claim, catalog)
+    identity = identify(detail.reported_dataset, catalog)
     if identity.dataset and identity.release:
         org = identity.release.name.partition("/")[0]
         public |= {name for task in identity.dataset.task_names for name in (task, f"{org}/{task}")}

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from boards.checks.findings import Finding, kept_reason
 from boards.checks.rerolls import settled_trials
 from boards.ingest.build import EntryRows
-from boards.ingest.read import Reading, read_files_fingerprint
+from boards.ingest.read import ParsedUpload, read_files_fingerprint
 from boards.jobs.settled import settled_in
 from boards.models import Entry, Job, Revision, Trial, Upload
 
@@ -16,28 +16,28 @@ from boards.models import Entry, Job, Revision, Trial, Upload
 NOT_KEPT = ("foreign-trials", "nothing-graded", "no-main-reward")
 
 
-def with_equal_results(upload: Upload, reading: Reading) -> QuerySet[Revision]:
+def with_equal_results(upload: Upload, parsed: ParsedUpload) -> QuerySet[Revision]:
     """The revisions with the very same result.json files. Only their other files can show a duplicate."""
-    own = Revision.objects.filter(job__public_id=reading.source.id, job__owner=upload.owner_id)
-    return own.filter(fingerprint=reading.fingerprint).exclude(upload=upload)
+    own = Revision.objects.filter(job__public_id=parsed.source.id, job__owner=upload.owner_id)
+    return own.filter(fingerprint=parsed.fingerprint).exclude(upload=upload)
 
 
-def fingerprint_files(upload: Upload, reading: Reading) -> str:
-    """Fingerprint the files of those revisions, and return the upload's own. Few uploads need this second reading."""
-    if not (revisions := list(with_equal_results(upload, reading).select_related("upload"))):
+def fingerprint_files(upload: Upload, parsed: ParsedUpload) -> str:
+    """Fingerprint the files of those revisions, and return the upload's own. Few uploads need this second pass."""
+    if not (revisions := list(with_equal_results(upload, parsed).select_related("upload"))):
         return ""
     for revision in (revision for revision in revisions if not revision.files_fingerprint):
         Revision.objects.filter(pk=revision.pk).update(files_fingerprint=read_files_fingerprint(revision.upload))
     return read_files_fingerprint(upload)
 
 
-def is_duplicate(reading: Reading, files_fingerprint: str, earlier: Sequence[Revision]) -> bool:
+def is_duplicate(parsed: ParsedUpload, files_fingerprint: str, earlier: Sequence[Revision]) -> bool:
     """An old archive that is sent again must not undo a resume. One that restores what was dropped since may."""
     twin = next((each for each in earlier if files_fingerprint and each.files_fingerprint == files_fingerprint), None)
     if not twin or twin.outcomes_fingerprint == earlier[-1].outcomes_fingerprint:
         return bool(twin)
     settled = settled_in(earlier).keys()
-    restores = settled <= settled_trials(reading.source).keys() and not settled <= earlier[-1].settled_trials.keys()
+    restores = settled <= settled_trials(parsed.source).keys() and not settled <= earlier[-1].settled_trials.keys()
     return not restores
 
 

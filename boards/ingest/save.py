@@ -10,14 +10,14 @@ from boards.checks.rerolls import settled_trials
 from boards.checks.trials import JobFacts
 from boards.ingest import revisions
 from boards.ingest.build import EntryRows, entry_rows
-from boards.ingest.read import Reading, read_upload
+from boards.ingest.read import ParsedUpload, read_upload
 from boards.ingest.redact import redact_entry, redact_job
 from boards.jobfiles.fingerprints import outcomes_fingerprint
 from boards.jobfiles.refusals import Refusal
-from boards.jobs.check_ins import close_draw, drawn_of, recognise
+from boards.jobs.check_ins import close_draw, draw_facts, match_check_in
 from boards.jobs.settled import settled_before
-from boards.leaderboard.decisions import carry_decisions, mark_job
-from boards.leaderboard.placement import lead_on, place_entry
+from boards.leaderboard.decisions import apply_decisions, carry_decisions
+from boards.leaderboard.placement import place_entry, redirect_board
 from boards.leaderboard.ranking import refresh_boards
 from boards.models import Entry, Job, Revision, Trial, Upload
 from boards.models.bulk import insert_trials
@@ -27,21 +27,21 @@ from catalog.changes import current_catalog, exclusive_write
 
 def ingest(upload: Upload) -> None:
     """Raises Refusal. Safe to run twice at once: only the first to finish changes anything."""
-    with read_upload(upload) as reading:
+    with read_upload(upload) as parsed:
         while True:
             # It reads archives, so it comes before the lock, and again if a like upload has landed meanwhile.
-            files_fingerprint = revisions.fingerprint_files(upload, reading)
+            files_fingerprint = revisions.fingerprint_files(upload, parsed)
             with exclusive_write():
-                alike = list(revisions.with_equal_results(upload, reading).values_list("files_fingerprint", flat=True))
+                alike = list(revisions.with_equal_results(upload, parsed).values_list("files_fingerprint", flat=True))
                 if alike and not (files_fingerprint and all(alike)):
                     continue
                 if waiting := Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).first():
-                    _accept(waiting, reading, files_fingerprint)
+                    _accept(waiting, parsed, files_fingerprint)
                 return
 
 
-def _accept(upload: Upload, reading: Reading, files_fingerprint: str) -> None:
-    source = reading.source
+def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> None:
+    source = parsed.source
     state = Job.State.DRAFT if upload.is_draft else Job.State.PUBLIC
     job = Job.objects.filter(public_id=source.id).first() or Job(public_id=source.id, owner=upload.owner, state=state)
     if job.owner_id != upload.owner_id:
@@ -49,17 +49,17 @@ def _accept(upload: Upload, reading: Reading, files_fingerprint: str) -> None:
             "job-taken", f"Another account has already uploaded the job {source.id}; if it is yours, ask a maintainer."
         )
     earlier = list(job.revisions.all()) if job.pk else []
-    if revisions.is_duplicate(reading, files_fingerprint, earlier):
+    if revisions.is_duplicate(parsed, files_fingerprint, earlier):
         upload.state = Upload.State.DUPLICATE
     else:
         _check_is_wanted(upload, job, earlier)
         revision = Revision(number=len(earlier) + 1, upload=upload, files_fingerprint=files_fingerprint)
-        set_fingerprints(revision, reading)
+        set_fingerprints(revision, parsed)
         job.is_example = upload.is_example
         # The latest run holds the rank, so repairing an old run's files must not make it the latest.
         if not revisions.same_results(revision, earlier[-1:]):
             job.uploaded_at = upload.created_at
-        save_job(job, reading, revision, earlier)
+        save_job(job, parsed, revision, earlier)
         upload.state = Upload.State.ACCEPTED
     upload.job, upload.code, upload.detail = job, "", ""
     upload.save(update_fields=["state", "job", "code", "detail"])
@@ -78,25 +78,25 @@ def _check_is_wanted(upload: Upload, job: Job, earlier: Sequence[Revision]) -> N
         )
 
 
-def set_fingerprints(revision: Revision, reading: Reading) -> None:
-    revision.fingerprint, revision.settled_trials = reading.fingerprint, settled_trials(reading.source)
-    revision.outcomes_fingerprint = outcomes_fingerprint(reading.source)
+def set_fingerprints(revision: Revision, parsed: ParsedUpload) -> None:
+    revision.fingerprint, revision.settled_trials = parsed.fingerprint, settled_trials(parsed.source)
+    revision.outcomes_fingerprint = outcomes_fingerprint(parsed.source)
 
 
-def save_job(job: Job, reading: Reading, revision: Revision, earlier: Sequence[Revision]) -> None:
+def save_job(job: Job, parsed: ParsedUpload, revision: Revision, earlier: Sequence[Revision]) -> None:
     """Replace the job's rows with those of its latest revision, which is new or is being rebuilt."""
-    source, pack, is_new = reading.source, reading.pack, revision.pk is None
+    source, pack, is_new = parsed.source, parsed.pack, revision.pk is None
     if old_pack := job.pack:
         transaction.on_commit(lambda: default_storage.delete(old_pack), robust=True)
     job.name, job.runner, job.runner_version = source.name, source.runner, source.runner_version
     job.results_epoch, job.rules_version = source.results_epoch, RULES_VERSION
     job.pack, job.files_at, job.secrets_at = pack.name, pack.files_at[""], pack.secrets_at
-    announced = recognise(job, source)
-    redact_job(job, reading.secrets)
+    announced = match_check_in(job, source)
+    redact_job(job, parsed.secrets)
     job.save()
 
-    facts = JobFacts(source, settled_before(job, earlier), announced, drawn_of(job.draw))
-    rows = [entry_rows(facts, entry, reading.secrets, pack.files_at) for entry in source.entries]
+    facts = JobFacts(source, settled_before(job, earlier), announced, draw_facts(job.draw))
+    rows = [entry_rows(facts, entry, parsed.secrets, pack.files_at) for entry in source.entries]
     before = list(job.entries.select_related("board"))
     if is_new and earlier:
         revisions.record_reasons(earlier[-1], before)
@@ -110,8 +110,8 @@ def save_job(job: Job, reading: Reading, revision: Revision, earlier: Sequence[R
             each.entry.findings += revision.kept_reasons.get(str(each.entry.pk), [])
         elif same:
             each.entry.findings += revisions.reasons_to_keep(same, each.entry.pk, remaining)
-        if reading.has_secrets:
-            redact_entry(each, reading.secrets, current_catalog())
+        if parsed.has_secrets:
+            redact_entry(each, parsed.secrets, current_catalog())
         each.entry.job = job
         _save_entry(each)
 
@@ -125,11 +125,11 @@ def save_job(job: Job, reading: Reading, revision: Revision, earlier: Sequence[R
     moves = [(old.board, boards[old.pk]) for old in before if not is_new and boards.get(old.pk, old.board) != old.board]
     for old_board, board in moves:
         carry_decisions(job, old_board, board)
-    mark_job(job)
+    apply_decisions(job)
     close_draw(job)
     refresh_boards(entry.board_id for entry in (*before, *entries))
     for old_board, board in moves:
-        lead_on(old_board.pk, board.pk)
+        redirect_board(old_board.pk, board.pk)
 
 
 def _save_entry(rows: EntryRows) -> None:

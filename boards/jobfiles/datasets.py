@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from boards.jobfiles.job import LockedTask
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import Json, mapping, posix_path, sequence, storable, text
-from catalog.identity import Claim, last_part
+from catalog.identity import ReportedDataset, last_part
 from registries.addresses import (
     HARBOR_HUB,
     HARBOR_REGISTRY,
@@ -84,9 +84,9 @@ def check_one_digest_each(tasks: Iterable[LockedTask], datasets: Mapping[str, Co
         )
 
 
-def make_claim(dataset: ConfiguredDataset, tasks: Sequence[LockedTask], derived: bool) -> Claim:
+def read_reported_dataset(dataset: ConfiguredDataset, tasks: Sequence[LockedTask], derived: bool) -> ReportedDataset:
     commits = {task.commit for task in tasks}
-    return Claim(
+    return ReportedDataset(
         name=dataset.name,
         version=dataset.version,
         registry=_registry(dataset, min(tasks, key=lambda task: task.name)),

@@ -10,7 +10,7 @@ from boards.jobfiles.datasets import (
     ConfiguredDataset,
     check_one_digest_each,
     datasets_by_source,
-    make_claim,
+    read_reported_dataset,
     repo_path,
 )
 from boards.jobfiles.job import Agent, FoundTrial, JobEntry, LockedTask, Trial, TrialLock
@@ -102,7 +102,7 @@ def _entry(config: Json, agent: Agent, dataset: ConfiguredDataset, group: _Group
     derived = bool(config.get("source_jobs")) or any(each.values.get("source_trial") for each in settings)
     return JobEntry(
         key=fingerprint([dataset.name, dataset is ADHOC, agent.traits]),
-        claim=make_claim(dataset, list(group.tasks.values()), derived),
+        reported_dataset=read_reported_dataset(dataset, list(group.tasks.values()), derived),
         agent=agent,
         trials=_in_order(group.trials, group.missing),
         planned=group.planned,

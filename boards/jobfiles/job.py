@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from boards.jobfiles.values import Json
-from catalog.identity import Claim
+from catalog.identity import ReportedDataset
 
 
 @dataclass(frozen=True, slots=True)
 class LockedTask:
-    """`digest` is as in a claim: a checksum where the job has nothing better."""
+    """`digest` is `checksum:` and a checksum where the job has no digest for the task."""
 
     name: str
     digest: str
@@ -105,7 +105,7 @@ class Retry:
 @dataclass(frozen=True)
 class JobEntry:
     key: str
-    claim: Claim
+    reported_dataset: ReportedDataset
     agent: Agent
     trials: Sequence[Trial]
     # What the job's own lock plans for this entry.

@@ -28,7 +28,7 @@ def settings_table(entry: JobEntry, secrets: Secrets) -> dict[str, list[str]]:
         for name, value in _flat(settings.values):
             if len(table) < MOST_SETTINGS:
                 values = table.setdefault(secrets.hide(name, 200), [])
-                shown = secrets.hide(spelled(value), LONGEST_VALUE)
+                shown = secrets.hide(as_text(value), LONGEST_VALUE)
                 if shown not in values and not (values and REDACTED in shown):
                     values.append(shown)
     return dict(sorted(table.items()))
@@ -48,7 +48,7 @@ def _is_default(name: str, value: object) -> bool:
     return value == _DEFAULTS[name] if name in _DEFAULTS else value is False or value in _UNSET
 
 
-def spelled(value: object) -> str:
+def as_text(value: object) -> str:
     """As `--ak name=value` takes it: text that would be read as JSON is quoted."""
     if isinstance(value, str) and value == value.strip() and value not in ("True", "False", "None"):
         try:

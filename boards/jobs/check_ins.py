@@ -3,14 +3,14 @@
 import secrets
 from typing import TYPE_CHECKING
 
-from boards.checks.announcement import Drawn
+from boards.checks.announcement import DrawFacts
 from boards.jobfiles import job as files
 from boards.jobfiles.announcement import Announcement, nonce_in
 from boards.jobfiles.refusals import Refusal
 from boards.models import CheckIn, Draw, Job
 from catalog.changes import current_catalog, exclusive_write
 from catalog.identity import KnownDataset, named_releases
-from catalog.quick import draw_rotation, has_quick_set
+from catalog.quick import draw_tasks, has_quick_set
 
 if TYPE_CHECKING:
     from hbench_site.models import User
@@ -50,8 +50,8 @@ def open_draw(*, owner: "User", dataset: KnownDataset, agent: str, model: str) -
             dataset_key=dataset.slug,
             agent=agent,
             model=model,
-            anchors=sorted(dataset.quick_fixed),
-            rotation=draw_rotation(dataset, secrets.SystemRandom()),
+            fixed_tasks=sorted(dataset.quick_fixed),
+            drawn_tasks=draw_tasks(dataset, secrets.SystemRandom()),
             job_name=f"quick-{dataset.slug}-{secrets.token_hex(6)}",
         )
 
@@ -62,7 +62,7 @@ def close_draw(job: Job) -> None:
         Draw.objects.filter(pk=job.draw_id).update(is_open=False)
 
 
-def recognise(job: Job, source: files.Job) -> Announcement | None:
+def match_check_in(job: Job, source: files.Job) -> Announcement | None:
     """Set the job's `registered_at` and `draw`. What it had before it went to another account, it keeps."""
     check_in = CheckIn.objects.filter(job_key=job.public_id, nonce=nonce_in(source.config)).first()
     if check_in and not (job.registered_at or _came_first(check_in, job)):
@@ -80,5 +80,5 @@ def _came_first(check_in: CheckIn, job: Job) -> bool:
     return check_in.owner_id == job.owner_id and not uploaded_before
 
 
-def drawn_of(draw: Draw | None) -> Drawn | None:
-    return Drawn(draw.dataset_key, draw.agent, draw.model, draw.task_names, draw.rotation) if draw else None
+def draw_facts(draw: Draw | None) -> DrawFacts | None:
+    return DrawFacts(draw.dataset_key, draw.agent, draw.model, draw.task_names, draw.drawn_tasks) if draw else None

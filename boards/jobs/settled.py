@@ -11,11 +11,11 @@ from boards.models import Action, Decision, DeletedJob, Job, Revision
 
 def settled_before(job: Job, earlier: Sequence[Revision]) -> SettledTrials:
     deleted = DeletedJob.objects.filter(pk=fingerprint(job.public_id)).values_list("settled_hashes", flat=True)
-    return {mark: ("", "") for marks in deleted for mark in marks} | settled_in(earlier)
+    return {trial_hash: ("", "") for hashes in deleted for trial_hash in hashes} | settled_in(earlier)
 
 
 def settled_in(revisions: Sequence[Revision]) -> dict[str, tuple[str, str]]:
-    return {mark: trial for revision in revisions for mark, trial in revision.settled_trials.items()}
+    return {trial_hash: trial for revision in revisions for trial_hash, trial in revision.settled_trials.items()}
 
 
 def remember_settled_trials(job: Job) -> None:
@@ -26,5 +26,5 @@ def remember_settled_trials(job: Job) -> None:
         revisions = revisions.filter(upload__created_at__gt=reassigned_at)
         if job.revisions.filter(upload__created_at__lte=reassigned_at).exists():
             DeletedJob.objects.filter(pk=key).delete()
-    if marks := sorted(settled_before(job, list(revisions))):
-        DeletedJob.objects.update_or_create(pk=key, defaults={"settled_hashes": marks})
+    if hashes := sorted(settled_before(job, list(revisions))):
+        DeletedJob.objects.update_or_create(pk=key, defaults={"settled_hashes": hashes})

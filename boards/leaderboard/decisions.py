@@ -5,7 +5,7 @@ from boards.leaderboard.rescore import void_trials
 from boards.models import Action, Board, Decision, Job
 
 
-def mark_job(job: Job) -> None:
+def apply_decisions(job: Job) -> None:
     """Call it inside `exclusive_write`, and refresh the job's boards afterwards."""
     decisions = Decision.objects.filter(job_key=job.public_id)
     if not decisions.exists():
@@ -28,5 +28,5 @@ def carry_decisions(job: Job, old: Board, new: Board) -> None:
         if not Decision.objects.filter(is_undone=False, **same).exists():
             copies.append(Decision.objects.create(by=decision.by, **same))
     if copies:
-        mark_job(job)
+        apply_decisions(job)
         refresh_boards(job.entries.values_list("board", flat=True))

@@ -25,31 +25,31 @@ def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str
 
     Returns the names that its trials' tasks must take, by the ones that they have.
     """
-    claim = detail.claim
-    placement = place(claim, catalog, detail.drawn_from)
+    reported = detail.reported_dataset
+    placement = place(reported, catalog, detail.drawn_from)
     identity = placement.identity
-    board = Board.objects.filter(key=placement.board_key).first() or _save_board(placement, claim.digest)
+    board = Board.objects.filter(key=placement.board_key).first() or _save_board(placement, reported.digest)
     if entry.board_id != board.pk:
         entry.leader_p = None
     entry.board = board
     entry.release = identity.release.ref if identity.release else ""
-    entry.dataset_digest = dataset_digest(claim, identity)
+    entry.dataset_digest = dataset_digest(reported, identity)
     findings = [
         *(found for found in entry.findings if found["code"] not in CATALOG_CODES or is_kept(found)),
-        *check_dataset(claim, detail.checksums, identity, catalog, entry.job.runner),
+        *check_dataset(reported, detail.checksums, identity, catalog, entry.job.runner),
         *check_rewards(detail.lowest_reward, detail.highest_reward, identity.dataset),
     ]
     entry.findings = unranking_first(without_repeats(findings))
     entry.status = status_of(entry.findings, baseline=entry.status == Entry.Status.BASELINE)
     if identity.renamed == detail.renamed:
         return {}
-    renamed = {detail.renamed.get(own, own): identity.task_name(own) for own in claim.digests}
+    renamed = {detail.renamed.get(own, own): identity.task_name(own) for own in reported.digests}
     detail.renamed = dict(identity.renamed)
     detail.results = dict(sorted((renamed[task], result) for task, result in detail.results.items()))
     return renamed
 
 
-def follow_catalog(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) -> int:
+def place_after_catalog_change(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) -> int:
     """Runs in the transaction that changed the catalog. Returns the number of entries that moved."""
     slugs = {dataset.slug for dataset in changed}
     boards = Board.objects.filter(dataset_key__in=slugs)
@@ -66,11 +66,11 @@ def follow_catalog(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) 
     moves = _place_again(affected, catalog)
     refresh_boards([*boards.values_list("pk", flat=True), *(board for move in moves for board in move)])
     for (old, new), _n in moves.most_common():
-        lead_on(old, new)
+        redirect_board(old, new)
     for board in Board.objects.filter(pk__in=stood, is_standing=False, dataset__isnull=False):
         standing = Board.objects.filter(dataset=board.dataset, is_standing=True).order_by("-n_tasks")
         renamed = [other for other in standing if other.tasks.names == board.tasks.names]
-        lead_on(board.pk, (renamed or standing)[0].pk)
+        redirect_board(board.pk, (renamed or standing)[0].pk)
     return sum(n for (old, new), n in moves.items() if old != new)
 
 
@@ -79,7 +79,7 @@ def unfeature_boards(instance: Dataset, **_: Any) -> None:
     instance.boards.update(featured_order=None)
 
 
-def show_assessment(instance: Assessment, **_: Any) -> None:
+def renew_boards_of_assessment(instance: Assessment, **_: Any) -> None:
     with exclusive_write():
         instance.dataset.boards.all().renew_versions()
 
@@ -103,7 +103,7 @@ def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
     return moves
 
 
-def lead_on(old_id: int, new_id: int) -> None:
+def redirect_board(old_id: int, new_id: int) -> None:
     """Send the links of a board that is left empty to where its entries went, with its place on the home page."""
     old = Board.objects.filter(pk=old_id, is_standing=False, moved_to=None, entries=None).first()
     if old:

@@ -27,25 +27,25 @@ class Run(NamedTuple):
     score: float | None
 
 
-class Standing(NamedTuple):
+class Position(NamedTuple):
     section: int
     rank: int | None = None
     n_runs: int = 1
     trend: str = ""
 
 
-def standings(runs: Sequence[Run]) -> dict[int, Standing]:
+def positions(runs: Sequence[Run]) -> dict[int, Position]:
     """`runs` are a board's public entries, oldest first."""
     series = defaultdict(list)
     for run in runs:
         if run.status == "ranked":
             series[run.owner, run.series].append(run)
-    found = {run.id: Standing(_section_without_rank(run)) for run in runs}
+    found = {run.id: Position(_section_without_rank(run)) for run in runs}
     rank_of_score: dict[float | None, int] = {}
     for position, history in enumerate(sorted(series.values(), key=lambda runs: -(runs[-1].score or 0)), start=1):
         rank = rank_of_score.setdefault(history[-1].score, position)
         trend = " ".join(f"{run.score:.4g}" for run in history[-RUNS_IN_A_TREND:]) if len(history) > 1 else ""
-        found[history[-1].id] = Standing(Section.RANKING.value, rank, len(history), trend)
+        found[history[-1].id] = Position(Section.RANKING.value, rank, len(history), trend)
     return found
 
 
@@ -63,14 +63,14 @@ def refresh_boards(board_ids: Iterable[int]) -> None:
         public = published.exclude(job__public_id__in=Decision.objects.hidden_jobs())
         columns = ("pk", "job__owner", "series", "status", "score", *FACETS.values())
         rows = [] if board.is_hidden else list(public.order_by("job__uploaded_at", "pk").values_list(*columns))
-        wanted = standings([Run(*row[:5]) for row in rows])
-        if _store_standings(board, wanted):
+        wanted = positions([Run(*row[:5]) for row in rows])
+        if _store_positions(board, wanted):
             board.moved_to = None
         if bool(wanted) != bool(board.n_entries):
             # The dataset's other boards link to this one while it has entries.
             Board.objects.filter(dataset_key=board.dataset_key).renew_versions()
         board.n_entries = len(wanted)
-        board.n_ranked = sum(standing.section == Section.RANKING for standing in wanted.values())
+        board.n_ranked = sum(each.section == Section.RANKING for each in wanted.values())
         board.facets = {name: _commonest(row[column] for row in rows) for column, name in enumerate(FACETS, start=5)}
         board.leader_id = _test_against_leader(board)
         board.save(
@@ -78,10 +78,10 @@ def refresh_boards(board_ids: Iterable[int]) -> None:
         )
 
 
-def _store_standings(board: Board, wanted: dict[int, Standing]) -> bool:
+def _store_positions(board: Board, wanted: dict[int, Position]) -> bool:
     """Returns whether the board has any entry, public or not."""
-    stored = {row[0]: row[1:] for row in board.entries.values_list("pk", *Standing._fields)}
-    unlisted = Standing(Section.NOT_PUBLIC.value)
+    stored = {row[0]: row[1:] for row in board.entries.values_list("pk", *Position._fields)}
+    unlisted = Position(Section.NOT_PUBLIC.value)
     moved = [(*new, pk) for pk, old in stored.items() if (new := wanted.get(pk, unlisted)) != old]
     # A new leader moves every other entry, and bulk_update is slow at thousands of rows.
     with connection.cursor() as cursor:

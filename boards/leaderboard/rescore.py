@@ -19,8 +19,8 @@ def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> N
     entry.pass_at_k = figures.pass_at_k if scored else {}
     entry.reward_means = scoring.reward_means([(trial.task, trial.counted_rewards) for trial in trials])
     if scored and detail.drawn:
-        rotation = set(map(last_part, detail.drawn))
-        drawn = {task for task in figures.tasks if last_part(task) in rotation}
+        short_names = set(map(last_part, detail.drawn))
+        drawn = {task for task in figures.tasks if last_part(task) in short_names}
         entry.drawn_score, entry.fixed_score = scoring.scores_apart(figures.tasks, drawn)
     entry.attempts = min(task.attempts for task in figures.tasks.values())
     entry.n_trials = len(trials)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from django.urls import reverse
 
-from boards.jobfiles.settings import LONGEST_VALUE, spelled
+from boards.jobfiles.settings import LONGEST_VALUE, as_text
 from boards.models import Board, Draw, Entry
 from catalog.hashes import REDACTED
 from catalog.identity import reference
@@ -122,11 +122,11 @@ def run_for_entry(entry: Entry) -> Run:
         return Run(
             release.name, release.version, release.address.url, () if is_full else sorted(detail.results), options
         )
-    registry, names = detail.claim.registry.url, () if is_full else sorted(detail.digests)
+    registry, names = detail.reported_dataset.registry.url, () if is_full else sorted(detail.digests)
     run = Run(entry.dataset_name, entry.dataset_version, registry, names, options, detail.from_repo, detail.repo_path)
     if not (detail.from_repo and registry) or detail.by_name:
         return run
-    # A nameless dataset is called after its `-p` if it has one, so the same spelling leads to the same board.
+    # A nameless dataset is called after its `-p` if it has one, so the same flags lead to the same board.
     if "/tree/" in run.name and detail.commit and run.repo_path != ".":
         return replace(run, name="", repo_path="", registry=f"{registry}/tree/{detail.commit}/{run.repo_path}")
     return replace(run, name="", registry=reference(registry, detail.commit))
@@ -142,7 +142,7 @@ def _agent_options(entry: Entry) -> Iterator[Option]:
     settings = entry.detail.settings
     agent = (settings.get("agent.name") or settings.get("agent.import_path") or [entry.agent])[0]
     yield "-a", agent
-    # A model that only the trajectories name was the agent's own choice, and may not be spelled as -m takes it.
+    # A model that only the trajectories name was the agent's own choice, and may not be in the form that -m takes.
     if entry.model and "agent.model_name" in settings:
         yield "-m", entry.model
     if entry.attempts > 1:
@@ -155,7 +155,7 @@ def _version_to_pin(entry: Entry, agent: str) -> str:
     """What the run asked for, if that was a version, and else what it got."""
     asked = entry.detail.settings.get("agent.kwargs.version", [""])[0]
     can_pin = _BUILT_IN_AGENTS.isdisjoint((agent, entry.agent)) and not agent.startswith("acp:")
-    got = spelled(entry.agent_version) if can_pin and entry.agent_version != "unknown" else ""
+    got = as_text(entry.agent_version) if can_pin and entry.agent_version != "unknown" else ""
     version = got if asked in ("", "latest") else asked
     return "" if REDACTED in version else version
 

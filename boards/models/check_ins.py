@@ -16,8 +16,8 @@ class Draw(models.Model):
     dataset_key = models.CharField(max_length=80)
     agent = models.CharField(max_length=255)
     model = models.CharField(max_length=255, blank=True)
-    anchors = models.JSONField(help_text="The dataset's fixed tasks at the time.")
-    rotation = models.JSONField(help_text="The drawn tasks.")
+    fixed_tasks = models.JSONField(help_text="The dataset's fixed tasks at the time.")
+    drawn_tasks = models.JSONField()
     job_name = models.CharField(max_length=120, unique=True, help_text="Ties a job that cannot check in to the draw.")
     is_open = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -30,7 +30,17 @@ class Draw(models.Model):
 
     @property
     def task_names(self) -> list[str]:
-        return sorted([*self.anchors, *self.rotation])
+        return sorted([*self.fixed_tasks, *self.drawn_tasks])
+
+    @property
+    def anchors(self) -> list[str]:
+        """hbench's word for the fixed tasks."""
+        return list(self.fixed_tasks)
+
+    @property
+    def rotation(self) -> list[str]:
+        """hbench's word for the drawn tasks."""
+        return list(self.drawn_tasks)
 
     @property
     def digest(self) -> str:

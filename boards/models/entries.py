@@ -10,7 +10,7 @@ from boards.models.boards import Board
 from boards.models.jobs import Job
 from boards.scoring import TaskResult
 from boards.stats.paired import threshold
-from catalog.identity import Claim, short_reference, shown_version
+from catalog.identity import ReportedDataset, short_reference, shown_version
 from registries.addresses import RegistryAddress
 
 
@@ -209,10 +209,10 @@ class EntryDetail(models.Model):
         return f"Tasks of {self.entry}"
 
     @property
-    def claim(self) -> Claim:
+    def reported_dataset(self) -> ReportedDataset:
         name, version = self.entry.dataset_name, self.entry.dataset_version
         registry = RegistryAddress(self.registry)
-        return Claim(name, version, registry, self.digests, self.unfiltered, self.commit, self.by_name)
+        return ReportedDataset(name, version, registry, self.digests, self.unfiltered, self.commit, self.by_name)
 
 
 class Trial(models.Model):

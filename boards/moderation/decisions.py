@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from kombu.exceptions import OperationalError
 
 from boards.formatting import score
-from boards.leaderboard.decisions import mark_job
+from boards.leaderboard.decisions import apply_decisions
 from boards.leaderboard.ranking import refresh_boards
 from boards.models import Action, Board, Decision, Entry, Job, Report
 from boards.moderation.subjects import Subject, keys_of
@@ -75,7 +75,7 @@ def _apply(decision: Decision) -> None:
             job.owner = decision.new_owner
             job.save(update_fields=["owner"])
             job.uploads.update(owner=job.owner)
-        mark_job(job)
+        apply_decisions(job)
     if before and (after := scored.get()).n_voided != before.n_voided:
         decision.score_change = f"from {score(before)} to {score(after)}"
         decision.save(update_fields=["score_change"])

@@ -22,23 +22,25 @@ def parties(decision: Decision) -> "set[User]":
     return owners | ({decision.old_owner} if decision.old_owner else set())
 
 
-def tell_owners(decision: Decision) -> bool:
+def notify_owners(decision: Decision) -> bool:
     """Whether all mail went out. A dismissed report changes nothing, so the owner is spared it."""
     if Action.DISMISS in (decision.action, decision.undoes and decision.undoes.action):
         return True
     return _send(parties(decision), "A maintainer has decided on your job", "decision", {"decision": decision})
 
 
-def tell_of_reply(reply: Reply) -> bool:
+def notify_of_reply(reply: Reply) -> bool:
     decision = reply.decision
-    readers = filter(None, {decision.by, *parties(decision)} - {reply.author})
-    return _send(readers, f"A reply to decision {decision.pk}", "reply", {"decision": decision, "reply": reply})
+    recipients = filter(None, {decision.by, *parties(decision)} - {reply.author})
+    return _send(recipients, f"A reply to decision {decision.pk}", "reply", {"decision": decision, "reply": reply})
 
 
-def _send(readers: "Iterable[User]", subject: str, template: str, context: dict[str, Any]) -> bool:
+def _send(recipients: "Iterable[User]", subject: str, template: str, context: dict[str, Any]) -> bool:
     body = render_to_string(f"moderation/{template}.txt", context | {"origin": settings.SITE_URL})
     try:
-        send_mass_mail([(f"[hbench] {subject}", body, None, [reader.email]) for reader in readers if reader.email])
+        send_mass_mail(
+            [(f"[hbench] {subject}", body, None, [recipient.email]) for recipient in recipients if recipient.email]
+        )
     except OSError:
         logger.exception("Mail could not be sent")
         return False

@@ -1,4 +1,4 @@
-"""How figures are drawn. Long tables call these hundreds of times, so they are plain functions."""
+"""Template filters for figures. Long tables call these hundreds of times, so they are plain functions."""
 
 from datetime import datetime
 from typing import Any
@@ -35,16 +35,16 @@ def interval_bar(entry: Any) -> SafeString:
 
 
 @register.filter
-def marks(entry: Any) -> SafeString:
+def tags(entry: Any) -> SafeString:
     """The tags beside an entry's name in any list."""
-    tags = (
+    possible = (
         (entry.job.is_example, "", "example"),
         (entry.job.registered_at, " good", "registered"),
         (entry.is_read, " good", "read by a maintainer"),
         (entry.n_voided, " warn", f"{entry.n_voided:,} voided"),
         (entry.has_warning, " bad", "warning"),
     )
-    return mark_safe("".join(f' <span class="tag{style}">{words}</span>' for holds, style, words in tags if holds))
+    return mark_safe("".join(f' <span class="tag{style}">{words}</span>' for holds, style, words in possible if holds))
 
 
 @register.filter
@@ -68,7 +68,7 @@ def unranks(code: str) -> bool:
 
 @register.simple_tag
 def dataset_label(board: Any) -> SafeString:
-    """A dataset's name wherever it appears. An unreviewed one never goes without its digest and its mark."""
+    """A dataset's name wherever it appears. An unreviewed one never goes without its digest and its tag."""
     if board.is_known:
         return format_html("{}", board.label)
     return format_html(

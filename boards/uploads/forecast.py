@@ -13,7 +13,7 @@ from boards.checks.trials import JobFacts, check_trials
 from boards.ingest.build import model_of
 from boards.jobfiles import job as files
 from boards.jobfiles.secrets import Secrets, secrets_of
-from boards.jobs.check_ins import drawn_of
+from boards.jobs.check_ins import draw_facts
 from boards.leaderboard.placement import board_fields
 from boards.models import Board, Draw, Entry
 from catalog.changes import current_catalog
@@ -61,15 +61,15 @@ class Forecast:
 
 
 def forecast(job: files.Job, draw: Draw | None) -> list[Forecast]:
-    facts = JobFacts(job, {}, drawn=drawn_of(draw))
+    facts = JobFacts(job, {}, draw=draw_facts(draw))
     secrets = Secrets(secrets_of(job))
     has_results = any(entry.results for entry in job.entries)
     return [_forecast(facts, entry, secrets, has_results) for entry in job.entries]
 
 
 def _forecast(facts: JobFacts, source: files.JobEntry, secrets: Secrets, has_results: bool) -> Forecast:
-    job, claim, catalog = facts.job, source.claim, current_catalog()
-    placement = place(claim, catalog, facts.drawn.dataset_key if facts.drawn and facts.drawn.was_run_by(source) else "")
+    job, reported, catalog = facts.job, source.reported_dataset, current_catalog()
+    placement = place(reported, catalog, facts.draw.dataset_key if facts.draw and facts.draw.was_run_by(source) else "")
     identity = placement.identity
     # Once there are results, the trial folders are here, and an upload would know no more.
     doubts = [] if has_results else list(_doubts(job, source, placement))
@@ -78,16 +78,16 @@ def _forecast(facts: JobFacts, source: files.JobEntry, secrets: Secrets, has_res
         *(check_trials(facts, source) if has_results else ()),
         *(() if job.summary.get("finished_at") else check_retry_policy(job)),
         *check_secrets(job),
-        *check_dataset(claim, source.checksums, identity, catalog, job.runner),
+        *check_dataset(reported, source.checksums, identity, catalog, job.runner),
         *check_rewards(*source.reward_extremes, identity.dataset),
         *(doubt.finding for doubt in doubts),
     ]
     listed = Board.objects.listed().filter(key=placement.board_key).first()
     entry = Entry(
-        board=listed or Board(**board_fields(placement, claim.digest)),
-        dataset_name=claim.name,
-        dataset_version=claim.version,
-        dataset_digest=dataset_digest(claim, identity),
+        board=listed or Board(**board_fields(placement, reported.digest)),
+        dataset_name=reported.name,
+        dataset_version=reported.version,
+        dataset_digest=dataset_digest(reported, identity),
         release=identity.release.ref if identity.release else "",
         agent=secrets.hide(source.agent.name),
         model=secrets.hide(model_of(source)),
@@ -95,7 +95,7 @@ def _forecast(facts: JobFacts, source: files.JobEntry, secrets: Secrets, has_res
         findings=unranking_first(findings),
         status=status_of(findings, baseline=source.agent.name in BASELINE_AGENTS),
     )
-    return Forecast(entry, doubts, bool(identity.release) and claim.by_name and not (job.has_config or has_results))
+    return Forecast(entry, doubts, bool(identity.release) and reported.by_name and not (job.has_config or has_results))
 
 
 def _doubts(job: files.Job, source: files.JobEntry, placement: Placement) -> Iterator[Doubt]:
@@ -112,7 +112,7 @@ def _doubts(job: files.Job, source: files.JobEntry, placement: Placement) -> Ite
             "The job's whole folder would settle it, as each trial folder has a lock of its own."
         )
         # A known dataset's size is known, so there the lock is seen to fall short of what config.json asks for.
-        falls_short = bool(source.asked_for) or (bool(dataset) and source.claim.unfiltered)
+        falls_short = bool(source.asked_for) or (bool(dataset) and source.reported_dataset.unfiltered)
         yield Doubt(finding("may-be-resumed", message), is_slight=job.has_config and not falls_short)
 
 
@@ -123,4 +123,4 @@ def _could_be_drawn(names: frozenset[str], dataset: KnownDataset) -> bool:
 def _lists_every_task(job: files.Job, source: files.JobEntry, placement: Placement) -> bool:
     is_whole = bool(placement.identity.dataset) and placement.task_set.kind in (Kind.FULL, Kind.QUICK)
     counted = job.summary.get("n_total_trials") == sum(len(entry.planned) for entry in job.entries)
-    return is_whole or counted or source.asked_for == len(source.claim.digests)
+    return is_whole or counted or source.asked_for == len(source.reported_dataset.digests)

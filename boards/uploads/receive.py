@@ -11,7 +11,7 @@ from django.db import DatabaseError
 from django.http import HttpRequest, UnreadablePostError
 
 from boards.access.lookups import signed_in
-from boards.access.rate_limits import spend
+from boards.access.rate_limits import check_rate_limit
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import text
 from boards.models import Upload
@@ -28,7 +28,7 @@ def receive_upload(request: HttpRequest) -> Upload:
     """Store the raw body, or the form's `file`. Raises Refusal, and then leaves no file behind."""
     owner = signed_in(request)
     with refusing_io_errors(request):
-        spend(request, "uploads")
+        check_rate_limit(request, "uploads")
     try:
         length = declared_length(request)
         check_quota(owner, length - FORM_OVERHEAD * is_form(request))

@@ -7,7 +7,7 @@ from typing import IO, Any
 from django.conf import settings
 from django.http import HttpRequest
 
-from boards.access.rate_limits import spend
+from boards.access.rate_limits import check_rate_limit
 from boards.jobfiles import job as files
 from boards.jobfiles.announcement import nonce_in
 from boards.jobfiles.folder import open_job_folder
@@ -27,7 +27,7 @@ SEND_LESS = "drop the job's folder on the Which board? page, or send only its lo
 
 def identify_request(request: HttpRequest) -> list[Forecast]:
     """For the form's `lock` and `config`, or its `file`: those two in any order, or an archive. Raises Refusal."""
-    spend(request, "identifications")
+    check_rate_limit(request, "identifications")
     if declared_length(request) > settings.IDENTIFY_BYTES + FORM_OVERHEAD:
         raise too_large("What you sent", size(settings.IDENTIFY_BYTES), SEND_LESS)
     with refusing_io_errors(request):

@@ -29,7 +29,7 @@ def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
     filtered = filtered_entries(request, board)
     page = Paginator(filtered.entries.ranking().best_first(), PLOTTED).get_page(request.GET.get("page"))
     plots = [("cost", cost_plot(page)), ("steps", steps_plot(page))]
-    rows = [(name, plot, len(page) - len(plot.marks if plot else ())) for name, plot in plots]
+    rows = [(name, plot, len(page) - len(plot.points if plot else ())) for name, plot in plots]
     context = board_frame(board) | {"filtered": filtered, "page": page, "plots": rows}
     return render_page(request, "boards/trade_offs.html", context, "view")
 

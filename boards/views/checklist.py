@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from boards.access.lookups import find_dataset, signed_in
 from boards.access.visibility import is_maintainer
 from boards.analysis.evidence import evidence_by_item
-from boards.views.guards import form_page, maintainers_only, posted
+from boards.views.guards import maintainers_only, posted, require_get_or_post
 from boards.views.paging import render_page
 from catalog import checklist
 from catalog.assessment_form import AssessmentForm
@@ -37,7 +37,7 @@ def review(request: HttpRequest, slug: str, version: int | None = None) -> HttpR
     return render(request, "catalog/checklist.html", context | {"history": history[:50]})
 
 
-@form_page
+@require_get_or_post
 @maintainers_only
 def edit(request: HttpRequest, slug: str) -> HttpResponse:
     dataset = find_dataset(request, slug)

@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_dataset, signed_in
-from boards.access.rate_limits import spend
+from boards.access.rate_limits import check_rate_limit
 from boards.jobs.check_ins import open_draw
 from boards.leaderboard.run_commands import best_release, run_for_draw
 from boards.models import Board
-from boards.views.guards import form_page, posted
+from boards.views.guards import posted, require_get_or_post
 from catalog.changes import current_catalog
 from catalog.quick import has_quick_set
 from catalog.task_sets import Kind
@@ -22,7 +22,7 @@ class DrawForm(forms.Form):
     model = forms.CharField(max_length=255, required=False, help_text="As you give it to -m: provider/model.")
 
 
-@form_page
+@require_get_or_post
 @login_required
 def new_draw(request: HttpRequest, slug: str) -> HttpResponse:
     dataset, form = find_dataset(request, slug), DrawForm(posted(request))
@@ -30,9 +30,9 @@ def new_draw(request: HttpRequest, slug: str) -> HttpResponse:
     if not known:
         raise Http404
     if form.is_valid():
-        spend(request, "check-ins")
+        check_rate_limit(request, "check-ins")
         return redirect(open_draw(owner=signed_in(request), dataset=known, **form.cleaned_data))
-    return render(request, "before/new_draw.html", {"dataset": dataset, "form": form})
+    return render(request, "before_run/new_draw.html", {"dataset": dataset, "form": form})
 
 
 @require_safe
@@ -42,4 +42,4 @@ def draw(request: HttpRequest, job_name: str) -> HttpResponse:
     board = get_object_or_404(Board, dataset__slug=draw.dataset_key, kind=Kind.QUICK)
     release = best_release(board)
     run = run_for_draw(draw, release) if release else None
-    return render(request, "before/draw.html", {"draw": draw, "board": board, "run": run, "release": release})
+    return render(request, "before_run/draw.html", {"draw": draw, "board": board, "run": run, "release": release})

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods
 
 from boards.access.visibility import is_maintainer
 
-form_page = require_http_methods(["GET", "HEAD", "POST"])
+require_get_or_post = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def maintainers_only(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from boards.access.lookups import find_own_job, signed_in
 from boards.jobs import actions
 from boards.models import Job, Upload
-from boards.views.guards import form_page, posted
+from boards.views.guards import posted, require_get_or_post
 
 
 class DescriptionForm(forms.ModelForm[Job]):
@@ -22,7 +22,7 @@ class DescriptionForm(forms.ModelForm[Job]):
         widgets = {"note": forms.Textarea({"rows": 5}), "link": forms.URLInput}
 
 
-@form_page
+@require_get_or_post
 @login_required
 def edit(request: HttpRequest, job_id: str) -> HttpResponse:
     job = find_own_job(request, job_id)
@@ -41,7 +41,7 @@ def set_state(request: HttpRequest, job_id: str, state: str) -> HttpResponse:
     return redirect(job)
 
 
-@form_page
+@require_get_or_post
 @login_required
 def delete(request: HttpRequest, job_id: str) -> HttpResponse:
     job = find_own_job(request, job_id)

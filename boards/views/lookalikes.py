@@ -11,7 +11,7 @@ from boards.views.board import board_frame, board_page
 from boards.views.guards import maintainers_only
 from boards.views.paging import page_of
 from catalog.changes import current_catalog
-from catalog.identity import Claim, last_part, reference
+from catalog.identity import ReportedDataset, last_part, reference
 from catalog.lookalikes import Likeness, find_lookalike
 from registries.addresses import HARBOR_HUB
 
@@ -20,13 +20,13 @@ ORDER = [Likeness.CHANGED, Likeness.NEW, Likeness.UNCONFIRMED, Likeness.IDENTICA
 
 @board_page
 def likeness(request: HttpRequest, board: Board) -> HttpResponse:
-    claim = _claim(request, board)
+    reported = _reported_dataset(request, board)
     context = board_frame(board)
-    if lookalike := find_lookalike(claim, current_catalog()):
+    if lookalike := find_lookalike(reported, current_catalog()):
         known, hash_like = {last_part(name): name for name in lookalike.release.digests}, lookalike.release.hash_like
         tasks = sorted(lookalike.tasks.items(), key=lambda task: ORDER.index(task[1]))
         rows = [
-            (name, kind, digest := claim.digests[name], hash_like(known.get(last_part(name), ""), digest))
+            (name, kind, digest := reported.digests[name], hash_like(known.get(last_part(name), ""), digest))
             for name, kind in tasks
         ]
         context |= {
@@ -42,15 +42,15 @@ def likeness(request: HttpRequest, board: Board) -> HttpResponse:
 @board_page
 def start_review(request: HttpRequest, board: Board) -> HttpResponse:
     """Only fills in the form: nothing is contacted until the maintainer sends it."""
-    claim = _claim(request, board)
+    reported = _reported_dataset(request, board)
     # The Hub cannot be read, so the maintainer attaches the dataset's dataset.toml.
-    source = "" if claim.registry.key == HARBOR_HUB else claim.registry.url
-    prefilled = {"ref": reference(claim.name, claim.version), "source": source}
+    source = "" if reported.registry.key == HARBOR_HUB else reported.registry.url
+    prefilled = {"ref": reference(reported.name, reported.version), "source": source}
     return redirect(reverse("admin:catalog_catalogrun_add", query=prefilled))
 
 
-def _claim(request: HttpRequest, board: Board) -> Claim:
+def _reported_dataset(request: HttpRequest, board: Board) -> ReportedDataset:
     entry = visible_entries(request.user).filter(board=board).order_by("pk").first()
     if board.is_known or not entry:
         raise Http404
-    return entry.detail.claim
+    return entry.detail.reported_dataset

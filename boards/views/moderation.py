@@ -9,22 +9,22 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from boards.access.lookups import signed_in
-from boards.access.rate_limits import spend
+from boards.access.rate_limits import check_rate_limit
 from boards.access.visibility import is_maintainer, visible_boards, visible_jobs
 from boards.jobfiles.secrets import Secrets
 from boards.models import Action, Decision, Report
 from boards.moderation import decisions, emails
 from boards.moderation.forms import DecisionForm, ReasonForm, ReplyForm, ReportForm
 from boards.moderation.subjects import subject_in, subject_of
-from boards.views.guards import form_page, maintainers_only, posted
+from boards.views.guards import maintainers_only, posted, require_get_or_post
 from boards.views.paging import page_of
 
 
-@form_page
+@require_get_or_post
 def report(request: HttpRequest) -> HttpResponse:
     subject, form = subject_in(request), ReportForm(posted(request))
     if form.is_valid():
-        spend(request, "reports")
+        check_rate_limit(request, "reports")
         Report.objects.create(reporter_id=request.user.pk, **form.cleaned_data, **subject.keys)
         messages.success(request, "Thank you. A maintainer will read your report.")
         return redirect(subject.row)
@@ -41,13 +41,15 @@ def queue(request: HttpRequest) -> HttpResponse:
     return render(request, "moderation/queue.html", {"page": page, "rows": rows})
 
 
-@form_page
+@require_get_or_post
 @maintainers_only
 def decide(request: HttpRequest) -> HttpResponse:
     subject = subject_in(request)
     form = DecisionForm(posted(request), subject)
     if form.is_valid():
-        return _told(request, decisions.decide(subject=subject, by=signed_in(request), **form.cleaned_data))
+        return _notify_and_redirect(
+            request, decisions.decide(subject=subject, by=signed_in(request), **form.cleaned_data)
+        )
     context = {
         "subject": subject,
         "form": form,
@@ -76,7 +78,9 @@ def undo(request: HttpRequest, decision_id: int) -> HttpResponse:
     form = ReasonForm(request.POST)
     if form.is_valid():
         try:
-            return _told(request, decisions.undo(decision=decision, by=signed_in(request), **form.cleaned_data))
+            return _notify_and_redirect(
+                request, decisions.undo(decision=decision, by=signed_in(request), **form.cleaned_data)
+            )
         except ValidationError as error:
             form.add_error(None, error)
     return _decision_page(request, decision, form=form)
@@ -90,9 +94,9 @@ def reply(request: HttpRequest, decision_id: int) -> HttpResponse:
         raise PermissionDenied
     if not form.is_valid():
         return _decision_page(request, decision, reply_form=form)
-    spend(request, "replies")
+    check_rate_limit(request, "replies")
     text = Secrets().hide(form.cleaned_data["text"])
-    emails.tell_of_reply(decision.replies.create(author=signed_in(request), text=text))
+    emails.notify_of_reply(decision.replies.create(author=signed_in(request), text=text))
     return redirect(decision)
 
 
@@ -100,8 +104,8 @@ def _may_reply(request: HttpRequest, decision: Decision) -> bool:
     return bool(decision.job_key) and (is_maintainer(request.user) or request.user in emails.parties(decision))
 
 
-def _told(request: HttpRequest, decision: Decision) -> HttpResponse:
-    if not emails.tell_owners(decision):
+def _notify_and_redirect(request: HttpRequest, decision: Decision) -> HttpResponse:
+    if not emails.notify_owners(decision):
         messages.warning(request, "The decision holds, but the mail to the job's owner could not be sent.")
     return redirect(decision)
 

@@ -24,7 +24,7 @@ def export(request: HttpRequest, board: Board, kind: str) -> HttpResponseBase:
         raise Http404
     response = exports.export(board, filtered_entries(request, board).entries, kind, origin_of(request))
     if kind == "csv":
-        # Without the mark, Excel reads the file in the machine's own code page.
+        # Without a byte order mark, Excel reads the file in the machine's own code page.
         response.streaming_content = chain(["\ufeff".encode()], response.streaming_content)  # type: ignore[arg-type]
     return response
 
@@ -59,10 +59,10 @@ def badge(request: HttpRequest, entry_id: int) -> HttpResponse:
     entry = find_entry(request, entry_id)
     board = entry.board
     label = Truncator(board.label).chars(48) + ("" if board.kind == "full" else f" · {board.task_set}")
-    marks = ["unreviewed dataset"] * (not board.is_known) + ["example"] * entry.job.is_example
-    marks += ["warning"] * entry.has_warning
-    value = " · ".join([score(entry), entry.standing, *marks])
+    tags = ["unreviewed dataset"] * (not board.is_known) + ["example"] * entry.job.is_example
+    tags += ["warning"] * entry.has_warning
+    value = " · ".join([score(entry), entry.standing, *tags])
     left, right = (round(6.4 * len(words)) + 14 for words in (label, value))
-    colour = "#8a5a00" if marks else "#0b6b62" if entry.rank else "#59615f"
+    colour = "#8a5a00" if tags else "#0b6b62" if entry.rank else "#59615f"
     context = {"entry": entry, "label": label, "value": value, "left": left, "right": right, "colour": colour}
     return render(request, "jobs/badge.svg", context, content_type="image/svg+xml")

@@ -21,7 +21,7 @@ from boards.models import Action, Decision, Job
 from boards.views.paging import page_of, render_page, wants_partial
 
 View = Callable[..., HttpResponseBase]
-inert: Callable[[View], View] = csp({"default-src": ["'none'"], "sandbox": True, "frame-ancestors": ["'none'"]})
+sandboxed: Callable[[View], View] = csp({"default-src": ["'none'"], "sandbox": True, "frame-ancestors": ["'none'"]})
 
 
 @require_safe
@@ -52,7 +52,7 @@ def trial(request: HttpRequest, entry_id: int, key: str) -> HttpResponse:
 
 
 @require_safe
-@inert
+@sandboxed
 def trial_file(request: HttpRequest, entry_id: int, key: str, path: str) -> HttpResponseBase:
     trial = find_trial(request, entry_id, key)
     return _file(request, trial.entry.job, trial.files_at, path)
@@ -68,14 +68,14 @@ def job_files(request: HttpRequest, job_id: str) -> HttpResponse:
 
 
 @require_safe
-@inert
+@sandboxed
 def job_file(request: HttpRequest, job_id: str, path: str) -> HttpResponseBase:
     job = find_job(request, job_id)
     return _file(request, job, job.files_at, path)
 
 
 @require_safe
-@inert
+@sandboxed
 def archive(request: HttpRequest, job_id: str) -> HttpResponseBase:
     job = find_job(request, job_id)
     if not may_see_originals(request.user, job):

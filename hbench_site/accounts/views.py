@@ -17,7 +17,7 @@ from boards.access.lookups import signed_in
 from boards.jobs.actions import delete_account
 from boards.models import Entry
 from boards.uploads.store import stored_bytes
-from boards.views.guards import form_page, posted
+from boards.views.guards import posted, require_get_or_post
 from boards.views.paging import page_of
 from hbench_site.accounts.tokens import create_token
 from hbench_site.models import Token
@@ -58,7 +58,7 @@ def revoke_token(request: HttpRequest, key: str) -> HttpResponse:
     return redirect("bench")
 
 
-@form_page
+@require_get_or_post
 @login_required
 def delete(request: HttpRequest) -> HttpResponse:
     user, form = signed_in(request), posted(request)

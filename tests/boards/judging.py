@@ -63,7 +63,7 @@ class Verdict:
     entry: JobEntry
     placement: Placement
     score: float | None
-    reported: float | None
+    own_score: float | None
     status: str
     findings: dict[str, str]
 
@@ -79,14 +79,14 @@ def judge(source, settled_before=None, catalog=CATALOG):
 
 
 def _judge(facts, entry, catalog):
-    placement, reported = place(entry.claim, catalog), reported_score(facts.job, entry)
+    placement, own_score = place(entry.reported_dataset, catalog), reported_score(facts.job, entry)
     figures = compute_figures((trial.task, trial.result and trial.result.reward) for trial in entry.trials)
     score = None if lacks_main_reward(entry) else figures.score
     findings = [
         *check_settings(facts.job, entry),
         *check_trials(facts, entry),
-        *check_reported_score(reported, score),
-        *check_dataset(entry.claim, entry.checksums, placement.identity, catalog, facts.job.runner),
+        *check_reported_score(own_score, score),
+        *check_dataset(entry.reported_dataset, entry.checksums, placement.identity, catalog, facts.job.runner),
     ]
     status = status_of(findings, entry.agent.name in BASELINE_AGENTS)
-    return Verdict(entry, placement, score, reported, status, {each["code"]: each["message"] for each in findings})
+    return Verdict(entry, placement, score, own_score, status, {each["code"]: each["message"] for each in findings})

@@ -3,40 +3,45 @@ from dataclasses import replace
 import pytest
 
 from catalog.identity import KnownDataset, KnownRelease, identify
-from tests.catalog.claims import CATALOG, claim, digests, sha256
+from tests.catalog.examples import CATALOG, digests, reported_dataset, sha256
 
 
 @pytest.mark.parametrize(
-    ("claimed", "release"),
+    ("reported", "release"),
     [
-        (claim(digests("abcd")), "bench@1"),
-        (claim(digests("ac"), registry="oci://other.example/ns"), "bench@1"),
-        (claim(digests("ab", "2"), version=""), "bench@2"),
-        (claim(digests("ab", "3"), version="partial"), "bench@partial"),
-        (claim(digests("abc", "3"), version="partial"), None),
-        (claim(digests("ab", "2")), None),
-        (claim(digests("a") | digests("b", "2"), version=""), None),
-        (claim(digests("abcde")), None),
-        (claim({"a": digests("b")["b"], "b": digests("a")["a"]}), None),
-        (claim(digests("abcd"), version="9"), None),
-        (claim(digests("abcd"), name="Bench"), None),
+        (reported_dataset(digests("abcd")), "bench@1"),
+        (reported_dataset(digests("ac"), registry="oci://other.example/ns"), "bench@1"),
+        (reported_dataset(digests("ab", "2"), version=""), "bench@2"),
+        (reported_dataset(digests("ab", "3"), version="partial"), "bench@partial"),
+        (reported_dataset(digests("abc", "3"), version="partial"), None),
+        (reported_dataset(digests("ab", "2")), None),
+        (reported_dataset(digests("a") | digests("b", "2"), version=""), None),
+        (reported_dataset(digests("abcde")), None),
+        (reported_dataset({"a": digests("b")["b"], "b": digests("a")["a"]}), None),
+        (reported_dataset(digests("abcd"), version="9"), None),
+        (reported_dataset(digests("abcd"), name="Bench"), None),
     ],
 )
-def test_known_needs_a_releases_name_and_digests(claimed, release):
-    identity = identify(claimed, CATALOG)
+def test_known_needs_a_releases_name_and_digests(reported, release):
+    identity = identify(reported, CATALOG)
     assert (identity.release and identity.release.ref) == release
     assert (identity.label == "Bench") == (identity.key == "bench") == bool(release)
 
 
 def test_the_dataset_digest_hashes_distinct_sorted_digests():
-    assert claim({"a": "sha256:2", "b": "sha256:1", "c": "sha256:2"}).digest == "sha256:" + sha256("sha256:1\nsha256:2")
+    assert reported_dataset({"a": "sha256:2", "b": "sha256:1", "c": "sha256:2"}).digest == "sha256:" + sha256(
+        "sha256:1\nsha256:2"
+    )
 
 
 @pytest.mark.parametrize(
     "other", [{"name": "other"}, {"version": ""}, {"registry": "https://r.example/2.json"}, {"tasks": digests("y")}]
 )
 def test_each_part_tells_unreviewed_datasets_apart(other):
-    assert identify(claim(**{"tasks": digests("x")} | other), []).key != identify(claim(digests("x")), []).key
+    assert (
+        identify(reported_dataset(**{"tasks": digests("x")} | other), []).key
+        != identify(reported_dataset(digests("x")), []).key
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,11 +49,11 @@ def test_each_part_tells_unreviewed_datasets_apart(other):
     [("1.0", "bench@1.0"), ("", "bench"), ("sha256:" + "0123456789abcdef" * 4, "bench@01234567")],
 )
 def test_unreviewed_labels(version, label):
-    assert identify(claim(digests("x"), version=version), []).label == f"{label} (r.example)"
+    assert identify(reported_dataset(digests("x"), version=version), []).label == f"{label} (r.example)"
 
 
 def folder(tasks, name="clone"):
-    return replace(claim(tasks, name=name, version=""), by_name=False)
+    return replace(reported_dataset(tasks, name=name, version=""), by_name=False)
 
 
 def known(slug, names, release=""):

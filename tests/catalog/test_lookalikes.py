@@ -2,7 +2,7 @@ import pytest
 
 from catalog.identity import KnownDataset, KnownRelease
 from catalog.lookalikes import find_lookalike, incomplete_release
-from tests.catalog.claims import CATALOG, claim, digests
+from tests.catalog.examples import CATALOG, digests, reported_dataset
 
 
 @pytest.mark.parametrize(
@@ -17,14 +17,14 @@ from tests.catalog.claims import CATALOG, claim, digests
     ],
 )
 def test_a_known_name_or_half_of_the_tasks(name, tasks, counts):
-    found = find_lookalike(claim(tasks, name=name), CATALOG)
+    found = find_lookalike(reported_dataset(tasks, name=name), CATALOG)
     assert (found and dict(found.counts)) == counts
 
 
 def test_the_half_must_be_of_one_dataset_and_the_closest_wins():
     catalog = [KnownDataset("two", "Two", frozenset("ax"), [KnownRelease("two", "1", digests("ax", "two"))]), *CATALOG]
-    assert find_lookalike(claim(digests("bxyz"), name="other"), catalog) is None
-    assert find_lookalike(claim(digests("ab", "2"), name="other"), catalog).release.ref == "bench@2"
+    assert find_lookalike(reported_dataset(digests("bxyz"), name="other"), catalog) is None
+    assert find_lookalike(reported_dataset(digests("ab", "2"), name="other"), catalog).release.ref == "bench@2"
 
 
 @pytest.mark.parametrize(
@@ -38,5 +38,5 @@ def test_the_half_must_be_of_one_dataset_and_the_closest_wins():
     ],
 )
 def test_only_the_catalogs_gaps_stand_in_the_way(tasks, version, waiting):
-    found = incomplete_release(claim(tasks, version=version), CATALOG)
+    found = incomplete_release(reported_dataset(tasks, version=version), CATALOG)
     assert (found and found[1].ref) == ("bench@partial" if waiting else None)

@@ -12,7 +12,7 @@ from django.core.files import File
 from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
-from boards.api.responses import refusal_answer, upload_answer
+from boards.api.responses import refusal_body, upload_response
 from boards.formatting import score_text
 from boards.ingest.read import archive_read
 from boards.jobfiles.refusals import Refusal
@@ -32,7 +32,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
-        parser.add_argument("--json", action="store_true", help="print one JSON answer a line")
+        parser.add_argument("--json", action="store_true", help="print one JSON object a line")
         parser.add_argument("--user", default="local", help="the account that owns the jobs (default: local)")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -40,13 +40,13 @@ class Command(BaseCommand):
         jobs = [job for path in options["paths"] for job in jobs_at(path)]
         for number, path in enumerate(jobs, start=1):
             try:
-                answer = take(path, owner, f"{number}/{len(jobs)} {path.name}")
+                body = take(path, owner, f"{number}/{len(jobs)} {path.name}")
             except Refusal as refusal:
-                answer = refusal_answer(refusal)
+                body = refusal_body(refusal)
             except OSError as error:
-                answer = refusal_answer(Refusal("bad-archive", f"{path} cannot be read: {error.strerror}."))
-            refused |= "entries" not in answer
-            self.stdout.write(json.dumps(answer) if options["json"] else describe(path, answer))
+                body = refusal_body(Refusal("bad-archive", f"{path} cannot be read: {error.strerror}."))
+            refused |= "entries" not in body
+            self.stdout.write(json.dumps(body) if options["json"] else describe(path, body))
         if refused:
             sys.exit(1)
 
@@ -88,14 +88,14 @@ def take(path: Path, owner: "User", label: str) -> dict[str, Any]:
         archive_read.connect(advance)
         process_upload.apply((str(upload.pk),))
     upload.refresh_from_db()
-    return upload_answer(upload, settings.SITE_URL)[1]
+    return upload_response(upload, settings.SITE_URL)[1]
 
 
-def describe(path: Path, answer: dict[str, Any]) -> str:
-    if "entries" not in answer:
-        return f"{path}: {answer['detail']}"
-    lines = [f"{path}: {'already here' if answer['duplicate'] else 'accepted'}, {answer['job']['url']}"]
-    for entry in answer["entries"]:
+def describe(path: Path, body: dict[str, Any]) -> str:
+    if "entries" not in body:
+        return f"{path}: {body['detail']}"
+    lines = [f"{path}: {'already here' if body['duplicate'] else 'accepted'}, {body['job']['url']}"]
+    for entry in body["entries"]:
         dataset = entry["dataset"]["label"] + ("" if entry["dataset"]["known"] else ", unreviewed dataset")
         score = score_text(entry["score"], entry["interval"] is not None)
         who = " ".join(filter(None, (entry["agent"], entry["model"])))

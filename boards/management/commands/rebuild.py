@@ -4,7 +4,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
 from boards.ingest.rebuild import rebuild_jobs
-from boards.leaderboard.placement import follow_catalog
+from boards.leaderboard.placement import place_after_catalog_change
 from boards.models import Job, Upload
 from boards.tasks import process_upload
 from catalog.changes import current_catalog, exclusive_write
@@ -26,7 +26,7 @@ class Command(BaseCommand):
         if unknown := set(options["job_ids"]) - {job.public_id for job in jobs}:
             raise CommandError(f"There is no job {min(unknown)}.")
         with exclusive_write():
-            follow_catalog(current_catalog(), current_catalog())
+            place_after_catalog_change(current_catalog(), current_catalog())
         n_left = 0
         for job, why in rebuild_jobs(jobs):
             self.stderr.write(f"{job.public_id}: {why}")

@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.utils import timezone
 
 from boards.jobs.storage import stored_names, wanted_names
-from boards.tasks import PATIENCE
+from boards.tasks import OUTAGE_GRACE
 
 
 class Command(BaseCommand):
@@ -17,7 +17,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         for name in sorted(stored_names() - wanted_names()):
-            if timezone.now() - default_storage.get_modified_time(name) > PATIENCE:
+            if timezone.now() - default_storage.get_modified_time(name) > OUTAGE_GRACE:
                 self.stdout.write(name)
                 if options["delete"]:
                     default_storage.delete(name)

@@ -93,7 +93,7 @@ def test_the_jobs_own_mean(metrics, reported, differs):
     (evaluation,) = job.summary["stats"]["evals"].values()
     evaluation["metrics"] = metrics
     verdict = judge(job)
-    assert (verdict.score, verdict.reported, verdict.status) == (0.5, reported, "ranked")
+    assert (verdict.score, verdict.own_score, verdict.status) == (0.5, reported, "ranked")
     assert list(verdict.findings) == (["reported-score-differs"] if differs else [])
 
 
@@ -101,7 +101,7 @@ def test_the_jobs_own_mean_is_found_when_every_trial_is_redacted():
     job = small_job()
     for i in range(3):
         job.result(i)["agent_info"]["model_info"]["name"] = "[REDACTED]ed"
-    assert judge(job).reported == pytest.approx(2 / 3)
+    assert judge(job).own_score == pytest.approx(2 / 3)
 
 
 def test_reasons_come_before_notes():

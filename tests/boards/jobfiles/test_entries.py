@@ -85,7 +85,7 @@ DEFAULT = "raw.githubusercontent.com"
 def test_the_dataset_of_a_source(datasets, source, label, kind):
     verdict = judge(job_of(datasets, source), catalog=[])
     assert (verdict.placement.identity.label, verdict.placement.task_set.kind) == (label, kind)
-    assert "private" not in verdict.entry.claim.registry.key
+    assert "private" not in verdict.entry.reported_dataset.registry.key
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_the_job_id_is_the_summarys_else_the_trials():
     trials_id, job.summary["id"] = job.summary["id"], "00000000-0000-4000-8000-00000000000a"
     assert read(job).id == job.summary["id"]
     del job.files["result.json"]
-    assert (read(job).id, judge(job).reported, judge(job).status) == (trials_id, None, "ranked")
+    assert (read(job).id, judge(job).own_score, judge(job).status) == (trials_id, None, "ranked")
 
 
 @pytest.mark.parametrize("name", ["full-mirror", "harbor-0.6"])

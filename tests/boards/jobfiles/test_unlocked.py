@@ -54,16 +54,16 @@ def test_a_job_that_does_not_count_its_trials_is_incomplete():
 
 def test_a_package_is_identified_by_its_ref_before_its_checksum():
     job = JobFiles.load("hub-aider")
-    locked = read(job).entries[0].claim
-    assert read(job.without_locks()).entries[0].claim == locked
-    assert read(job.without("config.json")).entries[0].claim.digests == locked.digests
+    locked = read(job).entries[0].reported_dataset
+    assert read(job.without_locks()).entries[0].reported_dataset == locked
+    assert read(job.without("config.json")).entries[0].reported_dataset.digests == locked.digests
 
 
 def test_one_trials_lock_serves_the_other_attempts_at_its_task():
     job = JobFiles.load("full-large")
-    digests = read(job).entries[0].claim.digests
+    digests = read(job).entries[0].reported_dataset.digests
     job.without("lock.json", *(f"{trial}/lock.json" for i, trial in enumerate(job.trials) if i % 4))
-    assert read(job).entries[0].claim.digests == digests
+    assert read(job).entries[0].reported_dataset.digests == digests
 
 
 def test_a_redacted_checksum_still_finds_the_dataset():

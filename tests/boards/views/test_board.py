@@ -81,14 +81,14 @@ def test_repeated_runs_fold_into_the_latest(owner, visitor):
     assert list(response.context["ranking"]) == runs[-1:] and "3 runs <svg" in body(response)
     assert list(visitor.get(BOARD, {"status": "history"}).context["ranking"]) == runs[:2]
     history = visitor.get(runs[0].get_absolute_url()).context["history"]
-    assert [mark.entry.score for mark in history.marks] == [0.75, 0.25, 0.5]
+    assert [point.entry.score for point in history.points] == [0.75, 0.25, 0.5]
 
 
 def test_unknown_cost_is_not_drawn(three, visitor):
     response = visitor.get(f"{BOARD}trade-offs/")
     (_, cost, n_unknown), (_, steps, _) = response.context["plots"]
-    assert [(mark.entry.model, mark.is_joined) for mark in cost.marks] == [("x/best", True), ("y/close", False)]
-    assert (n_unknown, len(steps.marks)) == (1, 3)
+    assert [(point.entry.model, point.is_joined) for point in cost.points] == [("x/best", True), ("y/close", False)]
+    assert (n_unknown, len(steps.points)) == (1, 3)
 
 
 def test_tasks_are_flagged(three, owner, visitor):

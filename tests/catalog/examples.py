@@ -2,7 +2,7 @@
 
 import hashlib
 
-from catalog.identity import Claim, KnownDataset, KnownRelease
+from catalog.identity import KnownDataset, KnownRelease, ReportedDataset
 from registries.addresses import registry_address
 
 
@@ -14,8 +14,8 @@ def digests(names, edition="1"):
     return {name: "sha256:" + sha256(name + edition) for name in names}
 
 
-def claim(tasks, name="bench", version="1", registry="https://r.example/r.json", unfiltered=True):
-    return Claim(name, version, registry_address(registry), tasks, unfiltered)
+def reported_dataset(tasks, name="bench", version="1", registry="https://r.example/r.json", unfiltered=True):
+    return ReportedDataset(name, version, registry_address(registry), tasks, unfiltered)
 
 
 RELEASES = [
