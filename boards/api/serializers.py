@@ -5,6 +5,8 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
+from boards.checks.findings import Finding
+from boards.checks.messages import message_of
 from boards.models import Entry
 from catalog.files import release_hashes
 from catalog.models import Dataset, Release
@@ -47,7 +49,12 @@ class PendingSerializer(PlainSerializer):
 
 class FindingSerializer(PlainSerializer):
     code = s.CharField()
-    message = s.CharField()
+    message = s.SerializerMethodField(help_text="For people. Its wording may change.")
+    facts = s.DictField(default=dict, help_text="For programs. Each code has its own keys; see /docs/checks/#facts.")
+    kept = s.BooleanField(default=False, help_text="It was found in an earlier revision with the same results.")
+
+    def get_message(self, found: Finding) -> str:
+        return message_of(found)
 
 
 class BoardLinkSerializer(PlainSerializer):

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from boards.checks.errors import ENDS_AN_ATTEMPT, ONLY_IN_HBENCH
-from boards.checks.findings import Finding, finding
+from boards.checks.findings import Facts, Finding, finding, listed
 from boards.jobfiles.job import Job, JobEntry, Result, Retry
 from boards.jobfiles.values import Json, amount, fingerprint, mapping, sequence
-from wording import count, few
 
 # By hash, the entry key and name of each trial that a later upload must keep. Both are empty after a deletion.
 SettledTrials = Mapping[str, tuple[str, str]]
-# --retry-exclude would replace Harbor's default list, and so allow more retries than it forbids.
-RETRY_ADVICE = "name only errors that are not the agent's own, as with --retry-include ApiRateLimitError"
 
 
 def is_settled(result: Result) -> bool:
@@ -43,7 +40,7 @@ def _second_tries(job: Job) -> list[Retry]:
 
 @dataclass(frozen=True)
 class Rerolls:
-    """What the whole job shows, worked out once. Under the key None is what belongs to no one entry of it."""
+    """What the whole job shows, worked out once. The mappings go by entry key; None means every entry."""
 
     job: Job
     settled_before: SettledTrials
@@ -53,8 +50,8 @@ class Rerolls:
         return max(int(amount(mapping(self.job.summary.get("stats")).get("n_retries")) or 0), len(self.job.retries))
 
     @cached_property
-    def errors(self) -> str:
-        return few((error for retry in self.job.retries for error in retry.errors), 6) or "errors"
+    def errors(self) -> Facts:
+        return listed(errors=(error for retry in self.job.retries for error in retry.errors))
 
     @cached_property
     def dropped(self) -> dict[str | None, list[str]]:
@@ -76,46 +73,22 @@ class Rerolls:
         return retried
 
     def check(self, entry: JobEntry) -> Iterator[Finding]:
-        if why := self._why_rerolled(entry):
-            yield finding("rerolled", why)
-        if self.n_retries:
-            yield finding(
-                "retries",
-                f"The runner made {count(self.n_retries, 'retry', 'retries')} after {self.errors}, and keeps only "
-                "each trial's last try.",
-            )
-
-    def _why_rerolled(self, entry: JobEntry) -> str:
         if retried := self.retried.get(entry.key, []) + self.retried.get(None, []):
-            errors = few(error for retry in retried for error in retry.errors if error in ENDS_AN_ATTEMPT)
-            return (
-                f"job.log shows that {few(retry.trial for retry in retried)} got another try after {errors}, "
-                f"which had ended the agent's attempt. Run a new job, and for its retries {RETRY_ADVICE}."
-            )
-        if dropped := self.dropped.get(entry.key, []) + self.dropped.get(None, []):
-            names = few(filter(None, dropped)) or "it has been deleted"
-            return (
-                f"This upload drops or replaces {count(len(dropped), 'fair attempt')} of an earlier one ({names}). "
-                "Resume only trials that failed through no fault of the agent, or run a new job."
-            )
-        if self.n_retries > len(self.job.retries) and "AgentTimeoutError" in _retried_by_policy(self.job):
-            return (
-                f"The job counts {count(self.n_retries, 'retry', 'retries')}, of which job.log explains "
-                f"{len(self.job.retries):,}, under a policy that retries AgentTimeoutError. "
-                f"Run a new job without --retry-exclude, and for its retries {RETRY_ADVICE}."
-            )
-        return ""
+            errors = (error for retry in retried for error in retry.errors if error in ENDS_AN_ATTEMPT)
+            yield finding("rerolled", kind="retried", **listed(trials=(r.trial for r in retried), errors=errors))
+        elif dropped := self.dropped.get(entry.key, []) + self.dropped.get(None, []):
+            yield finding("rerolled", kind="dropped", n_dropped=len(dropped), **listed(trials=filter(None, dropped)))
+        elif self.n_retries > len(self.job.retries) and "AgentTimeoutError" in _retried_by_policy(self.job):
+            yield finding("rerolled", kind="policy", n_retries=self.n_retries, n_logged=len(self.job.retries))
+        if self.n_retries:
+            yield finding("retries", n_retries=self.n_retries, **self.errors)
 
 
 def check_retry_policy(job: Job) -> Iterator[Finding]:
-    """Before a run, nobody knows whether there will be a retry."""
+    """For a job that has not finished: warn that its policy would allow a retry that unranks it."""
     allowed = any(amount(mapping(document.get("retry")).get("max_retries")) for document in (job.config, job.lock))
     if allowed and (errors := _retried_by_policy(job)):
-        yield finding(
-            "may-reroll",
-            f"The retry policy retries {few(errors, 9)}. One such retry will unrank the job as rerolled. "
-            f"Leave out --retry-exclude, which replaces the runner's own list, and {RETRY_ADVICE}.",
-        )
+        yield finding("may-reroll", **listed(errors=errors))
 
 
 def _retried_by_policy(job: Job) -> list[str]:

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from boards.checks.findings import Finding, finding
+from boards.checks.findings import Facts, Finding, finding, listed
 from boards.jobfiles.job import Job, JobEntry, Settings
 from boards.jobfiles.values import Json, mapping, number, text
-from wording import few
 
 _RESOURCE_OVERRIDE = re.compile(r"override_(cpus?|memory|storage|gpus?|tpus?)(_\w+)?")
+# A dotted name, and its value if that is a number. Other values may hold keys or private paths.
+Setting = tuple[str, float | None]
 
 
 def check_settings(job: Job, entry: JobEntry) -> Iterator[Finding]:
@@ -20,46 +21,31 @@ def check_settings(job: Job, entry: JobEntry) -> Iterator[Finding]:
         for settings in trial.settings:
             tasks[settings].add(trial.task)
 
-    def found(check: Callable[[Json], Iterator[str]]) -> str:
+    def found(check: Callable[[Json], Iterator[Setting]]) -> Facts:
         hits = {settings: list(check(settings.values)) for settings in tasks}
-        affected = {task for settings, names in hits.items() if names for task in tasks[settings]}
-        where = (
-            f"every task ({few(affected)})" if len(affected) == len(entry.reported_dataset.digests) else few(affected)
-        )
-        return f"{few((name for names in hits.values() for name in names), 6)} on {where}" if affected else ""
+        affected = {task for settings, hit in hits.items() if hit for task in tasks[settings]}
+        facts = listed(settings=(setting for hit in hits.values() for setting in hit), tasks=affected)
+        return facts | {"on_every_task": len(affected) == len(entry.reported_dataset.digests)} if affected else {}
 
-    if what := found(changed_limits):
-        yield finding(
-            "limits-changed",
-            f"The run changed the tasks' time or resource limits: {what}. Run again without these settings.",
-        )
-    if what := found(changed_task):
-        yield finding(
-            "task-changed",
-            f"The run changed what the agent is told or how it is graded: {what}. Run again without these settings.",
-        )
+    if facts := found(changed_limits):
+        yield finding("limits-changed", **facts)
+    if facts := found(changed_task):
+        yield finding("task-changed", **facts)
     if job.config.get("source_jobs") or job.lock.get("source_jobs") or found(derivation):
-        yield finding(
-            "derived",
-            "This is a regrade or --diff job, so its files no longer show how the agent ran on "
-            f"{few(entry.reported_dataset.digests)}. Upload the original job, or run the tasks afresh.",
-        )
-    if what := found(custom_setup):
-        yield finding(
-            "custom-setup",
-            f"The run had a set-up of its own: {what}. It does not affect the rank; bear it in mind when comparing.",
-        )
+        yield finding("derived", **listed(tasks=entry.reported_dataset.digests))
+    if facts := found(custom_setup):
+        yield finding("custom-setup", **facts)
 
 
-def changed_limits(values: Json) -> Iterator[str]:
+def changed_limits(values: Json) -> Iterator[Setting]:
     yield from _multipliers(values, "timeout_multiplier", "agent_timeout_multiplier", "verifier_timeout_multiplier")
     yield from _present(values, "agent.override_timeout_sec", "verifier.override_timeout_sec")
     for key, value in mapping(values.get("environment")).items():
         if _RESOURCE_OVERRIDE.fullmatch(key) or (key.endswith("_enforcement_policy") and value == "ignore"):
-            yield _named(f"environment.{text(key, 60)}", value)
+            yield f"environment.{text(key, 60)}", number(value)
 
 
-def changed_task(values: Json) -> Iterator[str]:
+def changed_task(values: Json) -> Iterator[Setting]:
     yield from _filled(
         values,
         *("extra_instructions", "extra_instruction_paths", "user_agent", "install_only", "agent.load_trajectory"),
@@ -67,11 +53,11 @@ def changed_task(values: Json) -> Iterator[str]:
     )
 
 
-def derivation(values: Json) -> Iterator[str]:
+def derivation(values: Json) -> Iterator[Setting]:
     yield from _filled(values, "source_trial")
 
 
-def custom_setup(values: Json) -> Iterator[str]:
+def custom_setup(values: Json) -> Iterator[Setting]:
     yield from _filled(
         values,
         *("environment.mounts", "environment.mounts_json", "skills", "agent.skills", "agent.mcp_servers"),
@@ -81,7 +67,7 @@ def custom_setup(values: Json) -> Iterator[str]:
         *("agent.prompt_template_path", "agent.kwargs.prompt_template_path"),
     )
     if any(mapping(values.get("override_error_policy")).values()):
-        yield "override_error_policy"
+        yield "override_error_policy", None
     yield from _present(values, "agent.max_timeout_sec", "verifier.max_timeout_sec", "agent.override_setup_timeout_sec")
     yield from _multipliers(values, "agent_setup_timeout_multiplier", "environment_build_timeout_multiplier")
 
@@ -93,18 +79,13 @@ def _get(values: Json, path: str) -> object:
     return values.get(key)
 
 
-def _named(path: str, value: object) -> str:
-    """Only numbers are quoted: other values may hold keys or private paths."""
-    return path if number(value) is None else f"{path} = {number(value):g}"
+def _filled(values: Json, *paths: str) -> Iterator[Setting]:
+    return ((path, None) for path in paths if _get(values, path))
 
 
-def _filled(values: Json, *paths: str) -> Iterator[str]:
-    return (path for path in paths if _get(values, path))
+def _present(values: Json, *paths: str) -> Iterator[Setting]:
+    return ((path, number(_get(values, path))) for path in paths if _get(values, path) is not None)
 
 
-def _present(values: Json, *paths: str) -> Iterator[str]:
-    return (_named(path, _get(values, path)) for path in paths if _get(values, path) is not None)
-
-
-def _multipliers(values: Json, *keys: str) -> Iterator[str]:
-    return (_named(key, values[key]) for key in keys if values.get(key, 1) != 1)
+def _multipliers(values: Json, *keys: str) -> Iterator[Setting]:
+    return ((key, number(values[key])) for key in keys if values.get(key, 1) != 1)

@@ -1,31 +1,29 @@
 """Checks of a job's trials against its plan and its own totals."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from boards.checks.announcement import DrawFacts, check_announcement
-from boards.checks.findings import Finding, finding
+from boards.checks.announcement import QuickDraw, check_announcement
+from boards.checks.findings import Facts, Finding, finding, listed
 from boards.checks.rerolls import Rerolls, SettledTrials, is_settled
 from boards.jobfiles.announcement import Announcement
 from boards.jobfiles.job import Job, JobEntry, Trial
 from boards.jobfiles.values import amount, mapping, number, sequence
 from catalog.hashes import REDACTED, fits
-from wording import count, few
 
 TOLERANCE = 0.0005
 
 
 @dataclass(frozen=True)
-class JobFacts:
+class JobContext:
     """What the checks need to know of the whole job, worked out once for all of its entries."""
 
     job: Job
     settled_before: SettledTrials
     announced: Announcement | None = None
-    draw: DrawFacts | None = None
+    draw: QuickDraw | None = None
 
     @cached_property
     def unannounced(self) -> list[Finding]:
@@ -47,7 +45,7 @@ class JobFacts:
 def reported_score(job: Job, entry: JobEntry) -> float | None:
     evals = mapping(mapping(job.summary.get("stats")).get("evals"))
     keys = [key for key, _ in Counter(result.evals_key for result in entry.results).most_common()]
-    # Harbor redacts a trial's files but not the job's, so every trial may spell the key otherwise than the job does.
+    # Harbor redacts a trial's files but not the job's, so the trials' key may differ from the job's.
     if keys and REDACTED in keys[0] and len(fitting := [key for key in evals if fits(keys[0], key)]) == 1:
         keys += fitting
     for key in keys:
@@ -63,32 +61,23 @@ def lacks_main_reward(entry: JobEntry) -> bool:
     return any(result.graded and result.reward is None for result in entry.results)
 
 
-def check_trials(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
+def check_trials(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
     for check in (incomplete, no_lock, ungraded, foreign_trials, no_main_reward, unreadable_summary):
-        yield from check(facts, entry)
-    yield from facts.rerolls.check(entry)
+        yield from check(context, entry)
+    yield from context.rerolls.check(entry)
 
 
-def incomplete(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
+def incomplete(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
     unfinished = [trial for trial in entry.own_trials if not trial.result or trial.result.error == "CancelledError"]
-    announced = int(amount(facts.job.summary.get("n_total_trials")) or 0)
-    advice = "Resume the job, then upload its whole folder again."
+    n_counted = int(amount(context.job.summary.get("n_total_trials")) or 0)
     if unfinished:
-        what = f"{len(unfinished):,} of {count(len(entry.trials), 'planned trial')}"
-        what += f" left no readable result or ended cancelled ({_names(unfinished)})"
-        if _are_left_over(unfinished, entry, facts.job):
-            advice = "They have been run again already. Delete the job here, and upload it without those folders."
-    elif facts.n_planned < announced:
-        what = (
-            f"The job's result.json counts {count(announced, 'trial')}, but only {facts.n_planned:,} are accounted for"
-        )
-    elif not announced and not facts.job.has_lock:
-        what = "The job has no lock.json, and no result.json that counts its trials, so some may be missing"
-        # A revision with the same results would keep this reason.
-        advice = "Delete the job here, then upload it with one of those files."
-    else:
-        return
-    yield finding("incomplete", f"{what}. {advice}")
+        kind = "left-over" if _are_left_over(unfinished, entry, context.job) else "unfinished"
+        counts = {"n_unfinished": len(unfinished), "n_planned": len(entry.trials)}
+        yield finding("incomplete", kind=kind, **counts, **_trials_and_tasks(unfinished))
+    elif context.n_planned < n_counted:
+        yield finding("incomplete", kind="fewer-than-counted", n_counted=n_counted, n_planned=context.n_planned)
+    elif not n_counted and not context.job.has_lock:
+        yield finding("incomplete", kind="not-counted")
 
 
 def _are_left_over(unfinished: list[Trial], entry: JobEntry, job: Job) -> bool:
@@ -98,92 +87,64 @@ def _are_left_over(unfinished: list[Trial], entry: JobEntry, job: Job) -> bool:
     return all(finished[trial.task] >= max(locked[trial.task], job.n_attempts) for trial in unfinished)
 
 
-def no_lock(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
-    if not facts.job.has_lock:
-        yield finding(
-            "no-lock",
-            "The job has no lock.json, so its tasks and settings were read from its trials, and its plan is taken to "
-            f"be {count(facts.job.n_attempts, 'attempt')} at each of their tasks. It does not affect the rank.",
-        )
+def no_lock(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
+    if not context.job.has_lock:
+        yield finding("no-lock", n_attempts=context.job.n_attempts)
 
 
-def ungraded(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
+def ungraded(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
     trials = [trial for trial in entry.trials if not trial.result or not trial.result.graded]
     if not trials:
         return
     causes = Counter((trial.result.error or "no reward") if trial.result else "no result" for trial in trials)
-    counted = ", ".join(f"{cause} × {n:,}" for cause, n in causes.most_common(8))
-    yield finding(
-        "ungraded-trials",
-        f"{len(trials):,} of {count(len(entry.trials), 'trial')} got no grade and scored 0 ({counted}): "
-        f"{_names(trials)}.{_how_to_resume(facts.job, trials)}",
-    )
+    facts = {"causes": causes.most_common(8), **_trials_and_tasks(trials)}
+    counts = {"n_ungraded": len(trials), "n_planned": len(entry.trials)}
+    yield finding("ungraded-trials", **counts, **facts, **_how_to_resume(context.job, trials))
     if len(trials) == len(entry.trials):
-        yield finding(
-            "nothing-graded",
-            f"No trial was graded ({counted}). Read exception.txt in {_names(trials)}, "
-            "fix the cause, which is often the API key, and run again.",
-        )
+        yield finding("nothing-graded", **facts)
 
 
-def _how_to_resume(job: Job, trials: list[Trial]) -> str:
+def _how_to_resume(job: Job, trials: list[Trial]) -> Facts:
     """`jobs resume -f` goes by a trial's own error. A trial without one is run again only once its folder is gone."""
     lost = [(trial, trial.result) for trial in trials if trial.result and not is_settled(trial.result)]
-    if not lost:
-        return ""
-    by_hand = [trial for trial, result in lost if result.error_is_in_a_step or not result.error]
-    errors = sorted({result.error for _, result in lost if not result.error_is_in_a_step} - {""})[:8]
-    command = " ".join([f"{job.runner} jobs resume -p jobs/JOB", *(f"-f {shlex.quote(error)}" for error in errors)])
-    first = f"delete the folders of {_names(by_hand)}, which `-f` does not find as it ignores errors in steps, then "
-    return f" If the cause lay outside the agent, {first if by_hand else ''}run `{command}` and upload the job again."
+    by_hand = (trial.name or trial.task for trial, result in lost if result.error_is_in_a_step or not result.error)
+    errors = (result.error for _, result in lost if result.error and not result.error_is_in_a_step)
+    return {"runner": job.runner, **listed(errors_to_resume=errors, folders_to_delete=by_hand)}
 
 
-def foreign_trials(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
+def foreign_trials(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
     finished = [(trial, trial.result) for trial in entry.trials if trial.result]
     locked = Counter(lock.task.name for lock in entry.planned)
-    attempts = facts.job.n_attempts
+    attempts = context.job.n_attempts
     results = Counter(trial.task for trial, _ in finished)
-    faults = {
-        "trials of another job": [trial.name for trial in entry.trials if trial.is_foreign],
-        "trials that share an id": [trial.name for trial, result in finished if facts.trial_ids[result.id] > 1],
-        "more results than were planned": [task for task, n in results.items() if n > max(locked[task], attempts)],
-    }
-    if any(faults.values()):
-        what = "; ".join(f"{fault} ({few(names)})" for fault, names in faults.items() if names)
-        advice = "Take out the folders that the runner did not write for this job, and upload it again."
-        yield finding("foreign-trials", f"The job holds {what}. {advice}")
+    facts = listed(
+        trials_of_another_job=(trial.name for trial in entry.trials if trial.is_foreign),
+        trials_sharing_an_id=(trial.name for trial, result in finished if context.trial_ids[result.id] > 1),
+        tasks_with_extra_results=(task for task, n in results.items() if n > max(locked[task], attempts)),
+    )
+    if any(facts.values()):
+        yield finding("foreign-trials", **facts)
 
 
-def no_main_reward(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
+def no_main_reward(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
     if lacks_main_reward(entry):
         trials = [
             trial for trial in entry.trials if trial.result and trial.result.graded and trial.result.reward is None
         ]
-        keys = few((key for result in entry.results for key in result.rewards), 6)
-        yield finding(
-            "no-main-reward",
-            f"The verifier gave several rewards ({keys}) and none called reward, as in {_names(trials)}, "
-            "so there is no one score. Have the tasks write a reward of that name.",
-        )
+        rewards = listed(rewards=(key for result in entry.results for key in result.rewards))
+        yield finding("no-main-reward", **rewards, **_trials_and_tasks(trials))
 
 
-def unreadable_summary(facts: JobFacts, entry: JobEntry) -> Iterator[Finding]:
-    if facts.job.summary_is_broken:
-        yield finding(
-            "unreadable-summary",
-            "The job's own result.json is not a JSON object, so its mean, its count of trials and its retries "
-            "could not be compared with the trials. Upload that file as the runner wrote it.",
-        )
+def unreadable_summary(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
+    if context.job.summary_is_broken:
+        yield finding("unreadable-summary")
 
 
 def check_reported_score(reported: float | None, score: float | None) -> Iterator[Finding]:
     if reported is not None and score is not None and round(abs(reported - score), 10) > TOLERANCE:
-        yield finding(
-            "reported-score-differs",
-            f"The job's own mean is {reported:.4g}, but its trials give {score:.4g}. Here every planned trial counts, "
-            "and one without a grade scores 0. Quote the score, not the job's mean.",
-        )
+        yield finding("reported-score-differs", reported_score=reported, score=score)
 
 
-def _names(trials: list[Trial]) -> str:
-    return few(trial.name or trial.task for trial in trials)
+def _trials_and_tasks(trials: list[Trial]) -> Facts:
+    """A trial that never started has no name, so its task's stands in."""
+    return listed(trials=(trial.name or trial.task for trial in trials), tasks=(trial.task for trial in trials))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from boards.checks.findings import BASELINE_AGENTS, status_of
 from boards.checks.secrets import check_secrets
 from boards.checks.settings import check_settings
-from boards.checks.trials import JobFacts, check_reported_score, check_trials, reported_score
+from boards.checks.trials import JobContext, check_reported_score, check_trials, reported_score
 from boards.jobfiles import job as files
 from boards.jobfiles.agents import TRAITS
 from boards.jobfiles.secrets import Secrets
@@ -25,7 +25,7 @@ class EntryRows:
     trials: list[Trial]
 
 
-def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_at: Mapping[str, int]) -> EntryRows:
+def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, files_at: Mapping[str, int]) -> EntryRows:
     reported, results = source.reported_dataset, source.results
     agent = _commonest(result.agent_name for result in results) or source.agent.name
     version = _commonest(result.agent_version for result in results)
@@ -39,7 +39,7 @@ def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_
         agent_version=version,
         model=model,
         series=fingerprint([agent, version, model, source.agent.traits[TRAITS.index("kwargs")]]),
-        reported_score=reported_score(facts.job, source),
+        reported_score=reported_score(context.job, source),
     )
     detail = EntryDetail(
         entry=entry,
@@ -54,18 +54,18 @@ def entry_rows(facts: JobFacts, source: files.JobEntry, secrets: Secrets, files_
         settings=settings_table(source, secrets),
     )
     detail.lowest_reward, detail.highest_reward = source.reward_extremes
-    if facts.draw and facts.draw.was_run_by(source):
-        detail.drawn_from, detail.drawn = facts.draw.dataset_key, facts.draw.drawn_tasks
+    if context.draw and context.draw.was_run_by(source):
+        detail.drawn_from, detail.drawn = context.draw.dataset_key, context.draw.drawn_tasks
     trials = [
-        _trial_row(trial, _trial_key(facts, source, position), files_at[trial.folder] if trial.folder else None)
+        _trial_row(trial, _trial_key(context, source, position), files_at[trial.folder] if trial.folder else None)
         for position, trial in enumerate(source.trials)
     ]
     set_figures(entry, detail, trials)
     entry.findings = [
-        *check_trials(facts, source),
-        *check_settings(facts.job, source),
-        *check_secrets(facts.job),
-        *facts.unannounced,
+        *check_trials(context, source),
+        *check_settings(context.job, source),
+        *check_secrets(context.job),
+        *context.unannounced,
         *check_reported_score(entry.reported_score, entry.score),
     ]
     entry.status = status_of(entry.findings, baseline=not BASELINE_AGENTS.isdisjoint((agent, source.agent.name)))
@@ -81,10 +81,10 @@ def model_of(source: files.JobEntry) -> str:
     return model if all(fits(each, model) for each in named) else ""
 
 
-def _trial_key(facts: JobFacts, source: files.JobEntry, position: int) -> str:
+def _trial_key(context: JobContext, source: files.JobEntry, position: int) -> str:
     """By its id where it can be, so that links and decisions outlast a renamed folder."""
     trial = source.trials[position]
-    if trial.result and facts.trial_ids[trial.result.id] == 1:
+    if trial.result and context.trial_ids[trial.result.id] == 1:
         return fingerprint({"id": trial.result.id})[:16]
     return fingerprint(trial.folder or [source.key, position])[:16]
 

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from boards.checks.findings import with_text_replaced
 from boards.ingest.build import EntryRows
 from boards.jobfiles.secrets import Secrets
 from boards.models import Job
@@ -24,11 +25,12 @@ def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog) -> None:
         public |= {name for task in identity.dataset.task_names for name in (task, f"{org}/{task}")}
     name = cache(lambda value: value if value in public else secrets.hide_name(value))
     hide = cache(secrets.hide)
+    hide_unless_public = cache(lambda value: value if value in public else hide(value))
 
     entry.dataset_name, entry.dataset_version = name(entry.dataset_name), name(entry.dataset_version)
     for field in ("agent", "agent_version", "model"):
         setattr(entry, field, hide(getattr(entry, field))[:255])
-    entry.findings = [found | {"message": hide(found["message"])} for found in entry.findings]
+    entry.findings = [with_text_replaced(found, hide_unless_public) for found in entry.findings]
     entry.errors = [(hide(error), n) for error, n in entry.errors]
     entry.reward_means = {name(key): value for key, value in entry.reward_means.items()}
     detail.registry, detail.repo_path = hide(detail.registry), hide(detail.repo_path)

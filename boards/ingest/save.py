@@ -7,14 +7,14 @@ from django.db import transaction
 
 from boards.checks.findings import is_kept
 from boards.checks.rerolls import settled_trials
-from boards.checks.trials import JobFacts
+from boards.checks.trials import JobContext
 from boards.ingest import revisions
 from boards.ingest.build import EntryRows, entry_rows
 from boards.ingest.read import ParsedUpload, read_upload
 from boards.ingest.redact import redact_entry, redact_job
 from boards.jobfiles.fingerprints import outcomes_fingerprint
 from boards.jobfiles.refusals import Refusal
-from boards.jobs.check_ins import close_draw, draw_facts, match_check_in
+from boards.jobs.check_ins import close_draw, match_check_in, quick_draw_of
 from boards.jobs.settled import settled_before
 from boards.leaderboard.decisions import apply_decisions, carry_decisions
 from boards.leaderboard.placement import place_entry, redirect_board
@@ -95,8 +95,8 @@ def save_job(job: Job, parsed: ParsedUpload, revision: Revision, earlier: Sequen
     redact_job(job, parsed.secrets)
     job.save()
 
-    facts = JobFacts(source, settled_before(job, earlier), announced, draw_facts(job.draw))
-    rows = [entry_rows(facts, entry, parsed.secrets, pack.files_at) for entry in source.entries]
+    context = JobContext(source, settled_before(job, earlier), announced, quick_draw_of(job.draw))
+    rows = [entry_rows(context, entry, parsed.secrets, pack.files_at) for entry in source.entries]
     before = list(job.entries.select_related("board"))
     if is_new and earlier:
         revisions.record_reasons(earlier[-1], before)

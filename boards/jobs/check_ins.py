@@ -3,7 +3,7 @@
 import secrets
 from typing import TYPE_CHECKING
 
-from boards.checks.announcement import DrawFacts
+from boards.checks.announcement import QuickDraw
 from boards.jobfiles import job as files
 from boards.jobfiles.announcement import Announcement, nonce_in
 from boards.jobfiles.refusals import Refusal
@@ -80,5 +80,5 @@ def _came_first(check_in: CheckIn, job: Job) -> bool:
     return check_in.owner_id == job.owner_id and not uploaded_before
 
 
-def draw_facts(draw: Draw | None) -> DrawFacts | None:
-    return DrawFacts(draw.dataset_key, draw.agent, draw.model, draw.task_names, draw.drawn_tasks) if draw else None
+def quick_draw_of(draw: Draw | None) -> QuickDraw | None:
+    return QuickDraw(draw.dataset_key, draw.agent, draw.model, draw.task_names, draw.drawn_tasks) if draw else None

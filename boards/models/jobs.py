@@ -10,7 +10,7 @@ from django.utils import timezone
 from boards.models.check_ins import Draw
 
 # Raise it when stored jobs must be read again: `setup` rebuilds each job that has a lower one.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 
 class Job(models.Model):

@@ -10,9 +10,11 @@ from django.utils.safestring import SafeString, mark_safe
 from boards import formatting
 from boards.analysis.charts import shade
 from boards.checks.findings import UNRANKING
+from boards.checks.messages import message_of
 
 register = template.Library()
 register.filter(shade)
+register.filter("message", message_of)
 for written in (
     *(formatting.percent, formatting.plain, formatting.score_text, formatting.score, formatting.interval_text),
     *(formatting.summary, formatting.board_summary, formatting.gap, formatting.p_value),

@@ -9,11 +9,11 @@ from boards.checks.findings import BASELINE_AGENTS, Finding, finding, status_of,
 from boards.checks.rerolls import check_retry_policy
 from boards.checks.secrets import check_secrets
 from boards.checks.settings import check_settings
-from boards.checks.trials import JobFacts, check_trials
+from boards.checks.trials import JobContext, check_trials
 from boards.ingest.build import model_of
 from boards.jobfiles import job as files
 from boards.jobfiles.secrets import Secrets, secrets_of
-from boards.jobs.check_ins import draw_facts
+from boards.jobs.check_ins import quick_draw_of
 from boards.leaderboard.placement import board_fields
 from boards.models import Board, Draw, Entry
 from catalog.changes import current_catalog
@@ -61,21 +61,23 @@ class Forecast:
 
 
 def forecast(job: files.Job, draw: Draw | None) -> list[Forecast]:
-    facts = JobFacts(job, {}, draw=draw_facts(draw))
+    context = JobContext(job, {}, draw=quick_draw_of(draw))
     secrets = Secrets(secrets_of(job))
     has_results = any(entry.results for entry in job.entries)
-    return [_forecast(facts, entry, secrets, has_results) for entry in job.entries]
+    return [_forecast(context, entry, secrets, has_results) for entry in job.entries]
 
 
-def _forecast(facts: JobFacts, source: files.JobEntry, secrets: Secrets, has_results: bool) -> Forecast:
-    job, reported, catalog = facts.job, source.reported_dataset, current_catalog()
-    placement = place(reported, catalog, facts.draw.dataset_key if facts.draw and facts.draw.was_run_by(source) else "")
+def _forecast(context: JobContext, source: files.JobEntry, secrets: Secrets, has_results: bool) -> Forecast:
+    job, reported, catalog = context.job, source.reported_dataset, current_catalog()
+    placement = place(
+        reported, catalog, context.draw.dataset_key if context.draw and context.draw.was_run_by(source) else ""
+    )
     identity = placement.identity
     # Once there are results, the trial folders are here, and an upload would know no more.
     doubts = [] if has_results else list(_doubts(job, source, placement))
     findings = [
         *check_settings(job, source),
-        *(check_trials(facts, source) if has_results else ()),
+        *(check_trials(context, source) if has_results else ()),
         *(() if job.summary.get("finished_at") else check_retry_policy(job)),
         *check_secrets(job),
         *check_dataset(reported, source.checksums, identity, catalog, job.runner),
@@ -101,19 +103,13 @@ def _forecast(facts: JobFacts, source: files.JobEntry, secrets: Secrets, has_res
 def _doubts(job: files.Job, source: files.JobEntry, placement: Placement) -> Iterator[Doubt]:
     dataset, task_set = placement.identity.dataset, placement.task_set
     if not job.has_config and not dataset and any(lock.task.source for lock in source.planned):
-        message = "An unreviewed dataset's version, registry and filters decide its board, and they are in config.json."
-        yield Doubt(finding("no-config", f"{message} Send it together with lock.json."))
+        yield Doubt(finding("no-config", kind="unreviewed"))
     elif not job.has_config and dataset and _could_be_drawn(task_set.names, dataset):
-        message = "These tasks may be a quick run's draw. Only config.json can tie the job to one."
-        yield Doubt(finding("no-config", f"{message} Send it together with lock.json."))
+        yield Doubt(finding("no-config", kind="quick"))
     if job.runner == "hbench" and not _lists_every_task(job, source, placement):
-        message = (
-            "After a resume, hbench's lock.json may list only the trials that were left. "
-            "The job's whole folder would settle it, as each trial folder has a lock of its own."
-        )
         # A known dataset's size is known, so there the lock is seen to fall short of what config.json asks for.
         falls_short = bool(source.asked_for) or (bool(dataset) and source.reported_dataset.unfiltered)
-        yield Doubt(finding("may-be-resumed", message), is_slight=job.has_config and not falls_short)
+        yield Doubt(finding("may-be-resumed"), is_slight=job.has_config and not falls_short)
 
 
 def _could_be_drawn(names: frozenset[str], dataset: KnownDataset) -> bool:

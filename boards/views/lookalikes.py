@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from boards.access.visibility import visible_entries
-from boards.checks.datasets import LINE_ENDINGS_HINT
+from boards.checks.messages import LINE_ENDINGS_HINT
 from boards.models import Board
 from boards.views.board import board_frame, board_page
 from boards.views.guards import maintainers_only

@@ -8,8 +8,9 @@ import pytest
 
 from boards.checks.datasets import check_dataset
 from boards.checks.findings import BASELINE_AGENTS, status_of
+from boards.checks.messages import message_of
 from boards.checks.settings import check_settings
-from boards.checks.trials import JobFacts, check_reported_score, check_trials, lacks_main_reward, reported_score
+from boards.checks.trials import JobContext, check_reported_score, check_trials, lacks_main_reward, reported_score
 from boards.jobfiles.folder import open_job_folder
 from boards.jobfiles.job import JobEntry
 from boards.jobfiles.reader import read_job
@@ -69,8 +70,8 @@ class Verdict:
 
 
 def judge_all(source, settled_before=None, catalog=CATALOG):
-    facts = JobFacts(read(source), settled_before or {})
-    return [_judge(facts, entry, catalog) for entry in facts.job.entries]
+    context = JobContext(read(source), settled_before or {})
+    return [_judge(context, entry, catalog) for entry in context.job.entries]
 
 
 def judge(source, settled_before=None, catalog=CATALOG):
@@ -78,15 +79,15 @@ def judge(source, settled_before=None, catalog=CATALOG):
     return verdict
 
 
-def _judge(facts, entry, catalog):
-    placement, own_score = place(entry.reported_dataset, catalog), reported_score(facts.job, entry)
+def _judge(context, entry, catalog):
+    placement, own_score = place(entry.reported_dataset, catalog), reported_score(context.job, entry)
     figures = compute_figures((trial.task, trial.result and trial.result.reward) for trial in entry.trials)
     score = None if lacks_main_reward(entry) else figures.score
     findings = [
-        *check_settings(facts.job, entry),
-        *check_trials(facts, entry),
+        *check_settings(context.job, entry),
+        *check_trials(context, entry),
         *check_reported_score(own_score, score),
-        *check_dataset(entry.reported_dataset, entry.checksums, placement.identity, catalog, facts.job.runner),
+        *check_dataset(entry.reported_dataset, entry.checksums, placement.identity, catalog, context.job.runner),
     ]
     status = status_of(findings, entry.agent.name in BASELINE_AGENTS)
-    return Verdict(entry, placement, score, own_score, status, {each["code"]: each["message"] for each in findings})
+    return Verdict(entry, placement, score, own_score, status, {each["code"]: message_of(each) for each in findings})

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from boards.checks.messages import message_of
 from boards.models import CheckIn
 from catalog.changes import changing_catalog
 from catalog.models import Dataset
@@ -12,7 +13,7 @@ from tests.jobs import TASKS, JobFiles, checked_in, run_of
 
 
 def differences(entry):
-    return "".join(found["message"] for found in entry.findings if found["code"] == "check-in-differs")
+    return "".join(message_of(found) for found in entry.findings if found["code"] == "check-in-differs")
 
 
 def test_a_job_that_checked_in_is_marked_as_registered(owner, visitor):

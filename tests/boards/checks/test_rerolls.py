@@ -1,5 +1,6 @@
 import pytest
 
+from boards.checks.messages import message_of
 from boards.checks.rerolls import check_retry_policy, settled_trials
 from boards.jobfiles.job import Retry
 from boards.jobfiles.job_log import read_retries
@@ -63,7 +64,7 @@ def test_a_policy_that_could_reroll_is_named_before_the_run(policy, warns):
     job = small_job()
     job.config["retry"] |= {"max_retries": 2, **policy}
     found = list(check_retry_policy(read(job)))
-    assert ["--retry-include ApiRateLimitError" in each["message"] for each in found] == [True] * warns
+    assert ["--retry-include ApiRateLimitError" in message_of(each) for each in found] == [True] * warns
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_the_jobs_own_mean_is_found_when_every_trial_is_redacted():
 
 
 def test_reasons_come_before_notes():
-    found = unranking_first(finding(code, "") for code in ("lookalike", "task-changed", "derived"))
+    found = unranking_first(finding(code) for code in ("lookalike", "task-changed", "derived"))
     assert [each["code"] for each in found] == ["derived", "task-changed", "lookalike"]
 
 

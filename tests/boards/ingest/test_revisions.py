@@ -6,6 +6,7 @@ from copy import deepcopy
 import pytest
 from django.core.files.storage import default_storage
 
+from boards.checks.messages import message_of
 from boards.models import DeletedJob, Entry
 from tests.boards.checks.test_rerolls import retried
 from tests.boards.views.test_moderation import decide
@@ -82,7 +83,7 @@ def test_the_same_results_keep_what_unranked_them(owner, manage, spoil, code):
     entry = owner.entry(job)
     manage("rebuild")
     assert (codes(entry), entry.status) == ([code], "unranked")
-    assert entry.findings[0]["message"].count("An earlier upload") <= 1
+    assert message_of(entry.findings[0]).count("An earlier upload") <= 1
 
 
 def test_posing_as_the_other_runner_does_not_clear_a_wrong_checksum(owner):
@@ -107,7 +108,7 @@ def test_deleting_a_job_allows_no_second_try(owner, other):
     assert len(kept["settled_hashes"]) == 24
     assert set("".join([kept.pop("id_hash"), *kept.pop("settled_hashes")])) <= set("0123456789abcdef") and not kept
     entry = other.entry(better)
-    assert codes(entry) == ["rerolled"] and "it has been deleted" in entry.findings[0]["message"]
+    assert codes(entry) == ["rerolled"] and "it has been deleted" in message_of(entry.findings[0])
 
 
 def test_a_deleted_job_may_come_back_as_it_was_or_resumed(owner):
@@ -160,7 +161,7 @@ def test_the_advice_for_a_folder_that_a_resume_left_behind(owner):
     crashed = deepcopy(job)
     crashed.files |= {"left/config.json": job.result(0)["config"], "left/result.json": b""}
     entry = owner.entry(crashed)
-    assert "Delete the job here, and upload it without those folders" in entry.reasons[0]["message"]
+    assert "Delete the job here, and upload it without those folders" in message_of(entry.reasons[0])
     owner.api.delete(f"/api/v1/jobs/{entry.job.public_id}")
     assert codes(owner.entry(job)) == []
 
