@@ -1,12 +1,11 @@
-"""Where Celery tasks run when `serve` has no broker.
+"""Runs Celery tasks in child processes when `serve` has no broker, and schedules the periodic ones.
 
-An eager task would hold up the request that sent it and slow every other one. So the server runs them in
-other processes, at a low priority, and does the periodic tasks itself.
+Django 5.2 has no task runner, and Celery's eager mode would run a task inside the request that sent it.
+ProcessPoolExecutor cannot serve either: its processes outlive a killed server, and are not replaced when they grow.
 """
 
 import logging
 import multiprocessing
-import multiprocessing.forkserver
 import queue
 import resource
 import sys
@@ -33,6 +32,8 @@ _started = threading.Event()
 
 
 class SiteTask(Task):  # type: ignore[type-arg]
+    """Goes to the child processes once `start` has run, and to Celery otherwise."""
+
     def apply_async(self, args: Any = None, *rest: Any, **options: Any) -> Any:
         if not _started.is_set():
             return super().apply_async(args, *rest, **options)
@@ -45,7 +46,6 @@ class SiteTask(Task):  # type: ignore[type-arg]
 
 def start(n_processes: int) -> None:
     multiprocessing.set_forkserver_preload(["hbench_site.preload"])
-    multiprocessing.forkserver.ensure_running()
     _started.set()
     for _ in range(n_processes):
         threading.Thread(target=_run_waiting_tasks, daemon=True).start()
@@ -54,7 +54,7 @@ def start(n_processes: int) -> None:
 
 
 def _run_waiting_tasks() -> None:
-    """A process serves until it dies or has grown large. Its task is queued again by its lease."""
+    """Feed one child process, and replace it when it dies or grows large. A lost task is retried by its lease."""
     context = multiprocessing.get_context("forkserver")
     while True:
         ours, theirs = context.Pipe()
@@ -79,7 +79,7 @@ def _run_waiting_tasks() -> None:
 
 
 def _serve(server: Connection) -> None:
-    """Before each task it says whether it takes another, and after it that it is done."""
+    """The child's loop. It sends True to ask for a task, None when that is done, and False when it is too large."""
     yield_to_pages()
     with suppress(EOFError, BrokenPipeError):
         while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < LARGEST_PROCESS:

@@ -1,5 +1,6 @@
 """The members of an uploaded tar, compressed tar or zip, streamed. No member's path ever reaches the disk."""
 
+import math
 import re
 import stat
 import tarfile
@@ -17,10 +18,12 @@ from boards.jobfiles.values import text
 from wording import count, size
 
 CHUNK = 2**20
+# All the headers of one member: an extended one of CHUNK bytes, and the blocks around it.
+HEADER_BYTES = CHUNK + tarfile.RECORDSIZE
 LONGEST_PATH = 4096
 # What a member's name may take on average. It bounds the memory that a list of members needs.
 BYTES_PER_NAME = 200
-# Jobs unpack to about five times their size.
+# Jobs unpack to about five times their size. Past this ratio, the archive is checked for being a bomb.
 SUSPICIOUS_RATIO = 20
 _EXTENDED_HEADERS = (b"x", b"X", b"g", b"L", b"K")
 
@@ -78,7 +81,7 @@ def is_climbing_artifact(name: str) -> bool:
 
 
 def members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
-    """Every member that is not a folder or a desktop's litter, once its path and size have been checked."""
+    """Every member but folders and macOS's metadata files, once its path and size have been checked."""
     sizes: dict[str, int] = {}
     tally = _Tally(limits)
     is_skimmed = False
@@ -123,7 +126,7 @@ class _Tally:
 
 
 def _skim(archive: IO[bytes], limits: Limits) -> None:
-    """Refuse a bomb by the sizes in its headers, many times sooner than reading it would. Damage is found later."""
+    """Add up the sizes in the headers, which refuses a bomb far sooner than a full read. That read finds any damage."""
     position, tally = archive.tell(), _Tally(limits)
     with suppress(*_DAMAGE):
         stream = compression.decompressed(archive)
@@ -165,10 +168,10 @@ def _raw_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
         raise _bad_archive() from error
 
 
-class _StrictHeader(tarfile.TarInfo):
+class _QuickHeader(tarfile.TarInfo):
     @classmethod
     def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
-        """Of a plain file's header only two fields matter. Parsing all of them took a tenth of an upload's time."""
+        """For speed, parse only the name and size of a plain file's header. tarfile parses any other."""
         plain = _PLAIN_FILE.fullmatch(buf)
         if not plain or int(plain["checksum"], 8) != sum(buf) - sum(buf[148:156]) + 8 * ord(" "):
             return super().frombuf(buf, encoding, errors)
@@ -176,31 +179,38 @@ class _StrictHeader(tarfile.TarInfo):
         header.size = int(plain["size"], 8)
         return header
 
-    @classmethod
-    def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(tar)
-        except tarfile.HeaderError as error:
-            # tarfile takes a missing or damaged header for the archive's end, which would drop trials silently.
-            if type(error).__name__ == "EOFHeaderError":
-                raise
-            raise _bad_archive() from error
 
-    def _proc_member(self, tar: tarfile.TarFile) -> Any:
-        # tarfile reads an extended header into memory whole, however large it claims to be.
-        if self.type in _EXTENDED_HEADERS and not 0 <= self.size <= CHUNK:
+class _HeaderGuard:
+    """The stream as tarfile sees it. tarfile would read an extended header of any size into memory."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
+        self.stream, self.last_read = stream, b""
+        self.bytes_left: float = HEADER_BYTES
+
+    def read(self, n_bytes: int) -> bytes:
+        if not 0 <= n_bytes <= self.bytes_left:
             raise too_large("A member's header", size(CHUNK), "pack the job again with `tar czf`")
-        return super()._proc_member(tar)  # type: ignore[misc]
+        self.bytes_left -= n_bytes
+        self.last_read = self.stream.read(n_bytes)
+        return self.last_read
 
 
 def _tar_members(stream: IO[bytes], limits: Limits) -> Iterator[Member]:
-    with tarfile.open(fileobj=stream, mode="r:", tarinfo=_StrictHeader, encoding="utf-8") as tar:
+    guard = _HeaderGuard(stream)
+    with tarfile.open(fileobj=cast(IO[bytes], guard), mode="r:", tarinfo=_QuickHeader, encoding="utf-8") as tar:
         while info := tar.next():
-            tar.members.clear()  # type: ignore[attr-defined]  # It would keep every header.
+            # tarfile keeps every header, and has no public way to turn that off before Python 3.13.
+            tar.members.clear()  # type: ignore[attr-defined]
             kind = Kind.FILE if info.isreg() else _TAR_KINDS.get(info.type, Kind.OTHER)
-            # The stream stands at the member's content, and reading it there is much faster.
+            # The stream is already at the member's content, and reading it directly is much faster.
             content = partial(tar.extractfile, info) if info.issparse() else lambda: stream
+            guard.bytes_left = math.inf
             yield Member(info.name, kind, info.size, content, info.linkname)
+            guard.bytes_left = HEADER_BYTES
+    # tarfile also stops at a missing or damaged header, which would drop trials silently. A tar ends in zeros.
+    if guard.last_read != bytes(tarfile.BLOCKSIZE):
+        raise _bad_archive()
     # Reading to the end also verifies the compressed stream's checksum.
     while rest := stream.read(CHUNK):
         if b"ustar" in rest or compression.opener_for(rest.lstrip(b"\0")):
@@ -210,7 +220,7 @@ def _tar_members(stream: IO[bytes], limits: Limits) -> Iterator[Member]:
 
 
 class _DirectoryGuard:
-    """zipfile builds its whole list of members from one read. This counts them first."""
+    """The archive as zipfile sees it. It counts the members first, since zipfile would list any number."""
 
     def __init__(self, archive: IO[bytes], limits: Limits) -> None:
         self.seek, self.tell, self.seekable = archive.seek, archive.tell, archive.seekable

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import hashlib
+import io
 import lzma
 import tarfile
 
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from boards.jobfiles.archive import members
 from boards.jobfiles.compression import zstd
 from boards.jobfiles.reader import results_fingerprint
 from boards.jobfiles.refusals import Limits, Refusal
@@ -216,3 +218,29 @@ def test_a_damaged_gzip_is_refused_or_unchanged(where, flip):
         assert refused.code in ("bad-archive", "unsafe-archive")
     else:
         assert results_fingerprint(job.entries) == results_fingerprint(read("contest-v2-selection").entries)
+
+
+def with_comment(n_bytes):
+    info = tarfile.TarInfo("job/notes")
+    info.pax_headers = {"comment": "x" * n_bytes}
+    return info.tobuf(tarfile.PAX_FORMAT)
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_each_members_headers_may_take_a_mebibyte(is_first):
+    before = b"" if is_first else tarfile.TarInfo("job/empty").tobuf()
+    assert results_fingerprint(read(before + with_comment(2**20 - 100) + PLAIN).entries) == FINGERPRINT
+    for headers in (with_comment(2**21), with_comment(2**19)[: -tarfile.BLOCKSIZE] * 3):
+        assert refusal(before + headers + PLAIN).detail.startswith("A member's header is past")
+
+
+def test_a_damaged_header_does_not_end_the_archive_early():
+    last = PLAIN.rindex(b"ustar") // tarfile.BLOCKSIZE * tarfile.BLOCKSIZE
+    assert refusal(PLAIN[:last] + b"?" + PLAIN[last + 1 :]).code == "bad-archive"
+
+
+def test_a_sparse_file_is_read_with_its_holes():
+    info = tarfile.TarInfo("sparse")
+    info.size, info.pax_headers = 2**21, {"GNU.sparse.map": f"10,{2**21}", "GNU.sparse.size": str(2**21 + 10)}
+    archive = io.BytesIO(info.tobuf(tarfile.PAX_FORMAT) + b"x" * 2**21 + bytes(1024))
+    assert [b"".join(member.chunks()) for member in members(archive, Limits())] == [bytes(10) + b"x" * 2**21]
