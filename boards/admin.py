@@ -21,7 +21,7 @@ class BoardAdmin(admin.ModelAdmin[Board]):
     actions = ["feature", "unfeature"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Board]:
-        return Board.objects.listed().filter(dataset__isnull=False).in_listing_order()
+        return Board.objects.public().filter(dataset__isnull=False).in_listing_order()
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

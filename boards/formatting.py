@@ -16,7 +16,7 @@ def plain(value: float | None) -> str:
 
 
 def score_text(value: float | None, bounded: Any = True) -> str:
-    """Rewards outside 0..1 are no share of anything."""
+    """A percentage, unless the rewards go outside 0..1."""
     return percent(value) if bounded else plain(value)
 
 

@@ -1,9 +1,11 @@
-"""Failures of what the site runs on. They pass, and say nothing about the job or the request."""
+"""Failures of what the site runs on. They are temporary, and no fault of the job or the request."""
 
 import errno
 
 from botocore.exceptions import BotoCoreError, ClientError
 from django.db import InterfaceError, OperationalError
+
+from boards.jobfiles.pack import UnknownVersion
 
 
 def is_out_of_space(error: BaseException) -> bool:
@@ -13,9 +15,11 @@ def is_out_of_space(error: BaseException) -> bool:
 
 
 def outage_in(error: BaseException) -> str:
-    """What is wrong, as a clause about the site, or nothing for any other error."""
+    """The outage as a clause about the site, such as "its disk is full". Empty for any other error."""
     if is_out_of_space(error):
         return "its disk is full"
     if isinstance(error, OperationalError | InterfaceError):
         return "its database does not answer"
+    if isinstance(error, UnknownVersion):
+        return "it is being upgraded"
     return "its file storage does not answer" if isinstance(error, BotoCoreError | ClientError) else ""

@@ -13,8 +13,9 @@ from django.db.models import F, Q
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from boards.access import rate_limits
+from boards.ingest.accept import ingest
 from boards.ingest.rebuild import rebuild_job
-from boards.ingest.save import ingest
 from boards.jobfiles.refusals import Refusal
 from boards.models import Job, Upload
 from boards.outages import outage_in
@@ -22,9 +23,9 @@ from catalog.leases import kept_alive, lease_expired
 
 logger = logging.getLogger(__name__)
 MOST_ATTEMPTS = 3
-# For this long, an outage costs an upload none of its attempts.
+# For this long after an upload, a try that fails in an outage does not count against MOST_ATTEMPTS.
 OUTAGE_GRACE = timedelta(days=1)
-# How long a worker waits for the database, to give the attempt back. It could do nothing else meanwhile.
+# How long a worker waits for the database to return, so that it can undo the count of that try.
 OUTAGE_SECONDS = 600
 
 
@@ -32,7 +33,7 @@ def enqueue(upload: Upload) -> bool:
     try:
         process_upload.delay(str(upload.pk))
     except OperationalError:
-        logger.warning("The broker does not answer; upload %s will be queued again later", upload.pk)
+        logger.warning("The broker does not respond; upload %s will be queued again later", upload.pk)
         return False
     return True
 
@@ -87,6 +88,11 @@ def clear_temporary_files() -> None:
         with suppress(FileNotFoundError):
             if path.is_file() and path.stat().st_mtime < time.time() - OUTAGE_GRACE.total_seconds():
                 path.unlink()
+
+
+@shared_task
+def clear_rate_limits() -> None:
+    rate_limits.delete_expired()
 
 
 def _after_error(upload: Upload, error: Exception) -> None:

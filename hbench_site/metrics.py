@@ -16,12 +16,12 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from boards.models import Board, Job, Report, Upload
+from boards.models import Board, Report, Upload
 from hbench_site.middleware import View
 
 logger = logging.getLogger(__name__)
 REQUESTS = Histogram(
-    "hbench_request_seconds", "Time to answer.", ["route", "status"], buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 60)
+    "hbench_request_seconds", "Time to respond.", ["route", "status"], buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 60)
 )
 
 
@@ -45,8 +45,7 @@ class Stored(Collector):
     """Read from the database, so that every web process reports the same."""
 
     def collect(self) -> Iterator[Metric]:
-        kept = Upload.objects.exclude(job__state=Job.State.DRAFT)
-        counts = dict(kept.values_list("state").annotate(Count("pk")))
+        counts = dict(Upload.objects.without_drafts().values_list("state").annotate(Count("pk")))
         uploads = GaugeMetricFamily("hbench_uploads", "Uploads by state.", labels=["state"])
         for state in Upload.State.values:
             uploads.add_metric([state], counts.get(state, 0))
@@ -57,9 +56,7 @@ class Stored(Collector):
         yield GaugeMetricFamily(
             "hbench_entries", "Public entries.", Board.objects.aggregate(n=Sum("n_entries"))["n"] or 0
         )
-        yield GaugeMetricFamily(
-            "hbench_open_reports", "Reports without a decision.", Report.objects.filter(decision=None).count()
-        )
+        yield GaugeMetricFamily("hbench_open_reports", "Reports without a decision.", Report.objects.open().count())
 
 
 @never_cache

@@ -155,7 +155,7 @@ if DATABASE_URL:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 
 CACHES = {
-    # Rate limits are counted here, so that all processes share them.
+    # allauth counts failed sign-ins here, so all processes must share it.
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "rate_limits",
@@ -194,6 +194,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "requeue stale uploads": {"task": "boards.tasks.requeue_stale_uploads", "schedule": TASK_LEASE_SECONDS / 2},
     "recover stale catalog runs": {"task": "catalog.tasks.recover_stale_runs", "schedule": TASK_LEASE_SECONDS},
     "clear temporary files": {"task": "boards.tasks.clear_temporary_files", "schedule": 3600},
+    "clear rate limits": {"task": "boards.tasks.clear_rate_limits", "schedule": 3600},
 }
 
 AUTH_USER_MODEL = "hbench_site.User"
@@ -218,7 +219,7 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if switch("HBENCH_CONFIRM_EMAIL", bool(EMAIL_URL)) else "optional"
 ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[hbench] "
-# The site's commands make the first three, and would hand their jobs to whoever had signed up so.
+# The site's commands create the first three, and would give their jobs to anyone who had taken the name.
 ACCOUNT_USERNAME_BLACKLIST = ["local", "example", "maintainer", "maintainers", "admin", "hbench"]
 ACCOUNT_USERNAME_VALIDATORS = "hbench_site.accounts.adapters.NAME_VALIDATORS"
 ALLAUTH_TRUSTED_PROXY_COUNT = N_PROXIES

@@ -1,4 +1,4 @@
-"""Finds what a URL names, if the reader may see it. Pages and the API both go through here."""
+"""Finds what a URL names, if the user may see it. Pages and the API both go through here."""
 
 from typing import TYPE_CHECKING
 
@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from boards.access.visibility import visible_boards, visible_datasets, visible_entries, visible_jobs
+from boards.access.visibility import datasets_visible_to
 from boards.models import Board, Entry, Job, Trial
 from catalog.models import Dataset
 
@@ -26,7 +26,7 @@ def origin_of(request: HttpRequest) -> str:
 
 def find_board(request: HttpRequest, slug: str) -> Board:
     """The board of that slug, or the one that its entries have moved to."""
-    boards = visible_boards(request.user).select_related("dataset")
+    boards = Board.objects.visible_to(request.user).select_related("dataset")
     try:
         return boards.get(slug=slug)
     except Board.DoesNotExist:
@@ -34,11 +34,11 @@ def find_board(request: HttpRequest, slug: str) -> Board:
 
 
 def find_dataset(request: HttpRequest, slug: str) -> Dataset:
-    return get_object_or_404(visible_datasets(request.user), slug=slug)
+    return get_object_or_404(datasets_visible_to(request.user), slug=slug)
 
 
 def find_job(request: HttpRequest, job_id: str) -> Job:
-    return get_object_or_404(visible_jobs(request.user).select_related("owner"), public_id=job_id)
+    return get_object_or_404(Job.objects.visible_to(request.user).select_related("owner"), public_id=job_id)
 
 
 def find_own_job(request: HttpRequest, job_id: str) -> Job:
@@ -49,10 +49,10 @@ def find_own_job(request: HttpRequest, job_id: str) -> Job:
 
 
 def find_entry(request: HttpRequest, entry_id: int) -> Entry:
-    return get_object_or_404(visible_entries(request.user).select_related("job__owner", "board"), pk=entry_id)
+    return get_object_or_404(Entry.objects.visible_to(request.user).select_related("job__owner", "board"), pk=entry_id)
 
 
 def find_trial(request: HttpRequest, entry_id: int, key: str) -> Trial:
     """With its job in the same query, so that its offset and the job's pack are of one revision."""
-    trials = Trial.objects.filter(entry__in=visible_entries(request.user).filter(pk=entry_id))
+    trials = Trial.objects.filter(entry__in=Entry.objects.visible_to(request.user).filter(pk=entry_id))
     return get_object_or_404(trials.select_related("entry__job__owner", "entry__board"), key=key)

@@ -1,42 +1,50 @@
-"""How often one account, or one visitor's address, may do a thing. The counts are in the database's cache table."""
+"""Hourly limits for each account, or for each visitor's address."""
 
 import hashlib
 import math
 import threading
-from typing import Any
+import time
+from datetime import timedelta
 
 from django.conf import settings
 from django.core.cache import caches
+from django.db import transaction
 from django.http import HttpRequest
+from django.utils import timezone
 from rest_framework.exceptions import Throttled
-from rest_framework.throttling import SimpleRateThrottle
+from rest_framework.throttling import BaseThrottle
 
-from catalog.changes import exclusive_write
+from boards.models import RateLimit
 
-# Identifying a lock is promised to store nothing.
+HOUR = 3600
+# Which board? promises to store nothing, so each web process counts it in memory.
 COUNTED_IN_PROCESS = "identifications"
-_turn = threading.Lock()
-
-
-class _Hourly(SimpleRateThrottle):
-    def __init__(self, scope: str) -> None:
-        self.scope, self.rate = scope, f"{settings.HOURLY_LIMITS[scope]}/hour"
-        self.cache = caches["process" if scope == COUNTED_IN_PROCESS else "default"]
-        super().__init__()
-
-    def get_cache_key(self, request: Any, view: Any) -> str:
-        who = request.user.pk or hashlib.sha256(str(self.get_ident(request)).encode()).hexdigest()
-        return f"{self.scope}:{who}"
+_process_lock = threading.Lock()
 
 
 def check_rate_limit(request: HttpRequest, scope: str) -> None:
-    """Raises Throttled, which pages and the API answer with 429 and Retry-After."""
-    throttle = _Hourly(scope)
-    # The throttle reads its count and then writes it, so simultaneous requests must take turns.
-    with _turn if scope == COUNTED_IN_PROCESS else exclusive_write():
-        is_allowed = throttle.allow_request(request, None)  # type: ignore[arg-type]
-    if not is_allowed:
-        limit = settings.HOURLY_LIMITS[scope]
-        raise Throttled(
-            math.ceil(throttle.wait() or 3600), f"You have reached this site's limit of {limit:,} {scope} an hour."
-        )
+    """Count the request, or raise Throttled, which pages and the API turn into 429 with Retry-After."""
+    address = str(BaseThrottle().get_ident(request))  # type: ignore[arg-type]
+    key = f"{scope}:{request.user.pk or hashlib.sha256(address.encode()).hexdigest()}"
+    if scope == COUNTED_IN_PROCESS:
+        with _process_lock:
+            caches["process"].set(key, _add_request(caches["process"].get(key, []), scope), HOUR)
+        return
+    # DRF's throttles miscount simultaneous requests. Locking this one row holds up no other account.
+    with transaction.atomic():
+        row, _ = RateLimit.objects.select_for_update().get_or_create(key=key)
+        row.times = _add_request(row.times, scope)
+        row.save()
+
+
+def _add_request(times: list[float], scope: str) -> list[float]:
+    now, limit = time.time(), settings.HOURLY_LIMITS[scope]
+    recent = [each for each in times if each > now - HOUR]
+    if len(recent) >= limit:
+        wait = math.ceil(recent[-limit] + HOUR - now)
+        raise Throttled(wait, f"You have reached this site's limit of {limit:,} {scope} an hour.")
+    return [*recent, now]
+
+
+def delete_expired() -> None:
+    RateLimit.objects.filter(updated_at__lt=timezone.now() - timedelta(seconds=HOUR)).delete()

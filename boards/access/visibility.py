@@ -1,44 +1,25 @@
-"""Who may see what. Lists show only what is public; these also admit an owner or a maintainer to what is not."""
+"""The rules on who sees what that have no queryset of their own. The rest are the models' `visible_to`."""
 
-from typing import TYPE_CHECKING, Union
+from typing import TYPE_CHECKING
 
-from django.contrib.auth.models import AnonymousUser
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 
-from boards.models import Board, Decision, Entry, Job, Section
+from boards.models import Decision, Job
 from catalog.models import Dataset
 
 if TYPE_CHECKING:
-    from hbench_site.models import User
-
-Reader = Union["User", AnonymousUser]
+    from hbench_site.models import Viewer
 
 
-def is_maintainer(reader: Reader) -> bool:
-    return reader.is_authenticated and reader.is_maintainer
+def is_maintainer(user: "Viewer") -> bool:
+    return user.is_authenticated and user.is_maintainer
 
 
-def visible_entries(reader: Reader) -> QuerySet[Entry]:
-    """A draft is its owner's alone: not even maintainers see it."""
-    shown = ~Q(job__state=Job.State.DRAFT) if is_maintainer(reader) else Q(section__lt=Section.NOT_PUBLIC)
-    return Entry.objects.filter(shown | Q(job__owner=reader) if reader.is_authenticated else shown)
+def datasets_visible_to(user: "Viewer") -> QuerySet[Dataset]:
+    """Not a method of the catalog's queryset, since the catalog knows nothing of decisions."""
+    return Dataset.objects.exclude(slug__in=[] if is_maintainer(user) else Decision.objects.hidden_datasets())
 
 
-def visible_jobs(reader: Reader) -> QuerySet[Job]:
-    return Job.objects.filter(Exists(visible_entries(reader).filter(job=OuterRef("pk"))))
-
-
-def visible_boards(reader: Reader) -> QuerySet[Board]:
-    if not reader.is_authenticated:
-        return Board.objects.listed()
-    standing = Q(is_standing=True) if is_maintainer(reader) else Q(is_standing=True, is_hidden=False)
-    return Board.objects.filter(standing | Exists(visible_entries(reader).filter(board=OuterRef("pk"))))
-
-
-def visible_datasets(reader: Reader) -> QuerySet[Dataset]:
-    return Dataset.objects.exclude(slug__in=[] if is_maintainer(reader) else Decision.objects.hidden_datasets())
-
-
-def may_see_originals(reader: Reader, job: Job) -> bool:
-    """The archive and binary files, in which no secret can be hidden. The reader must be able to see the job."""
-    return job.owner_id == reader.pk or is_maintainer(reader)
+def may_see_originals(user: "Viewer", job: Job) -> bool:
+    """The archive and binary files, in which no secret can be hidden. The user must be able to see the job."""
+    return job.owner_id == user.pk or is_maintainer(user)

@@ -1,1 +1,1 @@
-"""What readers learn from entries beyond their scores."""
+"""What the pages show beyond scores: comparisons, charts and results by task."""

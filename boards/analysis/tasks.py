@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from boards.checks.findings import BASELINE_AGENTS
-from boards.models import Board, Entry, EntryDetail, Section
+from boards.models import Board, Entry, EntryDetail
 
 FLAGS = {"unsolved": "nobody solves it", "oracle-fails": "oracle fails it", "nop-passes": "nop passes it"}
 BASELINE_RUNS = 5
@@ -44,7 +44,7 @@ def _tallies(board_id: int, updated_at: datetime) -> tuple[Counter[str], Counter
     """Over every ranked run, earlier ones too."""
     ran: Counter[str] = Counter()
     solved: Counter[str] = Counter()
-    details = EntryDetail.objects.filter(entry__board=board_id, entry__section__lte=Section.HISTORY)
+    details = EntryDetail.objects.filter(entry__in=Entry.objects.ranked_runs().filter(board=board_id))
     for results in details.values_list("results", flat=True).iterator(chunk_size=20):
         ran.update(results.keys())
         solved.update(task for task, (_, passes, _) in results.items() if passes)
@@ -53,8 +53,8 @@ def _tallies(board_id: int, updated_at: datetime) -> tuple[Counter[str], Counter
 
 def _baseline_passes(board: Board, agent: str) -> dict[str, bool]:
     """By task, the verdict of the latest run that graded it, on any board of the dataset."""
-    runs = Entry.objects.filter(
-        board__dataset_key=board.dataset_key, section=Section.BASELINE, agent=agent, interval_low__isnull=False
+    runs = Entry.objects.scored().filter(
+        board__dataset_key=board.dataset_key, status=Entry.Status.BASELINE, agent=agent, interval_low__isnull=False
     )
     verdicts: dict[str, bool] = {}
     for run in runs.order_by("-job__uploaded_at", "-pk")[:BASELINE_RUNS]:

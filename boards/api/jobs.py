@@ -33,7 +33,7 @@ class JobDetail(APIView):
 
     @extend_schema(responses={200: JobResponseSerializer, 404: ErrorSerializer})
     def get(self, request: Request, id: str) -> Response:
-        """A job's entries, as its upload was answered."""
+        """A job's entries, as in the response to its upload."""
         return Response(job_body(find_job(request, id), request.user, origin_of(request)))
 
     @extend_schema(request={"application/json": JobChangeSerializer}, responses={200: JobResponseSerializer} | REFUSALS)

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.access.lookups import find_board, find_dataset, find_entry, origin_of
-from boards.access.visibility import visible_datasets
+from boards.access.visibility import datasets_visible_to
 from boards.api import serializers
 from boards.api.exports import export
 from boards.jobfiles.values import fingerprint
@@ -40,7 +40,7 @@ class Boards(ReadOnlyView, generics.ListAPIView[Board]):
     serializer_class = serializers.BoardSerializer
 
     def get_queryset(self) -> QuerySet[Board]:
-        boards = Board.objects.listed().matching(self.request.query_params.get("q", ""))
+        boards = Board.objects.public().matching(self.request.query_params.get("q", ""))
         return boards.select_related("dataset").in_listing_order()
 
 
@@ -107,7 +107,7 @@ class Datasets(ReadOnlyView, generics.ListAPIView[Dataset]):
     serializer_class = serializers.DatasetSerializer
 
     def get_queryset(self) -> QuerySet[Dataset]:
-        return visible_datasets(self.request.user).prefetch_related("releases", "subsets")
+        return datasets_visible_to(self.request.user).prefetch_related("releases", "subsets")
 
 
 class DatasetDetail(ReadOnlyView, generics.RetrieveAPIView[Dataset]):

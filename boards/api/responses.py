@@ -1,13 +1,16 @@
-"""What an upload is answered with, over HTTP and by `ingest` alike."""
+"""The response to an upload. `manage.py ingest --json` prints the same body."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.urls import reverse
 
-from boards.access.visibility import Reader, visible_entries
 from boards.api.serializers import JobResponseSerializer
 from boards.jobfiles.refusals import Refusal
-from boards.models import Job, Upload
+from boards.models import Entry, Job, Upload
+
+if TYPE_CHECKING:
+    from hbench_site.models import Viewer
+
 
 STATUS_OF_REFUSAL = {
     "invalid": 400,
@@ -29,8 +32,8 @@ def refusal_body(refusal: Refusal) -> dict[str, Any]:
     return {"code": refusal.code, "detail": refusal.detail}
 
 
-def job_body(job: Job, reader: Reader, origin: str, duplicate: bool = False) -> dict[str, Any]:
-    entries = visible_entries(reader).filter(job=job).select_related("board", "job").order_by("pk")
+def job_body(job: Job, user: "Viewer", origin: str, duplicate: bool = False) -> dict[str, Any]:
+    entries = Entry.objects.visible_to(user).filter(job=job).select_related("board", "job").order_by("pk")
     body = {"job": job, "duplicate": duplicate, "entries": entries}
     return JobResponseSerializer(body, context={"origin": origin}).data
 

@@ -1,4 +1,4 @@
-"""From a job that has been read to the rows that store it. Nothing here touches the database."""
+"""Builds the rows for a job that has been read. Nothing here touches the database."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -73,7 +73,7 @@ def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, fi
 
 
 def model_of(source: files.JobEntry) -> str:
-    """The one that the settings name, else the one on which the trajectories agree."""
+    """The model that the settings name, or else the one on which all trajectories agree."""
     if source.agent.model:
         return source.agent.model
     named = {model for trial in source.own_trials if trial.result for model in trial.result.models}
@@ -82,7 +82,7 @@ def model_of(source: files.JobEntry) -> str:
 
 
 def _trial_key(context: JobContext, source: files.JobEntry, position: int) -> str:
-    """By its id where it can be, so that links and decisions outlast a renamed folder."""
+    """Made from the trial's id if that is unique, so that links and decisions survive a renamed folder."""
     trial = source.trials[position]
     if trial.result and context.trial_ids[trial.result.id] == 1:
         return fingerprint({"id": trial.result.id})[:16]

@@ -1,4 +1,4 @@
-"""From a stored archive to a job in memory and its pack in storage."""
+"""Reads a stored archive into a job in memory, and stores its pack."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -65,7 +65,7 @@ def _read(upload: Upload, known_secrets: Iterable[str] | None) -> ParsedUpload:
 
 
 def read_files_fingerprint(upload: Upload) -> str:
-    """An archive that is lost, or that today's rules refuse, is equal to no other."""
+    """A missing or refused archive gets a unique value, so that nothing counts as its duplicate."""
     try:
         with (
             default_storage.open(upload.archive_name) as archive,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from tqdm import tqdm
 
 from boards.ingest.read import read_upload
-from boards.ingest.save import save_job, set_fingerprints
+from boards.ingest.save import save_rebuilt, set_fingerprints
 from boards.jobfiles.refusals import Refusal
 from boards.jobs.storage import Pack
 from boards.models import Job
@@ -42,4 +42,4 @@ def rebuild_job(job: Job) -> None:
             job.refresh_from_db()
             set_fingerprints(latest, parsed)
             job.revisions.bulk_update(revisions, ["fingerprint", "outcomes_fingerprint", "settled_trials"])
-            save_job(job, parsed, latest, earlier)
+            save_rebuilt(job, parsed, latest, earlier)

@@ -1,4 +1,4 @@
-"""Hides a job's secrets in its rows. It comes after the checks and figures, which no secret may change."""
+"""Hides a job's secrets in its rows. It runs after the checks and scoring, so that it cannot change their results."""
 
 from functools import cache
 

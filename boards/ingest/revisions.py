@@ -1,4 +1,4 @@
-"""What a job's earlier uploads mean for the next: whether it is new, which entry is which, and what it must keep."""
+"""Compares an upload with its job's earlier revisions: finds duplicates, and carries over entry ids and reasons."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -12,7 +12,7 @@ from boards.ingest.read import ParsedUpload, read_files_fingerprint
 from boards.jobs.settled import settled_in
 from boards.models import Entry, Job, Revision, Trial, Upload
 
-# These follow from the trials' results alone, or from a stray trial, which a revision may remove.
+# A revision does not inherit these: they follow from its own results, or from a stray trial that it may remove.
 NOT_KEPT = ("foreign-trials", "nothing-graded", "no-main-reward")
 
 
@@ -32,7 +32,7 @@ def fingerprint_files(upload: Upload, parsed: ParsedUpload) -> str:
 
 
 def is_duplicate(parsed: ParsedUpload, files_fingerprint: str, earlier: Sequence[Revision]) -> bool:
-    """An old archive that is sent again must not undo a resume. One that restores what was dropped since may."""
+    """An old archive sent again is a duplicate, so it cannot undo a resume, unless it restores dropped trials."""
     twin = next((each for each in earlier if files_fingerprint and each.files_fingerprint == files_fingerprint), None)
     if not twin or twin.outcomes_fingerprint == earlier[-1].outcomes_fingerprint:
         return bool(twin)
@@ -42,7 +42,7 @@ def is_duplicate(parsed: ParsedUpload, files_fingerprint: str, earlier: Sequence
 
 
 def keep_entry_ids(job: Job, before: Sequence[Entry], rows: Sequence[EntryRows]) -> None:
-    """Give each entry the id, and so the link, of the one that it continues. Its key changes with any setting."""
+    """Give each entry the id, and so the URL, of the one that it replaces. Match by key, then trials, then names."""
     taken: set[int] = set()
 
     def match(candidates: Callable[[EntryRows], Iterable[int | None]]) -> None:
@@ -67,7 +67,7 @@ def _names(entry: Entry) -> tuple[str, str, str]:
 
 
 def same_results(revision: Revision, earlier: Sequence[Revision]) -> Revision | None:
-    """The latest earlier revision with these results. One that an upgrade could not read has no outcomes."""
+    """The latest earlier revision with equal results. One that an upgrade could not read has only `fingerprint`."""
     for each in reversed(earlier):
         if each.outcomes_fingerprint == revision.outcomes_fingerprint or each.fingerprint == revision.fingerprint:
             return each
@@ -81,7 +81,7 @@ def record_reasons(superseded: Revision, entries: Sequence[Entry]) -> None:
 
 
 def reasons_to_keep(same: Revision, entry_id: int | None, remaining: Collection[int]) -> list[Finding]:
-    """What unranked the entry while it had the same results. Entries that were merged or split hand it on."""
+    """The reasons that the entry had in the revision `same`, plus those of entries that were merged or split."""
     reasons = {
         found["code"]: found
         for pk, findings in same.kept_reasons.items()

@@ -1,6 +1,6 @@
 """A pack holds a job's files end to end, in compressed blocks, so that any one can be read from its address alone.
 
-An archive's members come in any order and a gzipped tar cannot be entered in the middle.
+The archive cannot serve for that: a gzipped tar can only be read from its start. docs/architecture.md has the format.
 """
 
 import json
@@ -15,9 +15,15 @@ from isal import isal_zlib
 
 from boards.jobfiles.keys import REACH, is_text, key_spans
 
+# Each job records the version of its pack. Raise it with any change to the format, and keep reading the old ones.
+VERSION = 1
 # Part of the format: an address is a block's offset in the pack times this, plus a position in the block.
 BLOCK = 2**19
 _BLOCKS_IN_FLIGHT = 8
+
+
+class UnknownVersion(Exception):
+    """The pack was written by a later release of the site."""
 
 
 class PackedFile(NamedTuple):
@@ -28,7 +34,7 @@ class PackedFile(NamedTuple):
 
 
 class PackWriter:
-    """Another thread compresses the blocks and looks for keys in them, since this is when every byte passes."""
+    """A second thread compresses the blocks. It also looks for keys in them, which saves another pass over the job."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
@@ -46,7 +52,7 @@ class PackWriter:
     def __exit__(self, error: object, *_: object) -> None:
         with self._thread:
             if not error:
-                self._hand_over(len(self._held), 0)
+                self._submit_block(len(self._held), 0)
 
     def append(self, chunks: Iterable[bytes]) -> PackedFile:
         start, size, text = self._length, 0, True
@@ -56,12 +62,12 @@ class PackWriter:
             size += len(chunk)
             self._held += chunk
             while len(self._held) >= BLOCK:
-                self._hand_over(BLOCK, _BLOCKS_IN_FLIGHT)
-        # No key runs across this from one file into the next.
+                self._submit_block(BLOCK, _BLOCKS_IN_FLIGHT)
+        # A zero between files keeps a key from being matched across two of them.
         self._held.append(0)
         self._length += size + 1
         if len(self._held) >= BLOCK:
-            self._hand_over(BLOCK, _BLOCKS_IN_FLIGHT)
+            self._submit_block(BLOCK, _BLOCKS_IN_FLIGHT)
         return PackedFile(start, size, text)
 
     def has_key(self, file: PackedFile) -> bool:
@@ -78,7 +84,7 @@ class PackWriter:
         self.file.seek(0, os.SEEK_END)
         return self._write(json.dumps(record).encode())
 
-    def _hand_over(self, n_bytes: int, most_in_flight: int) -> None:
+    def _submit_block(self, n_bytes: int, most_in_flight: int) -> None:
         self._in_flight.append(self._thread.submit(self._store, bytes(self._held[:n_bytes])))
         del self._held[:n_bytes]
         while len(self._in_flight) > most_in_flight:
@@ -106,7 +112,7 @@ class PackWriter:
 
 
 def chunks(stream: IO[bytes], address: int, size: int) -> Iterator[bytes]:
-    """A file's content. The stream stands at the offset `address // BLOCK`."""
+    """A file's content. The stream must be at the offset `address // BLOCK`."""
     return _cut(_blocks(stream), address % BLOCK, size)
 
 

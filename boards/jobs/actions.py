@@ -26,7 +26,7 @@ def set_state(job: Job, state: str) -> None:
     """`state` is public or withdrawn. A draft was never public, so withdrawing one changes nothing."""
     with exclusive_write():
         job.refresh_from_db()
-        if job.state == Job.State.DRAFT:
+        if job.is_draft:
             if state != Job.State.PUBLIC:
                 return
             job.uploaded_at = timezone.now()
@@ -37,7 +37,7 @@ def set_state(job: Job, state: str) -> None:
 
 
 def describe(job: Job, values: dict[str, str]) -> None:
-    """People paste their command line into a note, key and all."""
+    """Secrets are hidden here too, since people paste a command line with its key into the note."""
     secrets = Pack(job).secrets
     shown = {field: secrets.hide(values[field])[: _length(field)] for field in DESCRIPTION if field in values}
     with exclusive_write():
@@ -68,7 +68,7 @@ def delete_jobs(jobs: QuerySet[Job]) -> None:
 
 
 def delete_uploads(uploads: QuerySet[Upload]) -> None:
-    """Only for those that became no job."""
+    """Only for uploads that have no job. `delete_jobs` deletes the others."""
     with exclusive_write():
         _delete_files(upload.archive_name for upload in uploads)
         uploads.delete()

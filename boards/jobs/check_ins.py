@@ -57,13 +57,13 @@ def open_draw(*, owner: "User", dataset: KnownDataset, agent: str, model: str) -
 
 
 def close_draw(job: Job) -> None:
-    """Only a public result frees the account for another draw: a draft can be looked at and thrown away."""
+    """Only a public result closes a draw. If a draft did, its owner could discard bad draws unseen."""
     if job.draw_id and job.state == Job.State.PUBLIC and job.entries.exclude(detail__drawn_from="").exists():
         Draw.objects.filter(pk=job.draw_id).update(is_open=False)
 
 
 def match_check_in(job: Job, source: files.Job) -> Announcement | None:
-    """Set the job's `registered_at` and `draw`. What it had before it went to another account, it keeps."""
+    """Set the job's `registered_at` and `draw`, and return what it announced. A reassigned job keeps both."""
     check_in = CheckIn.objects.filter(job_key=job.public_id, nonce=nonce_in(source.config)).first()
     if check_in and not (job.registered_at or _came_first(check_in, job)):
         check_in = None

@@ -19,7 +19,7 @@ def settled_in(revisions: Sequence[Revision]) -> dict[str, tuple[str, str]]:
 
 
 def remember_settled_trials(job: Job) -> None:
-    """Call it before the job is deleted. What an account uploaded before it lost the job binds nobody."""
+    """Call it before the job is deleted. Revisions from before the job was reassigned are not counted."""
     revisions, key = job.revisions.all(), fingerprint(job.public_id)
     reassignments = Decision.objects.in_force(Action.REASSIGN).filter(job_key=job.public_id)
     if reassigned_at := reassignments.aggregate(at=Max("created_at"))["at"]:

@@ -1,4 +1,4 @@
-"""A job's files in storage. Whatever leaves this module for a reader has had its secrets hidden."""
+"""A job's archive and pack in storage. Only the methods named `unredacted…` return text with its secrets in it."""
 
 import os
 import uuid
@@ -111,6 +111,8 @@ class Pack:
 
     @contextmanager
     def _open_at(self, offset: int) -> Iterator[IO[bytes]]:
+        if self.job.pack_version > pack.VERSION:
+            raise pack.UnknownVersion(self.job.pack_version)
         file: Any
         with default_storage.open(self.job.pack) as file:
             if isinstance(default_storage, FileSystemStorage):

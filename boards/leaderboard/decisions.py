@@ -1,4 +1,4 @@
-"""Carries the decisions in force onto a job's rows, so that no list has to look them up."""
+"""Copies the effects of maintainers' decisions onto a job's rows, so that no list has to look them up."""
 
 from boards.leaderboard.ranking import refresh_boards
 from boards.leaderboard.rescore import void_trials
@@ -10,7 +10,7 @@ def apply_decisions(job: Job) -> None:
     decisions = Decision.objects.filter(job_key=job.public_id)
     if not decisions.exists():
         return
-    # What a maintainer read says nothing about a later revision.
+    # "Read by a maintainer" applies only to the revision that was read.
     revised_at = max([job.uploaded_at, *job.revisions.values_list("upload__created_at", flat=True)])
     read = decisions.in_force(Action.READ).filter(created_at__gte=revised_at).values("entry_key")
     job.entries.update(has_warning=decisions.in_force(Action.WARN).exists(), is_read=False)
@@ -20,7 +20,7 @@ def apply_decisions(job: Job) -> None:
 
 def carry_decisions(job: Job, old: Board, new: Board) -> None:
     """A job that the site moves out of an unreviewed dataset takes that dataset's Hide and Warn along."""
-    if not old.digest or old.dataset_key == new.dataset_key or job.state == Job.State.DRAFT:
+    if not old.digest or old.dataset_key == new.dataset_key or job.is_draft:
         return
     copies = []
     for decision in Decision.objects.notices().filter(dataset_key=old.dataset_key, job_key=""):

@@ -10,7 +10,7 @@ from boards.checks.datasets import CATALOG_CODES, check_dataset, check_rewards
 from boards.checks.findings import is_kept, status_of, unranking_first, without_repeats
 from boards.leaderboard.decisions import carry_decisions
 from boards.leaderboard.ranking import refresh_boards
-from boards.models import Board, BoardTasks, Entry, EntryDetail, Job
+from boards.models import Board, BoardTasks, Entry, EntryDetail
 from boards.models.bulk import rename_tasks
 from catalog.changes import exclusive_write
 from catalog.identity import Catalog, KnownDataset, dataset_digest
@@ -23,7 +23,7 @@ PLACED_FIELDS = ("board_id", "release", "dataset_digest", "findings", "status", 
 def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str, str]:
     """Set the entry's board, task names, findings about the dataset, and so its status. The caller saves both rows.
 
-    Returns the names that its trials' tasks must take, by the ones that they have.
+    Returns old to new task names, which the caller applies to the trials.
     """
     reported = detail.reported_dataset
     placement = place(reported, catalog, detail.drawn_from)
@@ -85,7 +85,7 @@ def renew_boards_of_assessment(instance: Assessment, **_: Any) -> None:
 
 
 def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
-    """Counts the changed entries by their old and new board. A draft adds its pair, but is in no count."""
+    """Counts the changed entries by their old and new board. A draft's pair is listed, but adds 0."""
     moves: Counter[tuple[int, int]] = Counter()
     details = EntryDetail.objects.select_related("entry__job", "entry__board").defer("results", "settings")
     ids = list(details.filter(which).values_list("pk", flat=True))
@@ -99,12 +99,12 @@ def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
             if before != [getattr(entry, field) for field in PLACED_FIELDS]:
                 entry.save(update_fields=PLACED_FIELDS)
                 carry_decisions(entry.job, board, entry.board)
-                moves[board.pk, entry.board_id] += entry.job.state != Job.State.DRAFT
+                moves[board.pk, entry.board_id] += not entry.job.is_draft
     return moves
 
 
 def redirect_board(old_id: int, new_id: int) -> None:
-    """Send the links of a board that is left empty to where its entries went, with its place on the home page."""
+    """Redirect an emptied board to where its entries went. The new board also takes its place on the home page."""
     old = Board.objects.filter(pk=old_id, is_standing=False, moved_to=None, entries=None).first()
     if old:
         Board.objects.filter(Q(pk=old_id) | Q(moved_to=old_id)).update(moved_to=new_id, featured_order=None)

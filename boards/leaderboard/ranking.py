@@ -1,4 +1,4 @@
-"""Works out where each entry of a board stands. It is stored, so that reading a board costs the same at any size."""
+"""Works out each entry's section and rank. They are stored, so that reading a board costs the same at any size."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db import connection
 
-from boards.models import Board, Decision, Entry, EntryDetail, Job, Section
+from boards.models import Board, Decision, EntryDetail, Section
 from boards.stats.paired import differences
 
 RUNS_IN_A_TREND = 12
@@ -59,10 +59,8 @@ def refresh_boards(board_ids: Iterable[int]) -> None:
     """Call it inside `exclusive_write`, after any change to the boards' entries."""
     for board in Board.objects.filter(pk__in=set(board_ids)):
         board.is_hidden = Decision.objects.hidden_datasets().filter(dataset_key=board.dataset_key).exists()
-        published = Entry.objects.filter(board=board, job__state=Job.State.PUBLIC)
-        public = published.exclude(job__public_id__in=Decision.objects.hidden_jobs())
         columns = ("pk", "job__owner", "series", "status", "score", *FACETS.values())
-        rows = [] if board.is_hidden else list(public.order_by("job__uploaded_at", "pk").values_list(*columns))
+        rows = list(board.entries.publishable().order_by("job__uploaded_at", "pk").values_list(*columns))
         wanted = positions([Run(*row[:5]) for row in rows])
         if _store_positions(board, wanted):
             board.moved_to = None

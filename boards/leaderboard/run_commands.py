@@ -1,4 +1,4 @@
-"""Shell commands that run a board's tasks. Every value is quoted, and none can pass for an option."""
+"""Shell commands that run a board's tasks. Every value is quoted, and none can be read as an option."""
 
 import glob
 import shlex
@@ -19,7 +19,7 @@ Option = tuple[str, str | None]
 ANY_AGENT: list[Option] = [("-a", "AGENT"), ("-m", "PROVIDER/MODEL")]
 _AGENT_SETTINGS = ("agent.name", "agent.import_path", "agent.model_name")
 _FLAGS = {"timeout_multiplier": "--timeout-multiplier"}
-# These are part of the runner, whose version is theirs. They refuse `--ak version`.
+# These agents ship with the runner and have its version, so they refuse `--ak version`.
 _BUILT_IN_AGENTS = {"oracle", "nop", "terminus", "terminus-1", "terminus-2", "computer-1", "dspy-rlm"}
 
 
@@ -27,7 +27,7 @@ _BUILT_IN_AGENTS = {"oracle", "nop", "terminus", "terminus-1", "terminus-2", "co
 class Run:
     name: str
     version: str
-    # A URL, or empty where the tasks came from a path that is not ours to show.
+    # A URL. Empty where the tasks came from a local path, which is private.
     registry: str
     task_names: Sequence[str] = ()
     options: Sequence[Option] = tuple(ANY_AGENT)
@@ -133,7 +133,7 @@ def run_for_entry(entry: Entry) -> Run:
 
 
 def settings_left_out(settings: Mapping[str, Sequence[str]]) -> list[str]:
-    """Those that the commands do not carry. A stranger's `env` is among them: it could send a key anywhere."""
+    """The settings that the commands omit. `env` is one: an uploader's value could send the reader's key anywhere."""
     carried = {*_AGENT_SETTINGS, "agent.kwargs.version", *(name for name, _ in _setting_options(settings))}
     return [name for name in sorted(settings) if name not in carried]
 

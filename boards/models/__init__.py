@@ -3,6 +3,7 @@ from boards.models.check_ins import CheckIn, Draw
 from boards.models.entries import Entry, EntryDetail, Section, Trial
 from boards.models.jobs import DeletedJob, Job, Revision, Upload
 from boards.models.moderation import Action, Decision, Reply, Report
+from boards.models.rate_limits import RateLimit
 
 __all__ = [
     "Action",
@@ -15,6 +16,7 @@ __all__ = [
     "Entry",
     "EntryDetail",
     "Job",
+    "RateLimit",
     "Reply",
     "Report",
     "Revision",

@@ -1,20 +1,35 @@
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
+from django.apps import apps
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
 from catalog.models import Dataset
 from catalog.task_sets import Kind
 
+if TYPE_CHECKING:
+    from hbench_site.models import Viewer
+
 
 class BoardQuerySet(models.QuerySet["Board"]):
-    def listed(self) -> Self:
+    def public(self) -> Self:
+        """Those with a public entry, and the empty ones that the catalog defines."""
         return self.filter(Q(n_entries__gt=0) | Q(is_standing=True, is_hidden=False))
 
+    def visible_to(self, user: "Viewer") -> Self:
+        if not user.is_authenticated:
+            return self.public()
+        entries = apps.get_model("boards", "Entry").objects.visible_to(user)
+        others = self.filter(Exists(entries.filter(board=OuterRef("pk"))))
+        return others | (self.filter(is_standing=True) if user.is_maintainer else self.public())
+
+    # The name that outside programs know.
+    listed = public
+
     def featured(self) -> Self:
-        return self.listed().filter(featured_order__isnull=False).order_by("featured_order", "pk")
+        return self.public().filter(featured_order__isnull=False).order_by("featured_order", "pk")
 
     def matching(self, words: str) -> Self:
         boards = self

@@ -1,21 +1,26 @@
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 
 from boards.checks.errors import Cause, cause_of
 from boards.checks.findings import UNRANKING, Finding
 from boards.models.boards import Board
 from boards.models.jobs import Job
+from boards.models.moderation import Decision
 from boards.scoring import TaskResult
 from boards.stats.paired import threshold
 from catalog.identity import ReportedDataset, short_reference, shown_version
 from registries.addresses import RegistryAddress
 
+if TYPE_CHECKING:
+    from hbench_site.models import Viewer
+
 
 class Section(models.IntegerChoices):
-    """Where on its board an entry stands, in the order of listing."""
+    """The part of its board that lists an entry, in the page's order."""
 
     RANKING = 0
     HISTORY = 1
@@ -25,13 +30,42 @@ class Section(models.IntegerChoices):
     NOT_PUBLIC = 9
 
 
+# Not as a range: SQLite would search the index by it even where one section is asked for too.
+_PUBLIC = ~Q(section=Section.NOT_PUBLIC)
+
+
 class EntryQuerySet(models.QuerySet["Entry"]):
+    def publishable(self) -> Self:
+        """The one rule for what is public. Ranking stores its result in `section`, which the other methods read."""
+        return (
+            self.filter(job__state=Job.State.PUBLIC)
+            .exclude(job__public_id__in=Decision.objects.hidden_jobs())
+            .exclude(board__dataset_key__in=Decision.objects.hidden_datasets())
+        )
+
     def public(self) -> Self:
-        # As a range, SQLite would search the index by it even where a section is asked for too.
-        return self.exclude(section=Section.NOT_PUBLIC)
+        """What lists, counts and feeds show, whoever asks."""
+        return self.filter(_PUBLIC)
+
+    def visible_to(self, user: "Viewer") -> Self:
+        """Owners also see their own entries, and maintainers all but other people's drafts."""
+        if not user.is_authenticated:
+            return self.public()
+        return self.filter(Q(job__owner=user) | (~Q(job__state=Job.State.DRAFT) if user.is_maintainer else _PUBLIC))
 
     def ranking(self) -> Self:
         return self.filter(section=Section.RANKING)
+
+    def ranked_runs(self) -> Self:
+        """The ranking and the earlier runs of its entries."""
+        return self.filter(section__lte=Section.HISTORY)
+
+    def below_ranking(self) -> Self:
+        return self.public().filter(section__gt=Section.HISTORY)
+
+    def scored(self) -> Self:
+        """The public entries that have a score."""
+        return self.filter(section__lt=Section.UNSCORED)
 
     def best_first(self) -> Self:
         return self.order_by("section", "-score", "pk")
@@ -111,7 +145,7 @@ class Entry(models.Model):
 
     @property
     def is_public(self) -> bool:
-        return self.section < Section.NOT_PUBLIC
+        return self.section != Section.NOT_PUBLIC
 
     @property
     def standing(self) -> str:

@@ -1,16 +1,31 @@
 import uuid
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
+from django.apps import apps
 from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
 from django.core.validators import URLValidator
 from django.db import models
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 
 from boards.models.check_ins import Draw
 
+if TYPE_CHECKING:
+    from hbench_site.models import Viewer
+
 # Raise it when stored jobs must be read again: `setup` rebuilds each job that has a lower one.
 RULES_VERSION = 3
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def public(self) -> Self:
+        return self.visible_to(AnonymousUser())
+
+    def visible_to(self, user: "Viewer") -> Self:
+        entries = apps.get_model("boards", "Entry").objects.visible_to(user)
+        return self.filter(Exists(entries.filter(job=OuterRef("pk"))))
 
 
 class Job(models.Model):
@@ -40,14 +55,21 @@ class Job(models.Model):
 
     # The current revision's files: the pack's name in storage, and offsets in it.
     pack = models.CharField(max_length=60)
+    pack_version = models.PositiveSmallIntegerField(default=1)
     files_at = models.PositiveBigIntegerField()
     secrets_at = models.PositiveBigIntegerField()
+
+    objects = JobQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.display_name or self.name
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.public_id])
+
+    @property
+    def is_draft(self) -> bool:
+        return self.state == self.State.DRAFT
 
     @property
     def runner_name(self) -> str:
@@ -58,6 +80,10 @@ class UploadQuerySet(models.QuerySet["Upload"]):
     def kept(self) -> Self:
         """Those whose archive is in storage."""
         return self.exclude(state__in=(Upload.State.REFUSED, Upload.State.DUPLICATE))
+
+    def without_drafts(self) -> Self:
+        """What may be counted for anyone but the owner."""
+        return self.exclude(job__state=Job.State.DRAFT)
 
 
 class Upload(models.Model):
@@ -131,7 +157,7 @@ class Revision(models.Model):
 
 
 class DeletedJob(models.Model):
-    """All that is left of a deleted job, so that deleting it does not allow second tries. It names nobody."""
+    """Hashes of a deleted job's id and settled trials, so that deleting it does not allow second tries."""
 
     id_hash = models.CharField(max_length=64, primary_key=True)
     settled_hashes = models.JSONField()

@@ -1,9 +1,16 @@
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+
+from boards.models.boards import Board
+from boards.models.jobs import Job
+
+if TYPE_CHECKING:
+    from hbench_site.models import Viewer
 
 
 class About(models.Model):
@@ -34,7 +41,7 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         return self.filter(action=action, is_undone=False)
 
     def notices(self) -> Self:
-        """What a page says above its content."""
+        """The warnings and hides that a page shows above its content."""
         return self.filter(action__in=[Action.WARN, Action.HIDE], is_undone=False)
 
     def hidden_datasets(self) -> "models.QuerySet[Decision, dict[str, str]]":
@@ -83,6 +90,18 @@ class Reply(models.Model):
         return f"Reply of {self.author}"
 
 
+class ReportQuerySet(models.QuerySet["Report"]):
+    def open(self) -> Self:
+        return self.filter(decision=None)
+
+    def visible_to(self, user: "Viewer") -> Self:
+        """Only maintainers see reports, and only those on what they can see."""
+        if not (user.is_authenticated and user.is_maintainer):
+            return self.none()
+        on_a_job = Q(job_key__in=Job.objects.visible_to(user).values("public_id"))
+        return self.filter(on_a_job | Q(dataset_key__in=Board.objects.visible_to(user).values("dataset_key")))
+
+
 class Report(About):
     """Only maintainers read it. It is open until it has a decision."""
 
@@ -98,6 +117,8 @@ class Report(About):
     text = models.TextField("What did you see?", max_length=4000)
     reporter = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     decision = models.ForeignKey(Decision, models.SET_NULL, null=True, related_name="reports")
+
+    objects = ReportQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

@@ -1,4 +1,4 @@
-"""Makes and reverses decisions. What a decision does is derived from the log, so reversing one leaves no trace."""
+"""Makes and reverses decisions. Their effects are derived from the log, so reversing one undoes them fully."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -27,11 +27,11 @@ ACTIONS_ON = {
 
 
 def open_reports(subject: Subject) -> QuerySet[Report]:
-    return Report.objects.filter(decision=None, **subject.keys)
+    return Report.objects.open().filter(**subject.keys)
 
 
 def decide(*, subject: Subject, action: str, reason: str, by: "User", new_owner: "User | None" = None) -> Decision:
-    """The decision also answers every open report on its subject. Making one that already holds changes nothing."""
+    """The decision also closes every open report on its subject. Repeating a Hide or Void changes nothing."""
     with exclusive_write():
         holding = Decision.objects.filter(action=action, is_undone=False, **subject.keys).first()
         if holding and action in (Action.HIDE, Action.VOID):

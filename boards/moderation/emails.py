@@ -1,4 +1,4 @@
-"""Tells owners of decisions about their jobs, and maintainers of the replies."""
+"""Emails owners about decisions on their jobs, and everyone involved about replies."""
 
 import logging
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ def parties(decision: Decision) -> "set[User]":
 
 
 def notify_owners(decision: Decision) -> bool:
-    """Whether all mail went out. A dismissed report changes nothing, so the owner is spared it."""
+    """Whether all mail went out. A dismissed report changes nothing, so the owner gets no mail."""
     if Action.DISMISS in (decision.action, decision.undoes and decision.undoes.action):
         return True
     return _send(parties(decision), "A maintainer has decided on your job", "decision", {"decision": decision})

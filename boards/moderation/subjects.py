@@ -1,15 +1,19 @@
 """What can be reported and decided on: a dataset, a job, an entry or a trial."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from boards.access.lookups import find_board, find_entry, find_job
-from boards.access.visibility import Reader, visible_boards, visible_jobs
 from boards.models import Board, Entry, Job, Trial
 from boards.models.moderation import About
+
+if TYPE_CHECKING:
+    from hbench_site.models import Viewer
+
 
 KEYS = ("dataset_key", "job_key", "entry_key", "trial_key")
 
@@ -64,12 +68,12 @@ def subject_in(request: HttpRequest) -> Subject:
     return Subject(job=entry.job, entry=entry, trial=trial)
 
 
-def subject_of(about: About, reader: Reader) -> Subject | None:
-    """None where it is gone, or the reader may not see it."""
+def subject_of(about: About, user: "Viewer") -> Subject | None:
+    """None where it is gone, or the user may not see it."""
     if not about.job_key:
-        board = visible_boards(reader).filter(dataset_key=about.dataset_key).order_by("-n_tasks").first()
+        board = Board.objects.visible_to(user).filter(dataset_key=about.dataset_key).order_by("-n_tasks").first()
         return Subject(board=board) if board else None
-    job = visible_jobs(reader).filter(public_id=about.job_key).first()
+    job = Job.objects.visible_to(user).filter(public_id=about.job_key).first()
     if job and about.trial_key:
         trial = Trial.objects.filter(entry__job=job, key=about.trial_key).select_related("entry").first()
         return Subject(job=job, entry=trial.entry if trial else None, trial=trial)

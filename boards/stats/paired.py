@@ -25,7 +25,7 @@ class Difference:
 
 
 def threshold(n_ranked: int) -> float:
-    """Any of the others might have led by luck, so the error rate is shared among them."""
+    """Bonferroni: the leader is tested against every other entry, so they share the error rate."""
     return ERROR_RATE / max(n_ranked - 1, 1)
 
 
@@ -62,7 +62,7 @@ def _test(rows: list[list[float]]) -> list[Difference]:
         elif spread > 1e-9:
             found.append(Difference(float(mean), (float(low), float(high)), float(p)))
         else:
-            # The t-test needs some spread. With the same gap on every task, the sign test has the answer.
+            # The t-test needs some spread. With the same gap on every task, the sign test is used.
             sign_p = stats.binomtest(0, len(rows[0])).pvalue if abs(mean) > 1e-9 else 1
             found.append(Difference(float(mean), None, float(sign_p)))
     return found

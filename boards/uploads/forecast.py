@@ -84,7 +84,7 @@ def _forecast(context: JobContext, source: files.JobEntry, secrets: Secrets, has
         *check_rewards(*source.reward_extremes, identity.dataset),
         *(doubt.finding for doubt in doubts),
     ]
-    listed = Board.objects.listed().filter(key=placement.board_key).first()
+    listed = Board.objects.public().filter(key=placement.board_key).first()
     entry = Entry(
         board=listed or Board(**board_fields(placement, reported.digest)),
         dataset_name=reported.name,

@@ -1,4 +1,4 @@
-"""Receives archives. Each is stored before it is read, so that an upload that was answered is never lost."""
+"""Stores an archive and queues it. It is stored before the response is sent, so an accepted upload is never lost."""
 
 import os
 import time

@@ -19,7 +19,7 @@ from boards.uploads.forecast import Forecast, forecast
 from boards.uploads.receive import FORM_OVERHEAD, declared_length, refusing_io_errors
 from wording import size
 
-# A web thread unpacks an anonymous archive, so it gets far less room than an upload.
+# A web thread unpacks an anonymous archive, so its limits are far lower than an upload's.
 UNPACKED_PER_BYTE = 8
 MOST_MEMBERS = 100_000
 SEND_LESS = "drop the job's folder on the Which board? page, or send only its lock.json and config.json"
@@ -77,6 +77,6 @@ def _read_archive(archive: IO[bytes]) -> files.Job:
 
 
 def _draw_of(job: files.Job, request: HttpRequest) -> Draw | None:
-    """A visitor is taken to be the draw's owner."""
+    """For a visitor, any account's draw counts, since they may be its owner and not signed in."""
     draws = request.user.draws.all() if request.user.is_authenticated else Draw.objects.all()
     return draws.filter(check_ins__nonce=nonce_in(job.config)).first() or draws.filter(job_name=job.name).first()

@@ -69,8 +69,10 @@ def task(request: HttpRequest, board: Board) -> HttpResponse:
     summary = summaries.get(name) or summaries.get(last_part(name))
     if not summary:
         raise Http404
-    entries = board.entries.filter(section__lt=Section.UNSCORED, trials__task=summary.name).annotate(
-        passes=Count("trials", filter=Q(trials__reward__gte=1)), tries=Count("trials")
+    entries = (
+        board.entries.scored()
+        .filter(trials__task=summary.name)
+        .annotate(passes=Count("trials", filter=Q(trials__reward__gte=1)), tries=Count("trials"))
     )
     best = entries.order_by((F("passes") * 1.0 / F("tries")).desc(), "section", "-score", "pk")
     page = page_of(request, best.prefetch_related("job__owner"))
@@ -109,7 +111,7 @@ def breakdown(request: HttpRequest, board: Board) -> HttpResponse:
 
 
 def _columns(request: HttpRequest, filtered: Filtered) -> "Page[Any]":
-    entries = filtered.entries.filter(section__lt=Section.UNSCORED)
+    entries = filtered.entries.scored()
     if filtered.values.get("status") != "history":
         entries = entries.exclude(section=Section.HISTORY)
     return Paginator(entries, COLUMNS).get_page(request.GET.get("entries"))

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 from boards.access.lookups import find_board, origin_of
 from boards.leaderboard.filters import RUNNERS, STATUSES, EntryFilter
 from boards.leaderboard.run_commands import best_release, run_for_board
-from boards.models import Board, Decision, Section
+from boards.models import Board, Decision
 from boards.models.entries import EntryQuerySet
 from boards.views.paging import page_of, render_page
 
@@ -21,7 +21,7 @@ UNREVIEWED_ONLY = ("likeness", "start_review")
 
 
 def board_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """Gives the view its board in place of the slug. An old link leads on to where the entries are now."""
+    """Gives the view its board in place of the slug. An old slug redirects to the board that has its entries now."""
 
     @require_safe
     @wraps(view)
@@ -73,7 +73,7 @@ def board_frame(board: Board) -> dict[str, Any]:
 
 
 def _other_task_sets(board: Board) -> list[Board]:
-    others = Board.objects.listed().filter(dataset_key=board.dataset_key).exclude(pk=board.pk)
+    others = Board.objects.public().filter(dataset_key=board.dataset_key).exclude(pk=board.pk)
     return list(others.order_by("-is_standing", "-n_tasks", "slug")[:OTHER_TASK_SETS])
 
 
@@ -86,7 +86,7 @@ def ranking(request: HttpRequest, board: Board) -> HttpResponse:
         "filtered": filtered,
         "cache_seconds": 300,
         "ranking": page_of(request, first, count=None if filtered.narrows else board.n_ranked),
-        "beneath": SimpleLazyObject(lambda: page_of(request, entries.filter(section__gt=Section.HISTORY), "beneath")),
+        "beneath": SimpleLazyObject(lambda: page_of(request, entries.below_ranking(), "beneath")),
     }
     if (board.is_quick or not board.n_ranked) and (release := best_release(board)):
         # The board's version does not cover the release.

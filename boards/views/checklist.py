@@ -8,7 +8,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_dataset, signed_in
-from boards.access.visibility import is_maintainer
 from boards.analysis.evidence import evidence_by_item
 from boards.views.guards import maintainers_only, posted, require_get_or_post
 from boards.views.paging import render_page
@@ -22,9 +21,7 @@ Status = Assessment.Status
 @require_safe
 def review(request: HttpRequest, slug: str, version: int | None = None) -> HttpResponse:
     dataset = find_dataset(request, slug)
-    history = dataset.assessments.select_related("author")
-    if not is_maintainer(request.user):
-        history = history.exclude(status=Status.DRAFT)
+    history = dataset.assessments.visible_to(request.user).select_related("author")
     assessment = dataset.assessment if version is None else get_object_or_404(history, pk=version)
     published = checklist.published_assessments().get(checklist.PUBLISHED_AS.get(slug, ""))
     rows = _rows(dataset)

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from boards.access.lookups import find_entry
 from boards.analysis.comparison import MOST, Comparison, Incomparable
 from boards.analysis.task_results import task_rows
-from boards.models import Board, Entry, Section
+from boards.models import Board, Entry
 from boards.views.paging import page_of
 
 OFFERED_BOARDS = 6
@@ -42,12 +42,10 @@ def _offers(chosen: list[Entry]) -> list[tuple[Board, list[Entry]]]:
     if not 0 < len(chosen) < MOST:
         return []
     home = chosen[0].board
-    others = Board.objects.listed().filter(dataset_key=home.dataset_key, n_entries__gt=0).exclude(pk=home.pk)
+    others = Board.objects.public().filter(dataset_key=home.dataset_key, n_entries__gt=0).exclude(pk=home.pk)
     offers = []
     for board in [home, *others.order_by("-n_entries")[:OFFERED_BOARDS]]:
-        entries = Entry.objects.filter(board=board, section__lt=Section.UNSCORED).exclude(
-            pk__in=[entry.pk for entry in chosen]
-        )
+        entries = Entry.objects.scored().filter(board=board).exclude(pk__in=[entry.pk for entry in chosen])
         if best := list(entries.select_related("board").best_first()[:OFFERED_ENTRIES]):
             offers.append((board, best))
     return offers

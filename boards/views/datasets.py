@@ -4,7 +4,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_dataset
-from boards.access.visibility import visible_datasets
+from boards.access.visibility import datasets_visible_to
 from boards.models import Board, Decision
 from boards.views.paging import page_of, render_page
 from catalog.changes import current_catalog
@@ -15,7 +15,10 @@ from catalog.models import Release, TaskHash
 @require_safe
 def all_datasets(request: HttpRequest) -> HttpResponse:
     datasets = (
-        visible_datasets(request.user).annotate(n_tasks=Count("tasks")).prefetch_related("releases").order_by("title")
+        datasets_visible_to(request.user)
+        .annotate(n_tasks=Count("tasks"))
+        .prefetch_related("releases")
+        .order_by("title")
     )
     return render(request, "catalog/all.html", {"page": page_of(request, datasets)})
 
@@ -30,10 +33,10 @@ def dataset(request: HttpRequest, slug: str) -> HttpResponse:
     alike = [other.slug for each in catalog if each.slug == slug for other in namesakes(each, catalog)]
     context = {
         "dataset": dataset,
-        "namesakes": visible_datasets(request.user).filter(slug__in=alike),
+        "namesakes": datasets_visible_to(request.user).filter(slug__in=alike),
         "releases": releases,
         "notices": Decision.objects.notices().filter(dataset_key=slug),
-        "boards": Board.objects.listed().filter(dataset=dataset).order_by("-is_standing", "-n_tasks", "slug")[:50],
+        "boards": Board.objects.public().filter(dataset=dataset).order_by("-is_standing", "-n_tasks", "slug")[:50],
         "page": page,
         "rows": [(task, [digests.get((task.pk, release.pk)) for release in releases]) for task in page],
     }

@@ -24,5 +24,5 @@ def maintainers_only(view: Callable[..., HttpResponseBase]) -> Callable[..., Htt
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
-    """What binds a form: nothing, unless it was sent."""
+    """The data to bind a form to: None unless the request is a POST."""
     return request.POST if request.method == "POST" else None

@@ -1,12 +1,10 @@
-from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from boards.access.lookups import origin_of
-from boards.access.visibility import visible_jobs
 from boards.leaderboard.run_commands import best_release, run_for_board
-from boards.models import Board, Entry
+from boards.models import Board, Entry, Job
 from boards.views.paging import page_of, render_page
 
 LEADERS = 3
@@ -21,7 +19,7 @@ def home(request: HttpRequest) -> HttpResponse:
         release = None if leaders else best_release(board)
         run = run_for_board(board, release, origin_of(request)) if release else None
         cards.append({"board": board, "leaders": leaders, "release": release, "run": run})
-    jobs = list(visible_jobs(AnonymousUser()).order_by("-uploaded_at").values_list("pk", flat=True)[:RECENT_JOBS])
+    jobs = list(Job.objects.public().order_by("-uploaded_at").values_list("pk", flat=True)[:RECENT_JOBS])
     recent = Entry.objects.public().filter(job__in=jobs).for_display().order_by("-job__uploaded_at", "pk")
     return render(request, "home.html", {"cards": cards, "recent": recent[: 2 * RECENT_JOBS]})
 
@@ -29,7 +27,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_safe
 def all_boards(request: HttpRequest) -> HttpResponse:
     words = request.GET.get("q", "")
-    boards = Board.objects.listed().matching(words).in_listing_order()
+    boards = Board.objects.public().matching(words).in_listing_order()
     context = {
         "q": words,
         "reviewed": page_of(request, boards.filter(dataset__isnull=False)),

@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_entry, find_job
-from boards.access.visibility import may_see_originals, visible_entries
+from boards.access.visibility import may_see_originals
 from boards.analysis.plots import history_plot
 from boards.analysis.task_results import task_page
 from boards.leaderboard.run_commands import run_for_entry, settings_left_out
@@ -24,7 +24,9 @@ LONGEST_CACHED_TABLE = 200_000
 @require_safe
 def job(request: HttpRequest, job_id: str) -> HttpResponse:
     job = find_job(request, job_id)
-    page = page_of(request, visible_entries(request.user).filter(job=job).select_related("board").order_by("pk"))
+    page = page_of(
+        request, Entry.objects.visible_to(request.user).filter(job=job).select_related("board").order_by("pk")
+    )
     with_tasks = page.paginator.count <= ENTRIES_WITH_TASKS
     settings = _settings(list(page))
     context = {
@@ -75,7 +77,7 @@ def _runs(entry: Entry) -> list[Entry]:
     """The latest ranked runs of the entry's account, agent and model, oldest first."""
     if entry.section != Section.HISTORY and entry.n_runs == 1:
         return []
-    runs = entry.board.entries.filter(section__lte=Section.HISTORY, series=entry.series, job__owner=entry.job.owner_id)
+    runs = entry.board.entries.ranked_runs().filter(series=entry.series, job__owner=entry.job.owner_id)
     return list(runs.select_related("job").order_by("-job__uploaded_at", "-pk")[:RUNS_IN_A_HISTORY])[::-1]
 
 

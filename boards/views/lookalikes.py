@@ -4,9 +4,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from boards.access.visibility import visible_entries
 from boards.checks.messages import LINE_ENDINGS_HINT
-from boards.models import Board
+from boards.models import Board, Entry
 from boards.views.board import board_frame, board_page
 from boards.views.guards import maintainers_only
 from boards.views.paging import page_of
@@ -50,7 +49,7 @@ def start_review(request: HttpRequest, board: Board) -> HttpResponse:
 
 
 def _reported_dataset(request: HttpRequest, board: Board) -> ReportedDataset:
-    entry = visible_entries(request.user).filter(board=board).order_by("pk").first()
+    entry = Entry.objects.visible_to(request.user).filter(board=board).order_by("pk").first()
     if board.is_known or not entry:
         raise Http404
     return entry.detail.reported_dataset

@@ -3,14 +3,13 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from boards.access.lookups import signed_in
 from boards.access.rate_limits import check_rate_limit
-from boards.access.visibility import is_maintainer, visible_boards, visible_jobs
+from boards.access.visibility import is_maintainer
 from boards.jobfiles.secrets import Secrets
 from boards.models import Action, Decision, Report
 from boards.moderation import decisions, emails
@@ -34,9 +33,7 @@ def report(request: HttpRequest) -> HttpResponse:
 @require_safe
 @maintainers_only
 def queue(request: HttpRequest) -> HttpResponse:
-    on_a_job = Q(job_key__in=visible_jobs(request.user).values("public_id"))
-    on_a_dataset = Q(dataset_key__in=visible_boards(request.user).values("dataset_key"))
-    page = page_of(request, Report.objects.filter(on_a_job | on_a_dataset, decision=None).select_related("reporter"))
+    page = page_of(request, Report.objects.open().visible_to(request.user).select_related("reporter"))
     rows = [(report, subject_of(report, request.user)) for report in page]
     return render(request, "moderation/queue.html", {"page": page, "rows": rows})
 

@@ -1,4 +1,4 @@
-"""What readers take away: exports, a board's feed and an entry's badge."""
+"""A board's exports and feed, and an entry's badge."""
 
 from itertools import chain
 

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
 from django.db import models
@@ -6,6 +7,17 @@ from django.utils import timezone
 
 from catalog import checklist
 from catalog.models.datasets import Dataset
+
+if TYPE_CHECKING:
+    from hbench_site.models import Viewer
+
+
+class AssessmentQuerySet(models.QuerySet["Assessment"]):
+    def public(self) -> Self:
+        return self.exclude(status=Assessment.Status.DRAFT)
+
+    def visible_to(self, user: "Viewer") -> Self:
+        return self if user.is_authenticated and user.is_maintainer else self.public()
 
 
 class Assessment(models.Model):
@@ -23,6 +35,8 @@ class Assessment(models.Model):
     date = models.DateField(default=timezone.localdate)
     outcome_groups = models.JSONField(default=list)
     answers = models.JSONField(default=dict, help_text="By item: answer, reason and source.")
+
+    objects = AssessmentQuerySet.as_manager()
 
     class Meta:
         ordering = ["-pk"]

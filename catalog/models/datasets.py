@@ -86,7 +86,7 @@ class Dataset(models.Model):
     @cached_property
     def assessment(self) -> "Assessment | None":
         """The one that readers see."""
-        return self.assessments.exclude(status="draft").select_related("author").first()
+        return self.assessments.public().select_related("author").first()
 
 
 class Task(models.Model):

@@ -40,7 +40,7 @@ def bench(request: HttpRequest) -> HttpResponse:
 @login_required
 @never_cache
 def new_token(request: HttpRequest) -> HttpResponse:
-    """It answers with the page itself: a redirect would have to keep the secret somewhere."""
+    """It responds with the page itself: a redirect would have to keep the secret somewhere."""
     user, form = signed_in(request), TokenForm(request.POST)
     if Token.objects.filter(user=user).count() >= MOST_TOKENS:
         form.add_error(None, f"An account has at most {MOST_TOKENS} tokens. Revoke one first.")

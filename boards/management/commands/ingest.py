@@ -40,7 +40,7 @@ class Command(BaseCommand):
         jobs = [job for path in options["paths"] for job in jobs_at(path)]
         for number, path in enumerate(jobs, start=1):
             try:
-                body = take(path, owner, f"{number}/{len(jobs)} {path.name}")
+                body = ingest_path(path, owner, f"{number}/{len(jobs)} {path.name}")
             except Refusal as refusal:
                 body = refusal_body(refusal)
             except OSError as error:
@@ -77,7 +77,7 @@ def as_archive(path: Path) -> Iterator[IO[bytes]]:
         yield packed
 
 
-def take(path: Path, owner: "User", label: str) -> dict[str, Any]:
+def ingest_path(path: Path, owner: "User", label: str) -> dict[str, Any]:
     with as_archive(path) as archive:
         upload = store_upload(owner=owner, archive=File(archive, path.name))
     with tqdm(desc=label, total=upload.size, unit="B", unit_scale=True, leave=False, disable=None) as bar:

@@ -1,5 +1,6 @@
 import io
 import random
+import zlib
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from boards.jobfiles import pack
 from boards.jobfiles.keys import REACH
 from boards.jobfiles.pack import BLOCK, PackWriter
+from boards.models import Job
 
 KEY = b"sk-" + b"Zq7" * 13
 
@@ -42,3 +44,23 @@ def test_a_key_is_found_in_its_own_file_wherever_the_blocks_end(before):
 def test_a_word_that_a_block_cuts_is_no_key():
     writer, [file] = packed(b" " * (BLOCK - REACH - 2) + b"ta" + KEY + b" " * BLOCK)
     assert not writer.has_key(file)
+
+
+def test_a_pack_of_version_1_is_read():
+    """Blocks and records are each a 4-byte length and a zlib stream, and a zero follows each file."""
+    block, record = (zlib.compress(data) for data in (b"first\0second\0", b'["a secret"]'))
+    stream = io.BytesIO(b"".join(len(data).to_bytes(4, "big") + data for data in (block, record)))
+    assert (pack.VERSION, BLOCK) == (1, 512 * 1024)
+    assert b"".join(pack.chunks(stream, 6, 6)) == b"second"
+    assert pack.read_record(stream) == ["a secret"]
+
+
+def test_a_pack_of_a_later_version_is_not_misread_and_a_rebuild_replaces_it(owner, visitor, manage):
+    job = owner.entry("full-mirror").job
+    url = f"{job.get_absolute_url()}files/config.json"
+    assert (job.pack_version, visitor.get(url).status_code) == (1, 200)
+    Job.objects.update(pack_version=2)
+    response = visitor.get(url)
+    assert (response.status_code, "it is being upgraded" in response.text) == (503, True)
+    manage("rebuild")
+    assert (Job.objects.get().pack_version, visitor.get(url).status_code) == (1, 200)

@@ -26,7 +26,7 @@ def test_entries_follow_their_dataset_out_of_the_catalog_and_back(manage, owner,
     assert visitor.get(f"{unreviewed.get_absolute_url()}tasks/?page=1").url == "/boards/shell-basics/tasks/?page=1"
     assert visitor.get(f"{unreviewed.get_absolute_url()}likeness/").url == "/boards/shell-basics/"
     assert visitor.get(f"/api/v1/boards/{unreviewed.slug}/entries").json()["results"][0]["id"] == entry.pk
-    assert not Board.objects.listed().filter(dataset=None).exists()
+    assert not Board.objects.public().filter(dataset=None).exists()
 
 
 @pytest.mark.parametrize("job", ["checksum-differs", "imitation", "subset-by-name", "full-no-version", "two-datasets"])

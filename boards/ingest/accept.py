@@ -1,0 +1,63 @@
+"""Decides what an upload becomes: a new job, a revision, a duplicate or a refusal."""
+
+from collections.abc import Sequence
+
+from boards.ingest import revisions
+from boards.ingest.read import ParsedUpload, read_upload
+from boards.ingest.save import save_revision, set_fingerprints
+from boards.jobfiles.refusals import Refusal
+from boards.models import Job, Revision, Upload
+from catalog.changes import exclusive_write
+
+
+def ingest(upload: Upload) -> None:
+    """Raises Refusal. Safe to run twice at once: only the first to finish changes anything."""
+    with read_upload(upload) as parsed:
+        while True:
+            # This reads archives, so it runs outside the lock. Repeat it if an upload with equal results lands first.
+            files_fingerprint = revisions.fingerprint_files(upload, parsed)
+            with exclusive_write():
+                alike = list(revisions.with_equal_results(upload, parsed).values_list("files_fingerprint", flat=True))
+                if alike and not (files_fingerprint and all(alike)):
+                    continue
+                if waiting := Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED).first():
+                    _accept(waiting, parsed, files_fingerprint)
+                return
+
+
+def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> None:
+    source = parsed.source
+    state = Job.State.DRAFT if upload.is_draft else Job.State.PUBLIC
+    job = Job.objects.filter(public_id=source.id).first() or Job(public_id=source.id, owner=upload.owner, state=state)
+    if job.owner_id != upload.owner_id:
+        raise Refusal(
+            "job-taken", f"Another account has already uploaded the job {source.id}; if it is yours, ask a maintainer."
+        )
+    earlier = list(job.revisions.all()) if job.pk else []
+    if revisions.is_duplicate(parsed, files_fingerprint, earlier):
+        upload.state = Upload.State.DUPLICATE
+    else:
+        _check_is_wanted(upload, job, earlier)
+        revision = Revision(number=len(earlier) + 1, upload=upload, files_fingerprint=files_fingerprint)
+        set_fingerprints(revision, parsed)
+        job.is_example = upload.is_example
+        # The latest run holds the rank, so repairing an old run's files must not make it the latest.
+        if not revisions.same_results(revision, earlier[-1:]):
+            job.uploaded_at = upload.created_at
+        save_revision(job, parsed, revision, earlier)
+        upload.state = Upload.State.ACCEPTED
+    upload.job, upload.code, upload.detail = job, "", ""
+    upload.save(update_fields=["state", "job", "code", "detail"])
+
+
+def _check_is_wanted(upload: Upload, job: Job, earlier: Sequence[Revision]) -> None:
+    """An upload that is read late must not undo what its owner has done since."""
+    if job.public_id in upload.deleted_jobs or (earlier and upload.created_at < earlier[-1].upload.created_at):
+        raise Refusal(
+            "superseded", "You have since deleted this job or sent newer results; send it again if you want it."
+        )
+    if upload.is_draft and not job.is_draft:
+        raise Refusal(
+            "already-public",
+            "This job has been published, so a revision of it cannot be a draft; upload it without `draft`.",
+        )
