@@ -1,4 +1,4 @@
-"""One OCI repository, in a registry or as an image layout. No byte leaves here unchecked."""
+"""One OCI repository, in a registry or as an image layout. Manifests and blobs are verified by digest."""
 
 import hashlib
 import io
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import requests
+from oras.auth import get_auth_backend
 from oras.provider import Registry
 
 from registries import limits, web
@@ -76,21 +77,23 @@ class RemoteRepository(Repository):
         insecure = web.is_loopback(f"//{host}")
         self.url = f"{'http' if insecure else 'https'}://{host}/v2/{name}"
         self.client = Registry(host, insecure=insecure)
-        self.client.session = self.client.auth.session = web.Session(self.url)
+        self.client.session = web.Session(self.url)
+        self.client.auth = get_auth_backend("token", self.client.session, insecure)
 
     def close(self) -> None:
         self.client.session.close()
 
     def request(self, path: str, method: str = "GET") -> requests.Response:
-        # oras's other calls send the machine's Docker credentials, and this one's decorator sleeps for minutes.
+        # Unwrapped: every public oras call retries a failure for over two minutes, with no option to turn that off.
+        # get_manifest() and pull() would also send the machine's Docker credentials.
         send = partial(Registry.do_request.__wrapped__, self.client, f"{self.url}/{path}", method, stream=True)
         accept = {"Accept": ", ".join(MANIFEST_TYPES)}
         try:
             with web.plain_errors():
                 response: requests.Response = send(headers=dict(accept))
                 if response.status_code == 401:
-                    # oras would go on sending a token that has expired.
-                    self.client.auth.token = None
+                    # oras keeps sending an expired token after a 401, so clear it to get a new one.
+                    self.client.auth.set_token_auth("")
                     response = send(headers=dict(accept))
         except (ValueError, AttributeError):
             raise NotFound("the registry gives no anonymous access: the repository is private or missing") from None
@@ -110,7 +113,7 @@ class RemoteRepository(Repository):
         return content
 
     def manifest_digest(self, tag: str) -> str:
-        """Asks with HEAD first, which Docker Hub does not count against its small allowance of pulls."""
+        """Tries HEAD first, which Docker Hub does not count against its rate limit on pulls."""
         with closing(self.request(_manifest_path(tag), "HEAD")) as response:
             stated = response.headers.get("Docker-Content-Digest", "")
         return stated if DIGEST.fullmatch(stated) else digest_of(self.manifest(tag))
