@@ -20,7 +20,7 @@ def run(database):
             upload_seconds(site, archive("first", N_TASKS))
             command = [sys.executable, "-m", "benchmarks.boards", str(n_entries)]
             queries.append(int(subprocess.check_output(command, env=site.env, cwd=ROOT)))
-        slow, fast = medians(large.url + BOARD, small.url + BOARD, spelled=uncached)
+        slow, fast = medians(large.url + BOARD, small.url + BOARD, rewrite=uncached)
         report("Board of 10,000 entries over one of 100", slow / fast, at_most=1.5, detail=ms(slow, fast))
         report("Its extra queries", abs(queries[0] - queries[1]), at_most=0, detail=f"{queries[0]} in all")
 

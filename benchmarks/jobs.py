@@ -44,7 +44,7 @@ def _terminal_output():
 
 
 def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB):
-    """Its files are already bytes: a large job's objects would fill the memory."""
+    """Its files are serialised at once, because a large job would fill the memory as Python objects."""
     dice, dataset, model = random.Random(name), f"load-{n_tasks}", f"example/{name}"
     job_id, skill = str(uuid.UUID(int=dice.getrandbits(128))), dice.uniform(0.1, 0.9)
     recorded, texts = _recorded()
@@ -89,7 +89,7 @@ def archive(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB):
 
 
 def floor_seconds(packed):
-    """The least that reading a job can be: unpack it, and hash and parse every file."""
+    """The minimum time to read a job: unpack it, and hash and parse every file."""
     started = time.perf_counter()
     with tarfile.open(fileobj=BytesIO(packed)) as tar:
         for member in tar:

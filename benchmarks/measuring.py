@@ -1,4 +1,4 @@
-"""What the benchmarks share: a running site on either database, timing, and the verdict."""
+"""What the benchmarks share: a running site on either database, timing, and reporting against targets."""
 
 import json
 import subprocess
@@ -37,7 +37,7 @@ def report(measure, value, *, at_most=None, at_least=None, detail=""):
 
 @contextmanager
 def site_on(database, *sizes):
-    """As `serve` runs by default on SQLite, or with PostgreSQL, Redis and a worker. `sizes` are its datasets'."""
+    """A site on SQLite, or on PostgreSQL with Redis and a worker. It knows a dataset of each of `sizes` tasks."""
     with ExitStack() as stack:
         folder, settings = (
             Path(stack.enter_context(TemporaryDirectory())),
@@ -61,9 +61,9 @@ def site_on(database, *sizes):
 
 def upload_seconds(site, archive):
     started = time.perf_counter()
-    answer = site.upload(site.key, archive)
+    response = site.upload(site.key, archive)
     seconds = time.perf_counter() - started
-    assert answer.status_code == 201 and answer.json()["entries"][0]["status"] == "ranked", answer.text
+    assert response.status_code == 201 and response.json()["entries"][0]["status"] == "ranked", response.text
     return seconds
 
 
@@ -74,13 +74,13 @@ def get_seconds(url):
 
 
 def uncached(url):
-    """The site caches a board's rows by the whole address."""
+    """The URL with a new query string, which bypasses the site's cache of a board's rows."""
     return f"{url}?fresh={uuid.uuid4()}"
 
 
-def medians(*urls, spelled=str):
-    """Each address's median time. They take turns, so that a busy moment hits all alike."""
-    times = [[get_seconds(spelled(url)) for url in urls] for _ in range(45)]
+def medians(*urls, rewrite=str):
+    """Each URL's median response time. The URLs take turns, so that a busy moment slows all alike."""
+    times = [[get_seconds(rewrite(url)) for url in urls] for _ in range(45)]
     return [median(each) for each in zip(*times[5:], strict=True)]
 
 

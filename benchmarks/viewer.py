@@ -30,5 +30,5 @@ def run(database):
             ("Results by task", tasks, "/entries/1/", 3),
         ):
             slow, fast = medians(theirs, site.url + ours)
-            detail = f"{ms(fast, slow)}; uncached {ms(*medians(site.url + ours, spelled=uncached))}"
+            detail = f"{ms(fast, slow)}; uncached {ms(*medians(site.url + ours, rewrite=uncached))}"
             report(f"{measure}, times faster than harbor view", slow / fast, at_least=target, detail=detail)

@@ -38,7 +38,7 @@ class AssessmentForm(forms.Form):
         return [self[f"{item.id}-{part}"] for part in PARTS]
 
     def assessment(self) -> Assessment:
-        """What the valid fields say, not yet saved."""
+        """An unsaved Assessment built from the fields that are valid."""
         answers = {}
         for item in ITEMS:
             given = {part: self.cleaned_data.get(f"{item.id}-{part}") or "" for part in PARTS}

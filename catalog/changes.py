@@ -1,4 +1,4 @@
-"""The catalog as the pure functions see it, and the one way to change it."""
+"""A cached, immutable snapshot of the catalog, and the context manager that every change must use."""
 
 import uuid
 from collections import defaultdict
@@ -15,7 +15,7 @@ from catalog.models import CatalogState, Dataset, TaskHash
 from registries.published import HASHES
 
 # Sent inside the changing transaction, with `catalog` and `changed`: each changed dataset before and after.
-# Each receiver answers with the number of entries that it moved.
+# Each receiver returns the number of entries that it moved.
 catalog_changed = Signal()
 
 
@@ -25,14 +25,14 @@ def current_catalog() -> Catalog:
 
 @contextmanager
 def exclusive_write() -> Iterator[CatalogState]:
-    """A transaction beside which no other places an entry or changes the catalog."""
+    """A transaction that holds the write lock: no other can place an entry or change the catalog meanwhile."""
     with transaction.atomic():
         yield CatalogState.objects.select_for_update().get_or_create(pk=1)[0]
 
 
 @dataclass
 class Change:
-    # Known once the change is complete.
+    # Set when the `changing_catalog` block exits.
     n_moved: int = 0
 
 
@@ -45,8 +45,8 @@ def changing_catalog() -> Iterator[Change]:
         after = current_catalog()
         changed = [dataset for dataset in (*before, *after) if (dataset in before) != (dataset in after)]
         if changed:
-            answers = catalog_changed.send(Dataset, catalog=after, changed=changed)
-            change.n_moved = sum(int(n or 0) for _, n in answers)
+            responses = catalog_changed.send(Dataset, catalog=after, changed=changed)
+            change.n_moved = sum(int(n or 0) for _, n in responses)
 
 
 @lru_cache(maxsize=1)

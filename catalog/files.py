@@ -1,4 +1,4 @@
-"""Catalog files: one known dataset as JSON, in and out."""
+"""Loads and exports catalog files. Each describes one known dataset as JSON."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -21,7 +21,7 @@ RELEASE_FIELDS = ("registry", "git_url", "git_commit_id", "provenance")
 
 
 class CatalogError(Exception):
-    """Something that a maintainer can put right. The message says what."""
+    """A problem that a maintainer can fix. The message is shown to them."""
 
 
 def dataset_with_slug(slug: str) -> Dataset:
@@ -136,7 +136,7 @@ def _filled(row: models.Model, *fields: str) -> Document:
 
 
 def _update(row: models.Model, values: Document) -> None:
-    """Save only a real change, so that the history lists only those."""
+    """Saves only if a value differs, so that the row's history lists only real changes."""
     if row.pk and all(getattr(row, field) == value for field, value in values.items()):
         return
     for field, value in values.items():

@@ -1,8 +1,8 @@
 """Compares the hashes that a job gives for a task with the catalog's. Pure functions."""
 
-# What the runners write in place of a secret, wherever in a trial's files it stands.
+# The runners replace every occurrence of a secret in a trial's files with this, even inside a hash.
 REDACTED = "[REDACTED]"
-# A task that has no digest in its job is identified by this and its result's `task_checksum`.
+# A task that has no digest in its job is identified by this prefix plus its result's `task_checksum`.
 CHECKSUM = "checksum:"
 FEWEST_DIGITS = 32
 
@@ -19,7 +19,7 @@ def hash_matches(seen: str, known: str) -> bool:
 
 
 def fits(pattern: str, value: str) -> bool:
-    """Whether `value` is `pattern` with any text for each redaction. A regular expression could backtrack."""
+    """Whether `value` matches `pattern`, with each redaction as a wildcard. A regular expression could backtrack."""
     first, *rest = pattern.split(REDACTED)
     if not rest:
         return pattern == value

@@ -29,23 +29,23 @@ class KnownRelease:
         return short_reference(self.name, self.version)
 
     def has_checksum(self, task: str, checksum: str) -> bool:
-        """Either runner's will do."""
+        """Whether it matches Harbor's or hbench's checksum of the task."""
         return any(hash_matches(checksum, known.get(task, "")) for known in (self.checksums, self.hbench_checksums))
 
     def has(self, task: str, digest: str) -> bool:
-        """`digest` is one of a ReportedDataset's, so it may be a checksum."""
+        """Whether the task has this hash. `digest` comes from a ReportedDataset, so it may be a checksum."""
         if digest.startswith(CHECKSUM):
             return self.has_checksum(task, digest.removeprefix(CHECKSUM))
         return hash_matches(digest, self.digests.get(task, ""))
 
     def hash_like(self, task: str, digest: str) -> str:
-        """What the release has to compare with a job's `digest`, if anything."""
+        """The release's hash of the task, of the same kind as `digest`. Empty if the release lacks it."""
         if digest.startswith(CHECKSUM):
             return CHECKSUM + self.checksums[task] if task in self.checksums else ""
         return self.digests.get(task, "")
 
     def tasks_with(self, digest: str) -> Sequence[str]:
-        """Two tasks can have the same files."""
+        """The tasks with this hash. There can be several, since two tasks can have the same files."""
         if REDACTED not in digest:
             return self._tasks_by_hash.get(digest, ())
         piece = max(digest.split(REDACTED), key=len)
@@ -84,7 +84,7 @@ Catalog = Sequence[KnownDataset]
 
 @dataclass(frozen=True)
 class ReportedDataset:
-    """What a job says that it ran. Only `digests`, by task name, is evidence.
+    """What a job reports that it ran. It counts as a known dataset only if `digests`, by task name, match.
 
     Where a job has no digest for a task, `checksum:` and the checksum of its results stand in for it.
     """
@@ -115,7 +115,7 @@ class Identity:
     label: str
     dataset: KnownDataset | None = None
     release: KnownRelease | None = None
-    # By the job's name for a task, the catalog's, where they differ.
+    # Maps the job's name for a task to the catalog's name, where they differ.
     renamed: Mapping[str, str] = field(default_factory=dict)
 
     def task_name(self, name: str) -> str:
@@ -144,7 +144,7 @@ def short_reference(name: str, version: str) -> str:
 
 
 def named_releases(name: str, version: str, catalog: Catalog) -> list[tuple[KnownDataset, KnownRelease]]:
-    """The releases that `name@version` may mean. Without a version, that is all of the name."""
+    """The releases that match `name@version`. An empty version matches every release of that name."""
     return [
         (dataset, release)
         for dataset in catalog
@@ -196,7 +196,7 @@ def _by_digests(reported: ReportedDataset, catalog: Catalog) -> Identity | None:
 
 
 def _catalog_names(reported: ReportedDataset, release: KnownRelease) -> dict[str, str]:
-    """A different task of the release for each reported task, or nothing. Equal names are paired first."""
+    """Maps each reported task to a different task of the release, equal names first. Empty if one has no match."""
     own_names: dict[str, str] = {}
     others = []
     for own, digest in reported.digests.items():
@@ -214,7 +214,7 @@ def _catalog_names(reported: ReportedDataset, release: KnownRelease) -> dict[str
 
 
 def dataset_digest(reported: ReportedDataset, identity: Identity) -> str:
-    """Of the tasks that were run. A known dataset gives the digests that a job without locks lacks."""
+    """The hash of the digests of the tasks that were run. For a known dataset they come from the catalog."""
     if not identity.release:
         return reported.digest
     return "sha256:" + hash_lines({identity.release.digests[identity.task_name(task)] for task in reported.digests})

@@ -42,7 +42,7 @@ def split_reference(ref: str) -> tuple[str, str]:
 
 
 def check_target(ref: str, slug: str = "", into: str = "") -> None:
-    """What can be refused before a long download."""
+    """Raises the errors that can be found before the download starts."""
     if not ref.isprintable():
         raise CatalogError(f"{ref!a} cannot be a dataset's name and version.")
     name, version = split_reference(ref)

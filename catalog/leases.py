@@ -1,4 +1,4 @@
-"""Lets long work show that it is alive, so that only work whose process has died is taken over."""
+"""Background work updates `alive_at` as a heartbeat, so that it is restarted only if its process has died."""
 
 import threading
 from collections.abc import Iterator

@@ -29,7 +29,7 @@ class Lookalike:
 
 
 def incomplete_release(reported: ReportedDataset, catalog: Catalog) -> tuple[KnownDataset, KnownRelease] | None:
-    """The release that these tasks would belong to, if the digests that the catalog lacks turn out equal."""
+    """The release that these tasks would belong to, if the digests that the catalog lacks turn out to match."""
     for dataset, release in named_releases(reported.name, reported.version, catalog):
         if reported.digests.keys() <= dataset.task_names and all(
             release.has(name, digest) or not release.hash_like(name, digest)

@@ -10,7 +10,7 @@ HALF = 10
 
 
 def default_fixed(names: Collection[str]) -> list[str]:
-    """A choice that nobody could steer, for a dataset that is large enough to have a quick set."""
+    """Chosen by the hash of each name, so that nobody picks them. Empty if the dataset is too small."""
     by_hash = sorted(names, key=lambda name: hashlib.sha256(f"quick/{name}".encode()).digest())
     return sorted(by_hash[:HALF]) if len(names) >= 2 * HALF else []
 

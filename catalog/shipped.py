@@ -18,7 +18,7 @@ SHIPPED = (*FEATURED, "terminal-bench-2-hub", "aider-polyglot-hub")
 
 
 def load_shipped_datasets() -> list[Dataset]:
-    """Add each one once only, so that what a maintainer has since edited or deleted stays so."""
+    """Adds each dataset only once, so that a maintainer's later edits and deletions are kept."""
     loaded_before = CatalogState.objects.get().shipped
     added = []
     for slug in SHIPPED:

@@ -27,14 +27,14 @@ def releases_of(slugs: Sequence[str]) -> list[Release]:
 
 
 def releases_to_fill() -> list[Release]:
-    """Those that lack digests and have a source to take them from."""
+    """The releases that lack digests and have a source to read them from."""
     with_gaps = {release.ref for each in current_catalog() for release in each.releases if each.lacks_digests(release)}
     releases = Release.objects.exclude(registry="").select_related("dataset") if with_gaps else ()
     return [release for release in releases if str(release) in with_gaps and not release.is_on_hub]
 
 
 def sync(slugs: Sequence[str], progress: Progress, only_gaps: bool = False) -> Iterator[Outcome]:
-    """One source that fails does not hold up the others."""
+    """Yields an outcome for each release. A source that fails does not stop the others."""
     for release in releases_to_fill() if only_gaps else releases_of(slugs):
         try:
             yield Outcome(f"{release}: {sync_release(release, progress)}")
@@ -56,7 +56,7 @@ def sync_release(release: Release, progress: Progress) -> str:
             pinned = read(commit=release.git_commit_id)
     with changing_catalog() as change:
         n_known = release.hashes.count()
-        # A source that contradicts one known digest cannot vouch for the unknown ones.
+        # If the source contradicts a known digest, its other digests are not trusted either.
         if pinned and "changed" not in changes_in(pinned, release):
             _fill_gaps(release, pinned)
         n_filled, changes = release.hashes.count() - n_known, changes_in(current, release)
@@ -96,7 +96,7 @@ def _fill_gaps(release: Release, published: PublishedDataset) -> None:
 
 
 def accept_drift(drift: Drift) -> str:
-    """Make what the sync found the catalog's truth. Releases of the old tasks go: they may not share its boards."""
+    """Replaces the release's tasks with its source's. Other releases are removed unless one has the new tasks."""
     release, dataset = drift.release, drift.release.dataset
     (found,) = drift.document["releases"]
     digests = {name: task["digest"] for name, task in found["tasks"].items()}

@@ -75,10 +75,10 @@ def quick_set(dataset: KnownDataset) -> TaskSet:
 
 
 def place(claim: ReportedDataset, catalog: Catalog, drawn_from: str = "") -> Placement:
-    """`drawn_from` is a dataset's slug where the tasks are exactly those that were drawn from it for this job."""
+    """Pass a dataset's slug as `drawn_from` if the job ran exactly the tasks of its draw from that dataset."""
     identity = identify(claim, catalog)
     names = frozenset(map(identity.task_name, claim.digests))
-    # A draw goes by names, so a folder that bears one task's name and holds another does not count.
+    # A draw lists task names, so it is not met by a folder that has one task's name and another's content.
     is_as_named = all(last_part(own) == last_part(name) for own, name in identity.renamed.items())
     if identity.dataset and identity.key == drawn_from and is_as_named:
         return Placement(identity, quick_set(identity.dataset))

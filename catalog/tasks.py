@@ -32,7 +32,7 @@ def enqueue(run: CatalogRun) -> None:
     try:
         perform_run.delay(str(run.pk))
     except OperationalError:
-        logger.warning("The broker does not answer; catalog run %s will be queued again later", run.pk)
+        logger.warning("The broker does not respond; catalog run %s will be queued again later", run.pk)
 
 
 @shared_task
@@ -74,12 +74,12 @@ def recover_stale_runs() -> None:
 def _add(run: CatalogRun, progress: Progress) -> dict[str, Any]:
     arguments = dict(run.arguments)
     with tempfile.NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as copy:
-        if not (spelling := arguments.pop("source")):
+        if not (address := arguments.pop("source")):
             with default_storage.open(run.file_name) as stored:
                 shutil.copyfileobj(stored, copy)
             copy.flush()
-        source = open_source(spelling or copy.name)
-        dataset, report = add_dataset(source=source, progress=progress, lasting=bool(spelling), **arguments)
+        source = open_source(address or copy.name)
+        dataset, report = add_dataset(source=source, progress=progress, lasting=bool(address), **arguments)
     return {"state": State.DONE, "report": report, "dataset": dataset}
 
 
@@ -91,7 +91,7 @@ def _sync(run: CatalogRun, progress: Progress) -> dict[str, Any]:
 
 @contextmanager
 def _recorded_as(run: CatalogRun) -> Iterator[None]:
-    """The history takes its user from the current request, which a worker lacks."""
+    """Attributes changes to the maintainer who started the run. simple-history expects a request for that."""
     context = HistoricalRecords.context
     request, context.request = getattr(context, "request", None), SimpleNamespace(user=run.started_by)
     try:

@@ -35,7 +35,7 @@ def _routes() -> list[dict[str, Any]]:
         for method, operation in operations.items():
             summary, _, more = operation.get("description", "").partition("\n\n")
             bodies = {"Request": operation.get("requestBody", {})}
-            bodies |= {f"Answer {code}": body for code, body in operation["responses"].items() if code < "300"}
+            bodies |= {f"Response {code}": body for code, body in operation["responses"].items() if code < "300"}
             needs_token = {} not in operation.get("security", [{}])
             routes.append(
                 {

@@ -25,7 +25,7 @@ DUMPS = {"sqlite": "database.sqlite3", "postgresql": "database.pgdump"}
 
 
 def back_up(folder: Path) -> int:
-    """The site can stay up. Files are copied before and after the dump, so none that it names is missed."""
+    """Works while the site runs. Files are copied before and after the dump, so none that it names is missed."""
     _prepare_folder(folder)
     files, wanted = folder / "files", wanted_names()
     names = _copy_new_files(files)
@@ -42,7 +42,7 @@ def back_up(folder: Path) -> int:
 
 
 def _prepare_folder(folder: Path) -> None:
-    """A run with the wrong settings must not replace a good backup. A site is known by when it was first set up."""
+    """Refuses to overwrite another site's backup. A site is identified by the time of its first migration."""
     site, stamp = f"{MigrationRecorder.Migration.objects.earliest('applied').applied}\n", folder / "set-up-at"
     if stamp.exists() and stamp.read_text() != site:
         raise CommandError(f"{folder} is the backup of another site. Check DATABASE_URL and HBENCH_DATA_DIR.")

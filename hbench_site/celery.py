@@ -4,7 +4,7 @@ from typing import Any
 from celery import Celery, signals
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hbench_site.settings")
-# Nothing here multiplies matrices, and each idle thread would reserve memory.
+# NumPy would start a BLAS thread per core, each reserving memory, and the site needs none of them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 app = Celery("hbench_site", task_cls="hbench_site.background:SiteTask")
 app.config_from_object("django.conf:settings", namespace="CELERY")

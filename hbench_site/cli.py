@@ -12,7 +12,7 @@ from django.db import OperationalError, ProgrammingError
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hbench_site.settings")
     try:
-        # Django would swallow a bad setting here, and then not know the site's commands.
+        # Load the settings now. Django would hide a bad setting and report the site's commands as unknown.
         settings.INSTALLED_APPS  # noqa: B018
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:

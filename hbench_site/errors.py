@@ -1,4 +1,4 @@
-"""Errors that belong to no view. The API answers in JSON, and never with a redirect."""
+"""Site-wide error handlers. API paths get a JSON response, never a redirect."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults

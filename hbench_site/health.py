@@ -1,4 +1,4 @@
-"""What a load balancer and a deployment ask."""
+"""Health probes for load balancers and deployments."""
 
 import logging
 from collections.abc import Callable
@@ -45,13 +45,13 @@ def fault_of(check: Callable[[], bool]) -> str:
 
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
-    """Pages can be served."""
+    """200 if pages can be served, which needs only the database."""
     return _report(database)
 
 
 @never_cache
 def readyz(request: HttpRequest) -> HttpResponse:
-    """Uploads can be taken too."""
+    """200 if uploads can be accepted too."""
     return _report(database, migrations, storage, broker)
 
 

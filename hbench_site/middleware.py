@@ -17,7 +17,7 @@ View = Callable[[HttpRequest], HttpResponse]
 
 
 def refuse_nul(get_response: View) -> View:
-    """PostgreSQL cannot even be asked for text with a NUL in it."""
+    """PostgreSQL rejects any query with a NUL in its text, so such requests are refused first."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         session = request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")
@@ -44,7 +44,7 @@ def cache_headers(get_response: View) -> View:
 
 
 class TryAgainLater(MiddlewareMixin):
-    """Answers a rate limit on a page as the API answers one, and an outage with 503 on both."""
+    """Responds with 429 when a page hits a rate limit, and with 503 to any request during an outage."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         response: HttpResponse
@@ -55,7 +55,7 @@ class TryAgainLater(MiddlewareMixin):
         if not (outage := outage_in(error)):
             return None
         logger.error("A request failed: %s", outage, exc_info=error)
-        detail = f"The site cannot answer because {outage}; try again in a minute."
+        detail = f"The site cannot respond because {outage}; try again in a minute."
         if request.path.startswith("/api/v1"):
             response = JsonResponse({"code": "unavailable", "detail": detail}, status=503)
         else:

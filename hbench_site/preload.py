@@ -1,4 +1,4 @@
-"""Imported once by the process that task processes are forked from, so that each starts warm."""
+"""Imported once by the process that task processes are forked from, so that they need not import it all again."""
 
 import gc
 
@@ -11,5 +11,5 @@ django.setup()
 app.loader.import_default_modules()
 app.finalize()
 gc.freeze()
-# Reading a job makes millions of objects and hardly any cycles.
+# Collect garbage less often: reading a job makes millions of objects and hardly any cycles.
 gc.set_threshold(50_000)

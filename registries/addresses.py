@@ -14,7 +14,7 @@ _SCP = re.compile(r"[^/@:]+@(?P<host>[^/@:]+):(?P<path>.*)")
 
 @dataclass(frozen=True, slots=True)
 class RegistryAddress:
-    """`key` tells registries apart. It is the URL, or for a path on someone's machine only a hash of it."""
+    """`key` identifies a registry: its URL, or a hash of its path if it is local, so that the path stays private."""
 
     key: str
 
@@ -34,28 +34,28 @@ LOCAL = RegistryAddress("local")
 UNKNOWN = RegistryAddress("unknown")
 
 
-def registry_address(spelling: str) -> RegistryAddress:
+def registry_address(address: str) -> RegistryAddress:
     """Drop credentials, query, fragment and final slash, and put scheme and host in lower case."""
-    spelling = spelling.strip()
-    match = _URL.match(spelling)
+    address = address.strip()
+    match = _URL.match(address)
     if match and match["scheme"].lower() not in ("file", "oci-layout"):
         host = match["authority"].rpartition("@")[2].lower()
         return RegistryAddress(f"{match['scheme'].lower()}://{host}{match['path'].rstrip('/')}")
-    path = match["authority"] + match["path"] if match else spelling
+    path = match["authority"] + match["path"] if match else address
     return RegistryAddress("local:" + hashlib.sha256(path.rstrip("/\\").encode()).hexdigest())
 
 
-def repository_address(spelling: str) -> RegistryAddress:
+def repository_address(address: str) -> RegistryAddress:
     """Harbor's `--repo` also takes `git@host:path`, `host/org/name` and GitHub's `org/name`."""
-    if "://" in spelling or re.match(r"[/\\.~]|[A-Za-z]:[/\\]", spelling):
-        return registry_address(spelling)
-    if scp := _SCP.fullmatch(spelling):
+    if "://" in address or re.match(r"[/\\.~]|[A-Za-z]:[/\\]", address):
+        return registry_address(address)
+    if scp := _SCP.fullmatch(address):
         return registry_address(f"ssh://{scp['host']}/{scp['path'].lstrip('/')}")
-    names_host = "." in spelling.partition("/")[0]
-    return registry_address(f"https://{spelling}" if names_host else f"https://github.com/{spelling}")
+    names_host = "." in address.partition("/")[0]
+    return registry_address(f"https://{address}" if names_host else f"https://github.com/{address}")
 
 
-def oci_address(spelling: str) -> RegistryAddress:
+def oci_address(address: str) -> RegistryAddress:
     """An OCI task's own registry, which may be a bare host."""
-    names_host = re.fullmatch(r"localhost|[\w-]+(\.[\w-]+)+|[\w.-]+:\d+", spelling.partition("/")[0])
-    return registry_address(f"oci://{spelling}" if names_host else spelling)
+    names_host = re.fullmatch(r"localhost|[\w-]+(\.[\w-]+)+|[\w.-]+:\d+", address.partition("/")[0])
+    return registry_address(f"oci://{address}" if names_host else address)

@@ -1,4 +1,4 @@
-"""Reads the JSON that sources publish, and makes its values fit to store."""
+"""Parses and validates the JSON that sources publish, and converts its values so that they can be stored."""
 
 import json
 import math
@@ -69,7 +69,7 @@ def storable(value: Any) -> Any:
 
 
 def choose_version(name: str, version: str, published: Iterable[tuple[str, str]]) -> str:
-    """The version that is meant, among the (name, version) pairs that a source has."""
+    """The requested version, or the only one, among the (name, version) pairs that a source publishes."""
     pairs = set(published)
     versions = {each for other, each in pairs if other == name}
     if version in versions or (not version and len(versions) == 1):

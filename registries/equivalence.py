@@ -1,4 +1,4 @@
-"""Whether two releases are one dataset: the same tasks, but for how they name the same images."""
+"""Whether two releases are one dataset: their tasks may differ only in the names of identical images."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from wording import few
 
 
 def differences(known: PublishedDataset, candidate: PublishedDataset) -> list[str]:
-    """A line for each difference. Both are read `with_files`. No registry is asked while files differ."""
+    """One line per difference. Both must be read `with_files`. Images are looked up only if no file differs."""
     lines = list(_file_differences(known, candidate)) or list(_image_differences(known, candidate))
     return [printable(line) for line in lines]
 
@@ -30,8 +30,8 @@ def _file_differences(known: PublishedDataset, candidate: PublishedDataset) -> I
 def _changes(known: PublishedTask, candidate: PublishedTask) -> str:
     if known.files is None or candidate.files is None:
         raise ValueError("Datasets are compared only when read with their files.")
-    # Packaging may drop what the digest does not cover, from either copy. But a file that is
-    # new where a run would use it counts, even if a .gitignore hides it from the digest.
+    # Packaging may drop files outside the digest from either copy, so those are ignored. A new file in
+    # a folder that a run uses is still a difference, even if a .gitignore hides it from the digest.
     harmless = {path for path in candidate.outside_digest if not path.startswith(PACKAGED_FOLDERS)}
     kinds = {
         "changed": [path for path, content in known.files.items() if candidate.files.get(path, content) != content],

@@ -15,7 +15,7 @@ _BAD_INPUT = (OSError, ValueError, EOFError, RuntimeError, tarfile.TarError, zip
 
 
 class NotFound(RegistryError):
-    """The source answered, and has no such thing or does not show it to anonymous readers."""
+    """The source responded, but does not have the item or hides it from anonymous readers."""
 
 
 class Unreachable(RegistryError):
@@ -33,7 +33,7 @@ def printable(text: str) -> str:
 
 @contextmanager
 def reading(what: str) -> Iterator[None]:
-    """Puts `what` before the message. Nested uses read from the outside in: source, task, file."""
+    """Prefixes any error's message with `what`. Nested uses give "source: task: file: reason"."""
     try:
         yield
     except (RegistryError, *_BAD_INPUT) as error:

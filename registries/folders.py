@@ -39,7 +39,7 @@ class _Contents:
         return self
 
     def registry(self) -> list[dict[str, Any]]:
-        """The datasets of the one registry.json, if it is about the tasks beside it and not about git."""
+        """The datasets in the folder's registry.json, if it has exactly one and that lists local tasks, not git."""
         if len(self.registries) != 1:
             return []
         with reading("registry.json"):

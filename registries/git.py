@@ -17,7 +17,7 @@ from registries.published import RegistryError
 from registries.unpacking import scratch_folder
 from wording import size
 
-# Of the machine's configuration, only how to reach a host is taken over.
+# The only settings copied from the machine's git configuration: those needed to reach a repository.
 _ROUTING = r"^(url\..*\.insteadof|http\.(.*\.)?(proxy|sslcainfo|sslcapath)|safe\.directory)$"
 _KEPT_VARIABLES = ("GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_EXEC_PATH")
 
@@ -36,7 +36,7 @@ def checkout(url: str, commit: str, folders: Collection[PurePosixPath]) -> Itera
             git.run("config", "--global", "--add", key, value)
         git.run("remote", "add", "--", "origin", url)
         git.run("sparse-checkout", "set", "--cone", "--stdin", given="".join(f"{_quoted(f)}\n" for f in folders))
-        # The files beside the tasks' folders come along, but what they point to in Git LFS need not.
+        # A sparse checkout includes the files of parent folders. Their Git LFS content need not be downloaded.
         parents = {parent for folder in folders for parent in folder.parents}
         (git.tree / ".git/info/attributes").write_text("".join(f"{_quoted('/' / p / '*')} -filter\n" for p in parents))
         # Hugging Face accepts a filter, and then cannot serve the blobs that it left out.

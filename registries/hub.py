@@ -31,7 +31,7 @@ class DatasetToml:
     def read(
         self, name: str, version: str, progress: Progress, *, with_files: bool = False, commit: str = ""
     ) -> PublishedDataset:
-        """The file's own name for the dataset wins, since that is the name by which it is run."""
+        """Uses the dataset name in the file, not the one given, because Harbor runs the dataset by that name."""
         with reading("dataset.toml"):
             text = read_file(self.path, limits.DOCUMENT_BYTES).decode("utf-8-sig")
             document = storable(checked(tomllib.loads(text), "Hub dataset"))

@@ -11,7 +11,7 @@ from registries.oci_repositories import DIGEST, RemoteRepository
 from registries.published import RegistryError
 
 DOCKER_HUB = "registry-1.docker.io"
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +29,9 @@ class Image:
         return f"{self.host}/{self.repository}{'@' if self.is_pinned else ':'}{self.reference}"
 
 
-def parse_image(spelling: str) -> Image:
+def parse_image(text: str) -> Image:
     """By Docker's rules: the first part is a host only if it looks like one, and a digest outranks a tag."""
-    name, _, digest = spelling.partition("@")
+    name, _, digest = text.partition("@")
     host, slash, path = name.partition("/")
     if not slash or not (host == "localhost" or "." in host or ":" in host):
         host, path = DOCKER_HUB, name
@@ -42,10 +42,10 @@ def parse_image(spelling: str) -> Image:
 
 
 class Images:
-    """Remembers answers and failures, so that each tag is resolved once and a dead host is waited for once."""
+    """Caches results and failures, so that each tag is resolved once and an unreachable host is tried once."""
 
     def __init__(self) -> None:
-        self.answers: dict[Image, object] = {}
+        self.results: dict[Image, object] = {}
         self.dead_hosts: set[str] = set()
 
     def are_identical(self, first: Image, second: Image) -> bool:
@@ -57,27 +57,29 @@ class Images:
     def digest(self, image: Image) -> str:
         if image.is_pinned:
             return image.reference
-        return self.ask(image, lambda repository: repository.manifest_digest(image.reference))
+        return self.look_up(image, lambda repository: repository.manifest_digest(image.reference))
 
     def platforms(self, image: Image) -> list[str]:
         """The digests of the manifests in a tag's multi-platform index."""
         if image.is_pinned:
             return []
         pinned = Image(image.host, image.repository, self.digest(image))
-        manifest = self.ask(pinned, lambda repository: parse(repository.manifest(pinned.reference), "image manifest"))
+        manifest = self.look_up(
+            pinned, lambda repository: parse(repository.manifest(pinned.reference), "image manifest")
+        )
         return [each["digest"] for each in manifest.get("manifests", [])]
 
-    def ask(self, image: Image, question: Callable[[RemoteRepository], Answer]) -> Answer:
-        if image not in self.answers:
+    def look_up(self, image: Image, fetch: Callable[[RemoteRepository], Result]) -> Result:
+        if image not in self.results:
             try:
                 with reading(str(image)), closing(RemoteRepository(image.host, image.repository)) as repository:
                     if image.host in self.dead_hosts:
-                        raise Unreachable(f"{image.host} did not answer before")
-                    self.answers[image] = question(repository)
+                        raise Unreachable(f"{image.host} did not respond earlier")
+                    self.results[image] = fetch(repository)
             except RegistryError as error:
-                self.answers[image] = error
+                self.results[image] = error
                 if isinstance(error, Unreachable):
                     self.dead_hosts.add(image.host)
-        if isinstance(answer := self.answers[image], RegistryError):
-            raise RegistryError(str(answer))
-        return cast(Answer, answer)
+        if isinstance(result := self.results[image], RegistryError):
+            raise RegistryError(str(result))
+        return cast(Result, result)

@@ -34,7 +34,7 @@ class JsonRegistry:
         with reading(self.address):
             datasets, base = self.load()
             dataset = choose_dataset(datasets, name, version)
-            # One repository and commit, or None for local folders, to its tasks' paths.
+            # Task paths, grouped by (repository, commit). The key is None for local folders.
             origins: dict[tuple[str, str] | None, list[PurePosixPath]] = defaultdict(list)
             for task in checked(dataset["tasks"], "task list"):
                 url = task.get("git_url")

@@ -62,7 +62,7 @@ class OciSource(ABC):
         return PublishedDataset(name, storable(config["version"]), tasks, storable(config.get("description", "")))
 
     def known_versions(self, name: str, repository: Repository) -> list[tuple[str, str]]:
-        """Those of this name, or failing that whatever else there is."""
+        """The versions published under this name, or if there are none, all datasets in the registry's index."""
         with suppress(NotFound):
             if tags := repository.tags():
                 return [(name, tag) for tag in tags]
@@ -113,7 +113,7 @@ class OciLayouts(OciSource):
 def _open_dataset(
     repository: Repository, content: bytes, name: str, version: str
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The config and the layers, once they agree with each other and with what was asked for."""
+    """The config and the layers, checked against each other and against the requested name and version."""
     manifest = parse(content, "manifest")
     if manifest.get("artifactType") != DATASET or manifest["config"]["mediaType"] != DATASET_CONFIG:
         raise RegistryError(f"{name}:{version} is not an hbench dataset")

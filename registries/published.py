@@ -20,15 +20,15 @@ class PublishedTask:
     # The `[metadata]` of task.toml, as JSON that any database can hold.
     metadata: Mapping[str, Any]
     image: str
-    # Each file's SHA-256 by path, with the image left out of task.toml. Kept only when asked for.
+    # Each file's SHA-256 by path, with the image left out of task.toml. Set only when read `with_files`.
     files: Mapping[str, str] | None = None
-    # Those of `files` that the digest does not cover.
+    # The paths in `files` that the digest does not cover.
     outside_digest: frozenset[str] = frozenset()
     hbench_checksum: str = ""
 
     @property
     def hashes(self) -> dict[str, str]:
-        """Those that are known, as a catalog file has them."""
+        """The hashes that are known, keyed as in a catalog file."""
         return {kind: value for kind in HASHES if (value := getattr(self, kind))}
 
 
@@ -52,7 +52,7 @@ class Listing:
 
 
 class Source(Protocol):
-    # What opens this source again: a URL without credentials, or an absolute path.
+    # For opening this source again: a URL without credentials, or an absolute path.
     address: str
 
     def datasets(self) -> list[Listing]: ...
@@ -60,4 +60,4 @@ class Source(Protocol):
     def read(
         self, name: str, version: str, progress: Progress, *, with_files: bool = False, commit: str = ""
     ) -> PublishedDataset:
-        """`commit` fetches git tasks there, in place of the commit that the source names."""
+        """If `commit` is given, git tasks are fetched at that commit instead of the one that the source names."""

@@ -19,36 +19,36 @@ KINDS = (
     "a registry's URL or file, oci://host/namespace, oci-layout:folder, a folder, a zip, a parquet file "
     "or a Hub dataset.toml"
 )
-# Such a password is not where a URL's parser looks for it, so it would be shown as part of the address.
+# Matches a password that urlsplit would not recognise, and that would therefore be shown as part of the address.
 _MISPLACED_PASSWORD = re.compile(r"\w+://[^/?#@:\[]*:(?!\d*/)[^/?#@]*[/?#].*@|(?!oci-layout:)[\w.-]+:[^/\\]*@")
 
 
 def open_source(spelling: str) -> Source:
-    """Contacts nothing. A file's kind is told by its first bytes, not by its name."""
-    if not (spelling := spelling.strip()):
+    """The source at the address `spelling`. Makes no request. A file's kind is detected from its first bytes."""
+    if not (address := spelling.strip()):
         raise RegistryError(f"Name a source: {KINDS}.")
-    if _MISPLACED_PASSWORD.match(spelling):
+    if _MISPLACED_PASSWORD.match(address):
         raise RegistryError("An address with a password starts with https://, and has any / ? # in it percent-encoded.")
-    with reading(spelling):
-        if registry_address(spelling).host == registry_address(HARBOR_HUB).host:
+    with reading(address):
+        if registry_address(address).host == registry_address(HARBOR_HUB).host:
             raise RegistryError("Harbor Hub cannot be read without an account. Give the dataset's dataset.toml")
-        if spelling.startswith("oci-layout:"):
-            return OciLayouts(_existing(spelling.removeprefix("oci-layout:")))
-        if not re.match(r"[A-Za-z][\w+.-]*://", spelling):
-            return _open_path(_existing(spelling))
-        match (url := urlsplit(spelling)).scheme:
+        if address.startswith("oci-layout:"):
+            return OciLayouts(_existing(address.removeprefix("oci-layout:")))
+        if not re.match(r"[A-Za-z][\w+.-]*://", address):
+            return _open_path(_existing(address))
+        match (url := urlsplit(address)).scheme:
             case "http" | "https":
-                return JsonRegistry(spelling)
+                return JsonRegistry(address)
             case "oci":
-                return OciRegistry(spelling)
+                return OciRegistry(address)
             case "file" if url.netloc in ("", "localhost"):
                 return _open_path(_existing(url2pathname(url.path)))
         raise RegistryError(f"a source is {KINDS}")
 
 
-def _existing(spelling: str) -> Path:
-    path = Path(os.path.abspath(os.path.expanduser(spelling)))
-    if not spelling or not (path.is_dir() or path.is_file()):
+def _existing(location: str) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(location)))
+    if not location or not (path.is_dir() or path.is_file()):
         raise RegistryError("there is no such file or folder")
     return path
 

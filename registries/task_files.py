@@ -19,7 +19,7 @@ _TAKES_IGNORE_RULES = re.compile(r"(steps/[^/]+/)?(tests|solution)/")
 
 @dataclass
 class SizeLimit:
-    """What is left of a limit on files and their bytes."""
+    """Counts files and their bytes, and raises when either passes its limit."""
 
     max_files: int
     max_bytes: int
@@ -40,7 +40,7 @@ def ignore_patterns(path: Path) -> list[str]:
 
 
 def link_target(link: Path, root: Path) -> str:
-    """Where the link leads, relative to `root`, which it may not leave."""
+    """The link's target, relative to `root`. A target outside `root` is an error."""
     target = Path(os.path.realpath(link))
     if not target.is_relative_to(root):
         raise RegistryError(f"the link {link.relative_to(root)} leads outside")
@@ -57,7 +57,7 @@ class TaskFiles:
         self.rules: dict[str, GitIgnoreSpec | None] = {}
 
     def walk(self, folder: str = "", above: tuple[str, ...] = (), linked: bool = False) -> Iterator[tuple[str, bool]]:
-        """Each file's path, and whether it lies behind a linked folder, where the digest does not look."""
+        """Each file's path, and whether it is inside a linked folder, which the digest skips."""
         real = os.path.realpath(self.root / folder)
         if real in above:
             raise RegistryError(f"the link {folder} leads in a circle")
@@ -80,7 +80,7 @@ class TaskFiles:
                 yield path, linked
 
     def is_ignored(self, path: str, is_folder: bool) -> bool:
-        """As in git: the nearest rule decides, and nothing comes back out of an ignored folder."""
+        """As in git: the nearest rule decides, and a file in an ignored folder cannot be included again."""
         parent, _, name = path.rpartition("/")
         if name == HARBOR_IGNORE:
             return True

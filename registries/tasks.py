@@ -62,7 +62,7 @@ def _file_hash(path: Path) -> str:
 
 
 def _settings_hash(settings: dict[str, Any]) -> str:
-    """Of the values alone, as a tool that replaces the image may lay the file out anew."""
+    """Hashes the parsed values, because a tool that replaces the image may also reformat task.toml."""
     return hashlib.sha256(json.dumps(settings, sort_keys=True, default=repr).encode()).hexdigest()
 
 
@@ -74,7 +74,7 @@ def _checksum(root: Path, files: Collection[str]) -> str:
 
 
 def _hbench_checksum(root: Path) -> str:
-    """hbench also hashes what .harborignore hides. If that leaves the task or is too large, there is no checksum."""
+    """Includes files that .harborignore hides. Empty if one links outside the task or they are too large."""
     limit, paths = SizeLimit(limits.TASK_FILES, limits.TASK_BYTES), []
     try:
         for folder, _, names in os.walk(root):

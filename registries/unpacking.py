@@ -1,4 +1,4 @@
-"""Unpacks archives that anyone may have made into a temporary folder."""
+"""Unpacks untrusted archives into a temporary folder."""
 
 import gzip
 import os
@@ -61,7 +61,7 @@ class _Tree:
 
 
 class _ShortReads(gzip.GzipFile):
-    """tarfile reads an extended header into memory whole, whatever size it claims."""
+    """Limits each read, because tarfile loads an extended header into memory at whatever size it states."""
 
     def read(self, size: int | None = -1) -> bytes:
         if size is None or not 0 <= size <= limits.SMALL_DOCUMENT_BYTES:
@@ -80,7 +80,7 @@ def unpacked_tar(packed: IO[bytes]) -> Iterator[Path]:
                 limit.add(max(member.size, 0))
                 if len(member.name) + len(member.linkname) > _LONGEST_PATH:
                     raise RegistryError("a path is too long")
-                # tarfile keeps every member, and these may be large.
+                # tarfile keeps every member in memory, and its extended headers may be large.
                 member.pax_headers = {}
                 if member.isdir():
                     tree.place(member.name).mkdir(exist_ok=True)
@@ -90,7 +90,7 @@ def unpacked_tar(packed: IO[bytes]) -> Iterator[Path]:
                     tree.add_file(member.name, content)
                 else:
                     raise RegistryError(f"{member.name} is a hard link or a device, which a task may not hold")
-            # tarfile takes a damaged header for the end. gzip's own check comes with the last byte.
+            # tarfile treats a damaged header as the end of the archive. Reading on makes gzip verify its checksum.
             while padding := plain.read(limits.SMALL_DOCUMENT_BYTES):
                 limit.add(len(padding))
         tree.finish()
@@ -99,7 +99,7 @@ def unpacked_tar(packed: IO[bytes]) -> Iterator[Path]:
 
 @contextmanager
 def unpacked_zip(path: Path) -> Iterator[Path]:
-    """A whole dataset, less what macOS adds when it makes a zip."""
+    """Unpacks a whole dataset, without the files that macOS adds to a zip."""
     limit = SizeLimit(limits.DATASET_FILES, limits.DATASET_BYTES)
     with zipfile.ZipFile(path, metadata_encoding="utf-8") as archive, scratch_folder() as root:
         for member in archive.infolist():

@@ -30,7 +30,7 @@ def check_destination(url: str, *, from_loopback: bool) -> None:
 
 
 class _GuardedAdapter(HTTPAdapter):
-    """Sees every request, those for redirects and tokens too."""
+    """Checks the destination and sets the timeout of every request, including redirects and token requests."""
 
     def __init__(self, from_loopback: bool) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ class _GuardedAdapter(HTTPAdapter):
         options["timeout"] = limits.SILENT_SECONDS
         response = super().send(request, *args, **options)
         if response.status_code != 200 or not options.get("stream"):
-            # requests would read these to their end, however far that is.
+            # requests reads such a body into memory with no size limit, so read it here with one.
             response.raw = io.BytesIO(b"".join(chunks(response, limits.SMALL_DOCUMENT_BYTES)))
         return response
 
@@ -62,7 +62,7 @@ class Session(requests.Session):
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """The messages of requests repeat the URL with its query, and say little."""
+    """Replaces the errors of requests, whose messages are vague and include the URL's query."""
     try:
         yield
     except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
@@ -76,30 +76,30 @@ def plain_errors() -> Iterator[None]:
     except requests.exceptions.InvalidURL:
         raise RegistryError("the address is malformed") from None
     except urllib3.exceptions.HTTPError:
-        raise RegistryError("the answer was cut short or damaged") from None
+        raise RegistryError("the response was cut short or damaged") from None
 
 
 def check_status(response: requests.Response) -> None:
     if response.status_code != 200:
         kind = NotFound if response.status_code in (401, 403, 404) else RegistryError
-        raise kind(f"the answer was HTTP {response.status_code}")
+        raise kind(f"the response was HTTP {response.status_code}")
 
 
 def chunks(response: requests.Response, limit: int) -> Iterator[bytes]:
     started, received = time.monotonic(), 0
     with response, plain_errors():
-        # read1 returns what has arrived, so a trickle is noticed.
+        # read1 returns as soon as any data arrives, so a very slow download is noticed.
         while chunk := response.raw.read1(2**16, decode_content=True):
             received += len(chunk)
             if received > limit:
-                raise RegistryError(f"the answer is larger than {size(limit)}")
+                raise RegistryError(f"the response is larger than {size(limit)}")
             if time.monotonic() - started > limits.SILENT_SECONDS + received / limits.SLOWEST_BYTES_PER_SECOND:
-                raise Unreachable(f"the answer arrives at less than {size(limits.SLOWEST_BYTES_PER_SECOND)} a second")
+                raise Unreachable(f"the response arrives at less than {size(limits.SLOWEST_BYTES_PER_SECOND)} a second")
             yield chunk
 
 
 def download(url: str, limit: int) -> tuple[bytes, str]:
-    """The body, and the URL that it came from in the end."""
+    """The body, and the final URL after redirects."""
     credentials = requests.utils.get_auth_from_url(url)
     with Session(url) as session, plain_errors():
         response = session.get(url, stream=True, auth=credentials if any(credentials) else None)

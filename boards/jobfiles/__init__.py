@@ -1,1 +1,1 @@
-"""From an uploaded archive to a typed, immutable job. Nothing here knows of Django."""
+"""Reads an uploaded archive into a typed, immutable job. Nothing here imports Django."""

@@ -42,7 +42,7 @@ class Roster:
 
 
 def without_redacted_twins(agents: Sequence[Agent]) -> list[Agent]:
-    """Of agents as trials spell them, drop each that is only another with something redacted."""
+    """Drops each agent that is only a copy of another with some value redacted."""
     whole = [agent for agent in agents if not _is_redacted(agent)]
     return whole + [agent for agent in agents if _is_redacted(agent) and not any(_fits(agent, each) for each in whole)]
 

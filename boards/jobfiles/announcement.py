@@ -1,4 +1,4 @@
-"""What a run says of itself beforehand. A check-in's `run` and a job's config.json both have this shape."""
+"""The settings that a job announces before it runs, read from a check-in's `run` or from config.json."""
 
 from typing import TypedDict
 
@@ -28,7 +28,7 @@ class AnnouncedAgent(TypedDict):
 
 
 class Announcement(TypedDict):
-    """Values that are only ever compared are kept as fingerprints, so that none can be a leaked key."""
+    """Values that are only compared are stored as hashes, in case one holds an API key."""
 
     datasets: list[AnnouncedDataset]
     agents: list[AnnouncedAgent]

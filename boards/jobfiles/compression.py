@@ -1,4 +1,4 @@
-"""Unpacks a compressed tar as a stream. The kind is told by the first bytes, not by the name."""
+"""Decompresses a tar as a stream. The format is detected from the first bytes, not from the file name."""
 
 import bz2
 import io
@@ -31,9 +31,9 @@ def opener_for(start: bytes) -> Callable[[IO[bytes]], Any] | None:
 
 
 def decompressed(archive: IO[bytes]) -> IO[bytes]:
-    """From the archive's start. One that is not compressed is itself."""
+    """A stream of the archive's decompressed bytes, or the archive itself if it is not compressed."""
     archive.seek(0)
     opener = opener_for(archive.read(10))
     archive.seek(0)
-    # tarfile reads and seeks in small steps, which a buffer answers far faster than a decompressor does.
+    # tarfile reads and seeks in small steps, which is far faster on a buffer than on a decompressor.
     return io.BufferedReader(opener(archive), 2**17) if opener else archive

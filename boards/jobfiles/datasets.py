@@ -1,4 +1,4 @@
-"""Which dataset of config.json each task belongs to, and what the job claims about it."""
+"""Which dataset of config.json each task belongs to, and what the job reports about that dataset."""
 
 import glob
 import posixpath
@@ -104,9 +104,9 @@ def repo_path(dataset: ConfiguredDataset, task: LockedTask) -> str:
 
 
 def local_folders(tasks: Iterable[LockedTask]) -> list[str]:
-    """With either kind of slash, since a task's path has lost its own."""
+    """The local dataset folders, each with `/` and with `\\`, since task paths have been normalised to `/`."""
     folders = sorted({posixpath.dirname(task.path) for task in tasks if task.type == "local" and task.source})
-    return [spelling for folder in folders[:20] for spelling in (folder, folder.replace("/", "\\"))]
+    return [variant for folder in folders[:20] for variant in (folder, folder.replace("/", "\\"))]
 
 
 def _named_by_its_trials(task: LockedTask) -> ConfiguredDataset:
@@ -144,11 +144,11 @@ def _read_dataset(config: Json) -> ConfiguredDataset:
 
 def _named_registry(config: Json) -> RegistryAddress | None:
     old = mapping(config.get("registry"))
-    for spelling in (config.get("registry"), old.get("url"), old.get("path"), config.get("registry_url")):
-        if spelling and isinstance(spelling, str):
-            return _storable(registry_address, spelling)
+    for address in (config.get("registry"), old.get("url"), old.get("path"), config.get("registry_url")):
+        if address and isinstance(address, str):
+            return _storable(registry_address, address)
     if config.get("repo"):
-        # Without a name, the tasks alone say what was run, not the branch or commit that led to them.
+        # An unnamed dataset is identified by its tasks, so the branch or commit is dropped from the address.
         repo = config["repo"] if config.get("name") else re.sub(r"/tree/.*|@[^/:@]*$", "", config["repo"])
         return _storable(repository_address, repo)
     if config.get("registry_path"):
@@ -156,9 +156,9 @@ def _named_registry(config: Json) -> RegistryAddress | None:
     return LOCAL if config.get("path") is not None else None
 
 
-def _storable(read: Callable[[str], RegistryAddress], spelling: str) -> RegistryAddress:
-    # Cut only after the credentials are gone: a cut could remove the `@` that marks them.
-    return RegistryAddress(text(read(storable(spelling)).key, 1000))
+def _storable(read: Callable[[str], RegistryAddress], address: str) -> RegistryAddress:
+    # Truncate after removing the credentials: without their closing `@` they would not be recognised.
+    return RegistryAddress(text(read(storable(address)).key, 1000))
 
 
 def _registry(dataset: ConfiguredDataset, task: LockedTask | None = None) -> RegistryAddress:

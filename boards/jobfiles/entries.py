@@ -25,14 +25,14 @@ class _Group:
     planned: list[TrialLock] = field(default_factory=list)
     tasks: dict[str, LockedTask] = field(default_factory=dict)
     trials: list[Trial] = field(default_factory=list)
-    # By task: planned, less found.
+    # By task, the number of planned trials minus the number found.
     missing: Counter[str] = field(default_factory=Counter)
 
 
 def build_entries(
     config: Json, planned: Sequence[TrialLock], found: Sequence[FoundTrial], limits: Limits
 ) -> list[JobEntry]:
-    """An entry has its trials that were found, and those that the job's lock plans beyond them."""
+    """Each entry gets the trials that were found, plus an empty one for each planned trial that was not."""
     tasks = [lock.task for lock in planned] + [item.task for item in found]
     datasets = datasets_by_source(config, tasks)
     check_one_digest_each(tasks, datasets)
@@ -77,7 +77,7 @@ def with_attempts_planned(entries: Sequence[JobEntry], n_attempts: int, limits: 
 
 
 def _attempts_seen(entry: JobEntry) -> Counter[str]:
-    """A trial's folder that was copied is still one attempt."""
+    """The number of attempts at each task. Copies of one trial folder count once."""
     distinct = {(trial.task, (trial.result and trial.result.id) or trial.folder) for trial in entry.own_trials}
     return Counter(task for task, _ in distinct)
 

@@ -1,4 +1,4 @@
-"""What makes two uploads of a job the same: in their results, and in their files."""
+"""Hashes that tell whether two uploads of a job have the same results, or the same files."""
 
 import json
 
@@ -39,6 +39,6 @@ def _reformatted(content: bytes) -> bytes:
         return content
 
 
-def _number(spelling: str) -> float:
+def _number(literal: str) -> float:
     """Tools that rewrite JSON turn 1.0 into 1."""
-    return int(value) if (value := float(spelling)).is_integer() else value
+    return int(value) if (value := float(literal)).is_integer() else value

@@ -14,8 +14,8 @@ from boards.jobfiles.trajectory_files import TrajectoryFile, first_files, follow
 from boards.jobfiles.values import Json, parse_object, text
 from wording import few, size
 
-TRIAL_MARKS = ("config.json", "result.json")
-READ_LATER = (*TRIAL_MARKS, "lock.json")
+TRIAL_FILES = ("config.json", "result.json")
+READ_LATER = (*TRIAL_FILES, "lock.json")
 KEPT_BYTES = 64 * 2**20
 
 
@@ -26,7 +26,7 @@ class Folder:
     files: Mapping[str, PackedFile]
     # Members that are never opened: a symlink's target, or None for a device or a hard link to nothing.
     links: Mapping[str, str | None]
-    # These are taken as the files pass, which spares unpacking them again.
+    # Filled while the archive is streamed, so that these files need not be decompressed again.
     kept: Mapping[PackedFile, bytes]
     outlines: Mapping[PackedFile, TrajectoryFile | None]
 
@@ -67,7 +67,7 @@ class Folder:
             child, _, rest = path.partition("/")
             if rest:
                 children[child].append(rest)
-        return {name: paths for name, paths in sorted(children.items()) if any(mark in paths for mark in TRIAL_MARKS)}
+        return {name: paths for name, paths in sorted(children.items()) if any(file in paths for file in TRIAL_FILES)}
 
     def child(self, path: str) -> "Folder":
         prefix = f"{path}/" if path else ""
@@ -118,7 +118,7 @@ def _job_path(root: Folder, limits: Limits) -> str:
         parent, _, name = path.rpartition("/")
         if name == "lock.json":
             signs[parent].insert(0, path)
-        elif name in TRIAL_MARKS and parent:
+        elif name in TRIAL_FILES and parent:
             signs[parent.rpartition("/")[0]].append(path)
 
     jobs: list[str] = []
@@ -145,13 +145,13 @@ def _job_path(root: Folder, limits: Limits) -> str:
 
 
 def _is_an_inner_job(root: Folder, outer: str, folder: str, signs: list[str], limits: Limits) -> bool:
-    """Whether it is a job with trials, and outside the outer job's trial folders, where an agent may leave anything."""
+    """Whether `folder` is a second job. One inside a trial folder is not: an agent may write anything there."""
     trial_files = [path for path in signs if not path.endswith("lock.json")]
     if not trial_files or not any(f"{folder}/{name}" in root.files for name in READ_LATER):
         return False
     child = posixpath.join(outer, folder.removeprefix(outer).lstrip("/").partition("/")[0])
-    marks = [path for name in TRIAL_MARKS if (path := f"{child}/{name}") in root.files]
-    if marks and (child != folder or any(_is_of_a_trial(root, path, limits) for path in marks)):
+    child_files = [path for name in TRIAL_FILES if (path := f"{child}/{name}") in root.files]
+    if child_files and (child != folder or any(_is_of_a_trial(root, path, limits) for path in child_files)):
         return False
     return any(_is_of_a_trial(root, path, limits) for path in trial_files)
 

@@ -1,4 +1,4 @@
-"""A job as the site understands it."""
+"""The typed, immutable form of a job that the rest of the site works with."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Agent:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Settings:
-    """How a trial was set up, without what is particular to it. Trials set up alike share one instance."""
+    """A trial's settings, without its task, name and ids. Trials with equal settings share one instance."""
 
     values: Json
     agent: Agent
@@ -69,7 +69,7 @@ class Result:
     error_is_in_a_step: bool
     usage: Usage
     n_steps: int | None
-    # As its trajectories name them.
+    # The models that the trial's trajectories name.
     models: frozenset[str]
     started_at: datetime | None
     seconds: float | None
@@ -86,7 +86,7 @@ class Trial:
     result: Result | None = None
     settings: tuple[Settings, ...] = ()
     job_id: str = ""
-    # It names another job.
+    # True if the trial's files carry another job's id.
     is_foreign: bool = False
 
 
@@ -119,7 +119,7 @@ class JobEntry:
 
     @property
     def own_trials(self) -> list[Trial]:
-        """Another job's trial must leave no finding behind once it is removed, so most checks pass it over."""
+        """Without trials of other jobs. Most checks use this, so that removing such a trial clears every finding."""
         return [trial for trial in self.trials if not trial.is_foreign]
 
     @property
@@ -151,7 +151,7 @@ class Job:
     lock: Json
     summary: Json
     entries: Sequence[JobEntry]
-    # By value, the name that it was set under.
+    # Maps each secret value to the name of its setting.
     named_secrets: Mapping[str, str]
     files_with_keys: Sequence[str] = ()
     summary_is_broken: bool = False

@@ -1,4 +1,4 @@
-"""Reads the retries out of job.log. A retry overwrites its trial, so this line is all that is left of the first try."""
+"""Reads retries from job.log. A retry overwrites its trial, so the log is the only record of the first try."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""What keys look like. The patterns are RE2's, which takes linear time on any text."""
+"""Patterns for API keys and other credentials. They use RE2, which takes linear time on any text."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import re2
 
-# How far a reader must look past the end of a piece of text, so that it cuts no key in two.
+# How many bytes to read past the end of a piece of text, so that a key on the boundary is still found.
 REACH = 2**14
 
 # In JSON, URLs and terminal output, a word can start right after a letter: \nsk-…, %20sk-…, ESC[0msk-….
@@ -21,7 +21,7 @@ _SHAPES = (
     r"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}",
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\s\\rn]*[A-Za-z0-9+/=\\]{16,}|\s*[\w-]+: \S+)+[\s\\rn]*[\w+/=]*",
 )
-# These may or may not be secret, so they are hidden without alarming the owner.
+# These may not be secret, so they are hidden without a `secrets-redacted` note.
 _CREDENTIALS = (
     r"[a-z]:\\?/\\?/([^\s/\"'@:]*:[^\s/\"']+|[\w.~%-]{20,})@",
     r"[?&](?i:(?:api[_-]?|access_|auth_)?(?:key|token)|secret|password|sig|signature)=([\w.~+/=%-]{8,})",
@@ -43,7 +43,7 @@ _CREDENTIAL = _compile("|".join(_CREDENTIALS))
 
 
 class Span(NamedTuple):
-    """`start` to `end` is secret. It is known to be so by the text from `context` on."""
+    """The secret lies from `start` to `end`. The match that found it begins at `context`."""
 
     start: int
     end: int
@@ -62,5 +62,5 @@ def credential_spans(data: bytes) -> Iterator[Span]:
 
 
 def is_text(start: bytes) -> bool:
-    """Git's test. A key could not be found in any other file, so only its owner gets one."""
+    """Git's test for a text file. Keys cannot be redacted in a binary file, so those are not public."""
     return b"\0" not in start[:8000]

@@ -13,12 +13,12 @@ from catalog.hashes import REDACTED
 from catalog.identity import last_part
 from wording import count
 
-_PARTICULAR = {"task", "trial_name", "trials_dir", "job_id", "schema_version"}
+_PER_TRIAL_KEYS = {"task", "trial_name", "trials_dir", "job_id", "schema_version"}
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
 
 class LockReader:
-    """A lock repeats its settings for every trial. Reading each variety once keeps a large job cheap."""
+    """A lock repeats its settings for every trial. Equal settings are parsed once, which keeps a large job fast."""
 
     def __init__(self) -> None:
         self._settings: dict[str, Settings] = {}
@@ -26,24 +26,24 @@ class LockReader:
         self._valid_shapes: set[object] = set()
 
     def settings(self, document: Json) -> Settings:
-        values = {key: value for key, value in document.items() if key not in _PARTICULAR}
+        values = {key: value for key, value in document.items() if key not in _PER_TRIAL_KEYS}
         if values.get("source_trial"):
             values["source_trial"] = True
         for seen, settings in self._latest:
             if seen == values:
                 return settings
-        spelling = repr(values)
-        if spelling not in self._settings:
-            self._settings[spelling] = Settings(without_nulls(values), read_agent(mapping(values.get("agent"))))
-        self._latest.append((values, self._settings[spelling]))
-        return self._settings[spelling]
+        cache_key = repr(values)
+        if cache_key not in self._settings:
+            self._settings[cache_key] = Settings(without_nulls(values), read_agent(mapping(values.get("agent"))))
+        self._latest.append((values, self._settings[cache_key]))
+        return self._settings[cache_key]
 
     @property
     def varieties(self) -> list[Json]:
         return [settings.values for settings in self._settings.values()]
 
     def fault(self, document: object, at: str = "$") -> str | None:
-        """jsonschema is slow, so it sees one lock of each shape. The shape is all that the schema asks about."""
+        """The schema error, if any. jsonschema is slow, so only one lock of each combination of types is validated."""
         lock = mapping(document)
         task = mapping(lock.get("task"))
         shape = (
@@ -82,7 +82,7 @@ class LockReader:
 
 
 def task_name(name: str) -> str:
-    # Lists of names are hashed one to a line.
+    # Lists of names are hashed one to a line, so a name may not contain a newline.
     return text(name.replace("\n", "\0"))
 
 

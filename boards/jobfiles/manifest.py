@@ -42,7 +42,7 @@ def _is_covered(folder: Folder, path: str) -> bool:
 
 def _differs(folder: Folder, path: str, expected: object) -> bool:
     if path in folder.links:
-        # A device is never opened, so it can be neither compared nor used.
+        # A device is never opened, so it is not compared.
         return folder.links[path] is not None and expected != f"link:{folder.links[path]}"
     return expected != f"sha256:{sha256_of(folder.chunks(path))}"
 

@@ -27,7 +27,7 @@ MOST_RETRIES = 1_000_000
 
 @contextmanager
 def _within_depth() -> Iterator[None]:
-    """JSON that was only just shallow enough to be parsed can be too deep to be compared."""
+    """Refuses JSON that is nested shallowly enough to parse, but too deeply to compare."""
     try:
         yield
     except RecursionError as error:
@@ -126,7 +126,7 @@ def _job_file(folder: Folder, name: str, limits: Limits) -> Json:
 
 
 def _runner(locks: Sequence[Json]) -> tuple[str, Json]:
-    """Its name, and what the locks say of its build."""
+    """The runner's name, and what the locks record about its build."""
     for name in ("hbench", "harbor"):
         if build := next(filter(None, (lock.get(name) for lock in locks)), None):
             return name, mapping(build)

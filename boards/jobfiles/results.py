@@ -18,13 +18,13 @@ def is_readable(document: Json | None) -> bool:
 
 
 def read_job_id(value: object) -> str:
-    """A job id that can stand in a URL. Runners write UUIDs; anything stranger is hashed into one."""
+    """A job id that is safe in a URL. Runners write UUIDs; an id that is not safe is hashed into a UUID."""
     if value is None or value == "":
         return ""
-    spelling = str(value)
-    if re.fullmatch(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", spelling):
-        return spelling.lower()
-    return spelling if re.fullmatch(r"[\w-]{1,64}", spelling, re.ASCII) else str(uuid.UUID(fingerprint(spelling)[:32]))
+    given = str(value)
+    if re.fullmatch(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", given):
+        return given.lower()
+    return given if re.fullmatch(r"[\w-]{1,64}", given, re.ASCII) else str(uuid.UUID(fingerprint(given)[:32]))
 
 
 def read_result(document: Json, trajectories: Sequence[TrajectoryFile]) -> Result:
@@ -36,7 +36,7 @@ def read_result(document: Json, trajectories: Sequence[TrajectoryFile]) -> Resul
     evals_key = (agent.get("name"), mapping(agent.get("model_info")).get("name"), document.get("source") or "adhoc")
     return Result(
         id=text(document.get("id"), 64),
-        # Each redaction can make it longer.
+        # Longer than 64 characters, because each redaction can lengthen the checksum.
         checksum=text(document.get("task_checksum"), 400),
         agent_name=text(agent.get("name")),
         agent_version=text(agent.get("version")),
@@ -57,8 +57,8 @@ def read_result(document: Json, trajectories: Sequence[TrajectoryFile]) -> Resul
 
 def _fingerprint(document: Json) -> str:
     """The same for any spacing and order of keys, and where a tool has rewritten 1.0 as 1."""
-    spelling = json.dumps(document, sort_keys=True).replace(".0,", ",").replace(".0}", "}").replace(".0]", "]")
-    return hashlib.sha256(spelling.encode()).hexdigest()
+    canonical = json.dumps(document, sort_keys=True).replace(".0,", ",").replace(".0}", "}").replace(".0]", "]")
+    return hashlib.sha256(canonical.encode()).hexdigest()
 
 
 def _rewards(document: Json) -> Json:

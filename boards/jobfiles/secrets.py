@@ -1,4 +1,4 @@
-"""Finds the secrets that a job's settings name, and hides them and anything key-shaped."""
+"""Finds the secrets in a job's settings, and redacts those and anything that looks like an API key."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from boards.jobfiles.values import NAME_LENGTH, Json, fingerprint, mapping, posi
 
 HIDDEN = b"[REDACTED]"
 SHORTEST = 8
-# Each one costs a pass over whatever is served.
+# Each secret costs one search through every file that is served.
 MOST_SECRETS = 1000
 
 SENSITIVE_NAME = re.compile("KEY|SECRET|TOKEN(?!IZ)|PASSWORD|PASSWD|CREDENTIAL|AUTH(?!OR(?!I[SZ]))", re.IGNORECASE)
@@ -32,17 +32,17 @@ class Secrets:
             raise too_large("The job", f"{MOST_SECRETS:,} different secrets", "pass keys as ${VARIABLE}")
 
     @cached_property
-    def _spellings(self) -> set[bytes]:
-        return {_encoded(spelling) for value in self.values for spelling in _spellings(value)}
+    def _variants(self) -> set[bytes]:
+        return {_encoded(variant) for value in self.values for variant in _variants(value)}
 
     def hide(self, value: str, length: int | None = None) -> str:
-        """The text without its secrets, or only as much of it as stood in its first `length` characters."""
+        """The text with its secrets redacted. With `length`, only that many characters of the original are used."""
         shown = _encoded(value[:length])
         data = shown if length is None else _encoded(value[: length + REACH])
         return storable(_without(data[: len(shown)], self._spans(data)).decode(errors="replace"))
 
     def hide_name(self, name: str, length: int = NAME_LENGTH) -> str:
-        """Different names stay different."""
+        """Redacts a name, and appends a hash if it changed so that different names stay different."""
         if not self._spans(_encoded(name)):
             return text(name, length)
         return text(f"{self.hide(name)}…{fingerprint(name)[:8]}", length)
@@ -53,7 +53,7 @@ class Secrets:
             held += chunk
             spans = self._spans(held)
             cut = max(len(held) - REACH, 0)
-            # A secret waits for its end, unless there seems to be none.
+            # Hold back a secret that crosses the cut until the next chunk, unless it has grown implausibly long.
             for span in reversed(spans):
                 if span.context < cut < span.end and len(held) - span.context < 16 * REACH:
                     cut = span.context
@@ -62,7 +62,7 @@ class Secrets:
         yield _without(held, self._spans(held))
 
     def _spans(self, data: bytes) -> list[Span]:
-        known = (span for spelling in self._spellings for span in _occurrences(spelling, data))
+        known = (span for variant in self._variants for span in _occurrences(variant, data))
         return sorted(chain(key_spans(data), credential_spans(data), known))
 
 
@@ -70,8 +70,8 @@ def _encoded(value: str) -> bytes:
     return value.encode(errors="replace")
 
 
-def _spellings(value: str) -> Iterator[str]:
-    """A value as logs, JSON, JSON within JSON and URLs spell it. A long one is known by its pieces."""
+def _variants(value: str) -> Iterator[str]:
+    """The forms that a value takes in logs, JSON, nested JSON and URLs. A long value is split into pieces."""
     pieces = [value[start : start + 256] for start in range(0, min(len(value), REACH), 256 - SHORTEST)]
     for piece in {*pieces, *map(str.strip, value[:REACH].splitlines()[:100]), value.removeprefix("Bearer ")[:256]}:
         if SHORTEST <= len(piece) <= 256:
@@ -80,11 +80,11 @@ def _spellings(value: str) -> Iterator[str]:
             yield from (piece, quote(_encoded(piece), safe=""), quote_plus(_encoded(piece)))
 
 
-def _occurrences(spelling: bytes, data: bytes) -> Iterator[Span]:
-    start = data.find(spelling)
+def _occurrences(variant: bytes, data: bytes) -> Iterator[Span]:
+    start = data.find(variant)
     while start >= 0:
-        yield Span(start, start + len(spelling), start)
-        start = data.find(spelling, start + len(spelling))
+        yield Span(start, start + len(variant), start)
+        start = data.find(variant, start + len(variant))
 
 
 def _without(data: bytes, spans: Iterable[Span]) -> bytes:
@@ -98,7 +98,7 @@ def _without(data: bytes, spans: Iterable[Span]) -> bytes:
 
 
 def secrets_named_in(*documents: Json) -> dict[str, str]:
-    """By value, each sensitive name in an `env`, `kwargs` or `headers`, or on a command line."""
+    """Maps each secret value to its name, for sensitive names in `env`, `kwargs`, `headers` and command lines."""
     return {value: name for document in documents for name, value in _named(document)}
 
 
@@ -153,7 +153,7 @@ def secrets_of(job: Job) -> list[str]:
 
 
 def private_values(config: Json) -> Iterator[str]:
-    """What is never shown of a registry: its credentials, query and fragment, or its path on the runner's machine."""
+    """The parts of registry addresses to hide: credentials, query, fragment, and paths on the runner's machine."""
     for dataset in map(mapping, sequence(config.get("datasets"))):
         places = [dataset.get(key) for key in ("registry", "registry_url", "registry_path", "repo", "path")]
         for place in (*places, *mapping(dataset.get("registry")).values()):
@@ -171,6 +171,6 @@ def _private_parts(place: str) -> list[str]:
     except ValueError:
         return []
     user, tail = url.netloc.rpartition("@")[0], url.query or url.fragment
-    # A user's name or a short query could stand anywhere, so they are known by what stands beside them.
+    # A user name or a short query could also be ordinary text, so each is matched with the characters next to it.
     in_place = [f"{user}@" if user else "", place[place.rfind(tail) - SHORTEST :] if 0 < len(tail) < SHORTEST else ""]
     return [*in_place, url.password or "", url.query, url.fragment]

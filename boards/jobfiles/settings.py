@@ -18,7 +18,7 @@ _UNSET: tuple[object, ...] = ("", [], {}, "auto")
 
 
 def settings_table(entry: JobEntry, secrets: Secrets) -> dict[str, list[str]]:
-    """By dotted name, each value that is not a default, the commonest first. Text is itself; the rest is JSON."""
+    """By dotted name, each value that is not a default, the commonest first. Values other than text are JSON."""
     # A trial's files may have been redacted where the job's lock was not.
     used = Counter(lock.settings for lock in entry.planned)
     for trial in entry.trials:

@@ -43,8 +43,8 @@ def read_step(number: int, document: object, secrets: Secrets, length: int, most
     parts = [part for part in _parts(document) if part[2] not in (None, "", []) or part[0] == "call"]
     blocks = []
     for kind, title, value in parts[:most_blocks]:
-        whole = _COLOUR.sub("", _spelled(value))
-        blocks.append(Block(kind, secrets.hide(_spelled(title), 100), secrets.hide(whole, length), len(whole) > length))
+        whole = _COLOUR.sub("", _as_text(value))
+        blocks.append(Block(kind, secrets.hide(_as_text(title), 100), secrets.hide(whole, length), len(whole) > length))
     return Step(
         number=number,
         source=step["source"] if step.get("source") in SOURCES else "other",
@@ -69,13 +69,13 @@ def _parts(step: object) -> Iterator[tuple[str, object, object]]:
 
 
 def _arguments(arguments: object) -> str:
-    """Commands and patches read better as themselves than as JSON strings."""
+    """One argument per line. Text is shown unquoted, since commands and patches are hard to read as JSON."""
     if not isinstance(arguments, dict):
         return _json(arguments)
     return "\n".join(f"{name}: {_json(value)}" for name, value in arguments.items())
 
 
-def _spelled(value: object) -> str:
+def _as_text(value: object) -> str:
     if isinstance(value, list):
         return "\n".join(map(_content_part, value))
     return _json(value)

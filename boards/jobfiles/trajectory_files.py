@@ -1,4 +1,4 @@
-"""Finds a trial's trajectories and the files in which they go on. Paths are relative to the trial's folder."""
+"""Finds a trial's trajectories and their continuation files. Paths are relative to the trial's folder."""
 
 import posixpath
 import re
@@ -65,7 +65,7 @@ def first_files(paths: Collection[str], load: Load) -> list[str]:
 
 
 def follow(path: str, paths: Collection[str], load: Load, seen: set[str]) -> Iterator[tuple[str, TrajectoryFile]]:
-    """The file and its continuations. Only one of `paths` is followed, and none that is in `seen`, which grows."""
+    """Yields the file and its continuations. Follows only `paths` that are not in `seen`, and adds them to it."""
     for _ in range(MOST_CONTINUATIONS):
         if not (file := load(path)):
             return

@@ -36,7 +36,7 @@ def task_in(config: Json, result: Json) -> LockedTask | None:
 
 
 def settings_for(result: Json, job_config: Json) -> Json:
-    """Of a trial in a published copy that has kept only its result: the job's, with the agent that the result names."""
+    """Settings for a trial that has only its result.json: the job's, with the agent that the result names."""
     reported = mapping(result.get("agent_info"))
     model = "/".join(filter(None, (text(mapping(reported.get("model_info")).get(key)) for key in ("provider", "name"))))
     agents = sequence(job_config.get("agents"))
@@ -45,14 +45,14 @@ def settings_for(result: Json, job_config: Json) -> Json:
 
 
 def with_agreed_tasks(found: Sequence[FoundTrial]) -> list[FoundTrial]:
-    """Give each trial the best that any trial of its task knows. Hashes that contradict each other are left so."""
+    """Gives each trial the best hash that any trial of its task has. A contradicting hash is left unchanged."""
     by_task = defaultdict(list)
     for item in found:
         by_task[item.task.source, item.task.name].append(item)
     agreed = []
     for items in by_task.values():
         best = max((item.task for item in items), key=_strength)
-        # A trial that never finished has nothing to identify its task by. It still counts as missing.
+        # If no trial of a task finished, nothing identifies the task. Its trials are dropped, and count as missing.
         if best.digest or any(item.trial.result for item in items):
             for item in items:
                 task = item.task if _contradicts(item.task.digest, best.digest) else best

@@ -1,4 +1,4 @@
-"""Values out of untrusted JSON, in forms that any database and page can hold."""
+"""Reads values from untrusted JSON into forms that are safe to store and to show."""
 
 import hashlib
 import json

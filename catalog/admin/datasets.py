@@ -36,7 +36,7 @@ class CatalogAdmin(SimpleHistoryAdmin):  # type: ignore[misc]
             return super().delete_view(request, *args, **kwargs)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        # The default lists every task and digest.
+        # Django's default confirmation page would list every task and digest.
         return [f"{row}. Its jobs are kept, and are placed again." for row in objs], {}, set(), []
 
 
@@ -138,7 +138,7 @@ class HashesInline(admin.TabularInline[TaskHash, Task]):
 
 @admin.register(Task)
 class TaskAdmin(admin.ModelAdmin[Task]):
-    """Tasks come and go with their release. Only their metadata is edited, which places no entry."""
+    """Only metadata can be edited, which moves no entry. Tasks are added and removed with their release."""
 
     form = TaskForm
     fields = ["dataset", "name", "metadata"]

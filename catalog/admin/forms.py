@@ -67,7 +67,7 @@ class DatasetForm(forms.ModelForm[Dataset]):
             bound for name in ("lowest_reward", "highest_reward") if (bound := self.cleaned_data[name]) is not None
         ]
         is_unbounded = self.cleaned_data["is_unbounded"]
-        # A maintainer who only edits the title has not answered the question.
+        # If a maintainer edits only other fields, the reward range stays undecided.
         is_left_open = self.instance.range_state == Dataset.RangeState.ASKED or "lowest_reward" not in self.data
         if is_left_open and not bounds and not is_unbounded:
             return

@@ -1,4 +1,4 @@
-"""The admin's pages for importing, following a run, and deciding on drift."""
+"""The admin's pages for importing, watching an import or sync, and deciding on moved releases."""
 
 from functools import partial
 from typing import Any
@@ -33,7 +33,7 @@ def start_run(
 
 
 class PageAdmin(admin.ModelAdmin[Any]):
-    """Rows that have a page of their own in place of a form."""
+    """An admin that shows each row on a custom page instead of a change form."""
 
     actions = None
 
@@ -57,7 +57,7 @@ class CatalogRunAdmin(PageAdmin):
         return [fill, *super().get_urls()]
 
     def fill_gaps(self, request: HttpRequest) -> HttpResponse:
-        """The banner's button. A second click leads to the sync that the first one started."""
+        """Handles "Sync now". A second click redirects to the sync that is already running."""
         if not self.has_add_permission(request):
             raise PermissionDenied
         with exclusive_write():

@@ -17,7 +17,7 @@ from registries.addresses import HARBOR_HUB, RegistryAddress, registry_address
 if TYPE_CHECKING:
     from catalog.models.assessments import Assessment
 
-# Board slugs join these with `--`, so neither may hold one or pass for another kind of task set.
+# A board's slug joins dataset and subset with `--`, so neither may contain that or use a reserved name.
 validate_slug = RegexValidator(
     r"^[a-z0-9]+([-._][a-z0-9]+)*\Z", "Use lower-case letters and digits, joined by single hyphens or dots."
 )
@@ -36,7 +36,7 @@ def validate_range(bounds: list[float]) -> None:
 
 
 class CatalogState(models.Model):
-    """One row. Its version changes with the catalog, and locking it orders all writes to catalog and boards."""
+    """A single row. Its version changes with the catalog, and it is the lock for all writes to catalog and boards."""
 
     version = models.UUIDField(default=uuid.uuid4)
     shipped = models.JSONField(default=list, help_text="Slugs of the shipped datasets that `setup` has added.")
@@ -85,7 +85,7 @@ class Dataset(models.Model):
 
     @cached_property
     def assessment(self) -> "Assessment | None":
-        """The one that readers see."""
+        """The checklist review that readers see."""
         return self.assessments.public().select_related("author").first()
 
 
@@ -167,7 +167,7 @@ class TaskHash(models.Model):
 
 
 class Drift(models.Model):
-    """What a release's source holds in place of the catalogued tasks, until a maintainer decides."""
+    """The tasks that a sync found in a release's source, where they differ. Kept until a maintainer decides."""
 
     release = models.OneToOneField(Release, models.CASCADE, related_name="drift")
     found_at = models.DateTimeField(auto_now=True)

@@ -56,5 +56,5 @@ class CatalogRun(models.Model):
 
     @property
     def file_name(self) -> str:
-        """Where a file that came with the form waits to be read."""
+        """The storage name of the file that was attached to the import form."""
         return f"imports/{self.pk}"

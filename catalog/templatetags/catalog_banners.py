@@ -1,4 +1,4 @@
-"""What the catalog is waiting for a maintainer to do."""
+"""Banners that tell maintainers what the catalog needs from them."""
 
 from typing import Any
 

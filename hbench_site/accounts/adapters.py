@@ -8,7 +8,7 @@ from django.core.validators import RegexValidator
 from django.http import HttpRequest
 
 logger = logging.getLogger(__name__)
-# Names stand on the boards, so none may pass for another by a letter of another alphabet.
+# ASCII only, so that nobody can imitate another name on a board with lookalike characters.
 NAME_VALIDATORS = [
     RegexValidator(
         r"^[A-Za-z0-9][A-Za-z0-9._-]{0,38}\Z", "Use up to 39 letters, digits, dots, hyphens and underscores."
@@ -18,7 +18,7 @@ NAME_VALIDATORS = [
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        """It holds for a first sign-in with GitHub too."""
+        """Also applies to a first sign-in with GitHub."""
         return settings.SIGN_UP_IS_OPEN
 
     def send_mail(self, *args: Any, **kwargs: Any) -> None:

@@ -69,7 +69,7 @@ async function hasATrial(files) {
   return false;
 }
 
-// Sends the files to a page as an ordinary form would, so that the answer is the next page.
+// Sends the files to a page as an ordinary form would, so that the browser shows the response.
 export function post(address, files) {
   const form = Object.assign(document.createElement("form"), { method: "post", action: address, enctype: "multipart/form-data", hidden: true });
   const list = new DataTransfer();

@@ -43,7 +43,7 @@ function send(job, archive, isDraft) {
     request.onerror = () => resolve({ detail: "The upload did not get through. Check your connection and press Upload again." });
     request.onload = () => {
       if ([401, 403].includes(request.status)) resolve({ detail: "Your sign-in has ended. Reload this page to sign in again." });
-      resolve(request.response ?? { detail: `The site answered with HTTP ${request.status}.` });
+      resolve(request.response ?? { detail: `The site responded with HTTP ${request.status}.` });
     };
     show(job, "Sending");
     request.send(body);
@@ -94,12 +94,12 @@ form.addEventListener("submit", async (event) => {
   for (const job of waiting) {
     const progress = job.row.querySelector("progress");
     progress.hidden = false;
-    const answer = await upload(job, isDraft);
+    const response = await upload(job, isDraft);
     progress.hidden = true;
-    job.link = answer.page_url ?? (answer.job && answer.job.url + (answer.duplicate ? "?duplicate" : ""));
+    job.link = response.page_url ?? (response.job && response.job.url + (response.duplicate ? "?duplicate" : ""));
     job.row.classList.toggle("refused", !job.link);
-    show(job, job.link ? outcome(answer) : jobs.length > 1 ? answer.detail : "Not uploaded", job.link);
-    if (jobs.length === 1) job.link ? location.assign(job.link) : refuse(answer.detail);
+    show(job, job.link ? outcome(response) : jobs.length > 1 ? response.detail : "Not uploaded", job.link);
+    if (jobs.length === 1) job.link ? location.assign(job.link) : refuse(response.detail);
   }
   const nRefused = jobs.filter((job) => !job.link).length;
   if (jobs.length > 1 && nRefused) refuse(`${nRefused} of ${jobs.length} jobs could not be uploaded. The list says why.`);

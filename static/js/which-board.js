@@ -1,4 +1,4 @@
-// Answers as soon as something is picked. Of a folder, only what decides the board is sent.
+// Submits as soon as something is picked. From a folder, only the files that decide the board are sent.
 import { UNREADABLE, isOnlyJson, onPicked, post } from "./pick-jobs.js";
 import { pack } from "./tar.js";
 
@@ -21,7 +21,7 @@ async function filesToSend(job) {
 
 onPicked(form, async (picked) => {
   reading.hidden = false;
-  for (const answer of document.querySelectorAll(".forecast")) answer.remove();
+  for (const forecast of document.querySelectorAll(".forecast")) forecast.remove();
   try {
     const jobs = await picked;
     if (jobs.length !== 1) return refuse(jobs.length ? `That is ${jobs.length} jobs. Choose one of them.` : "That folder holds no job.");

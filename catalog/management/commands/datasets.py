@@ -41,7 +41,7 @@ class Command(BaseCommand):
 
 
 def _row(dataset: Listing) -> tuple[str, str, str, str]:
-    """A registry's text must not drive the terminal."""
+    """Control characters are removed, so that a registry cannot send escape sequences to the terminal."""
     n_tasks = "" if dataset.n_tasks is None else f"{dataset.n_tasks:,}"
     description = textwrap.shorten(printable(dataset.description[:500]), 80, placeholder="…")
     return printable(dataset.name[:128]), printable(dataset.version[:128]), n_tasks, description

@@ -34,7 +34,7 @@ class Server(BaseApplication):  # type: ignore[misc]
 
 class Command(BaseCommand):
     help = "Run `setup`, then serve the site."
-    # They import the metrics, which must know their folder first. `setup` runs them.
+    # The checks import the metrics, which need PROMETHEUS_MULTIPROC_DIR set first. `setup` runs the checks later.
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -44,7 +44,7 @@ class Command(BaseCommand):
         parser.add_argument("--demo", action="store_true", help="on a first run, add example jobs and a maintainer")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # The processes map these files, so on a full disk each would die at its next request.
+        # Metrics files are memory-mapped, so on a full disk every process would crash. Prefer /dev/shm.
         metrics = tempfile.mkdtemp(prefix="hbench-metrics-", dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
         os.environ["PROMETHEUS_MULTIPROC_DIR"], parent = metrics, os.getpid()
         try:
@@ -73,7 +73,7 @@ class Command(BaseCommand):
             bind=f"fd://{listener.detach()}",
             workers=options["workers"],
             worker_class="gthread",
-            # A waiting upload holds a thread, not a processor.
+            # Many threads, because an upload's request holds one while it waits idle for the result.
             threads=16,
             preload_app=True,
             loglevel="warning",
