@@ -1,4 +1,4 @@
-"""The reference pages: the files of docs/, rendered."""
+"""Serves the Markdown files of docs/ as pages. `/docs/` shows the first of `PAGES`."""
 
 import re
 from functools import cache
@@ -11,8 +11,8 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
 PAGES = (
-    *("uploading", "before-a-run", "accounts", "datasets", "task-sets", "scoring", "reading", "checks", "checklist"),
-    *("maintaining", "registries", "operating", "speed", "architecture"),
+    *("first-upload", "glossary", "uploading", "before-a-run", "accounts", "datasets", "task-sets", "scoring"),
+    *("reading", "checks", "checklist", "maintaining", "registries", "operating", "speed", "architecture"),
 )
 
 
