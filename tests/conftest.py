@@ -1,5 +1,6 @@
 import io
 import os
+from contextlib import contextmanager
 
 import pytest
 from django.core.management import call_command
@@ -11,12 +12,48 @@ from hbench_site.accounts.maintainers import maintainers_group
 from hbench_site.accounts.tokens import create_token
 from hbench_site.models import User
 from tests.jobs import SHELL_BASICS, announcement, archive_of
+from tests.live import live_site
+from tests.programs import STARTUP
+from tests.template import copy_template
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+# Each module runs on one worker. Those that take longest go first, so that no worker is left alone at the end.
+SLOW_FIRST = ("services/test_crashes", "services/test_harbor", "browser/test_accessibility", "services/", "browser/")
+
+
+def pytest_configure():
+    """The tests start some hundred Python processes, xdist's workers among them."""
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), os.environ.get("PYTHONPATH")]))
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """Two more than there are cores, since the slow tests spend much of their time waiting for leases and servers."""
+    return (yield) + 2
+
+
+def pytest_collection_modifyitems(items):
+    """This also brings together the tests of a module, which pytest-django sorts by their use of the database."""
+    items.sort(key=lambda item: ([f"tests/{start}" not in item.nodeid for start in SLOW_FIRST], item.path))
+
+
+@pytest.fixture(scope="session")
+def prepared_site(tmp_path_factory, worker_id):
+    """Like `live_site`, but the site is set up, knows Shell Basics and has a token in `key`."""
+    own = tmp_path_factory.getbasetemp()
+
+    @contextmanager
+    def make(folder, **settings):
+        with live_site(folder, **settings) as site:
+            yield copy_template(site, own if worker_id == "master" else own.parent)
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,11 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
+
+STARTUP = Path(__file__).parent / "startup"
 
 
 def program(name, *folders):
@@ -27,12 +30,13 @@ def free_port():
 
 def wait_for(condition, seconds=90):
     """The condition's first true value. An OSError counts as not yet."""
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
+    started = time.monotonic()
+    while (waited := time.monotonic() - started) < seconds:
         with suppress(OSError):
             if value := condition():
                 return value
-        time.sleep(0.05)
+        # Asking a server often would take the processor from the work that is waited for.
+        time.sleep(min(0.05 + waited / 20, 0.25))
     raise TimeoutError(f"Still waiting after {seconds} s")
 
 

@@ -3,7 +3,6 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.live import live_site
 from tests.programs import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -19,9 +18,9 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def site(browser, tmp_path_factory):
-    """A first `make run`."""
-    with live_site(tmp_path_factory.mktemp("site")) as site:
+def site(browser, prepared_site, tmp_path_factory):
+    """The example that `make run` serves."""
+    with prepared_site(tmp_path_factory.mktemp("site")) as site:
         site.start("--demo")
         site.password = re.search(r"with the password (\S+)", site.log)[1]
         yield site

@@ -26,8 +26,7 @@ SIGNED_IN = [
 @pytest.fixture(scope="module")
 def uploaded(site):
     """Pages whose addresses depend on an upload."""
-    token = site.token("reader")
-    answer = [site.upload(token, run_of("x/again")).json() for _ in range(2)][-1]
+    answer = [site.upload(site.key, run_of("x/again")).json() for _ in range(2)][-1]
     entry = answer["entries"][0]
     trial = site.get(f"/api/v1/entries/{entry['id']}/trials").json()["results"][0]
     lookalike = site.get("/api/v1/boards?q=shell unreviewed").json()["results"][0]

@@ -10,7 +10,7 @@ def test_a_maintainer_imports_reviews_and_features_a_dataset_and_an_upload_moves
         registry.push_dataset("contest", "2.0", example_tasks(tmp_path) / "contest-2.0")
         job = JobFiles.load("contest-v2").set_model("scripted/early-bird")
         job.config["datasets"] = [{"name": "contest", "version": "2.0", "registry": registry.address}]
-        old_board = site.upload(site.token("runner"), job).json()["entries"][0]["board"]["url"]
+        old_board = site.upload(site.key, job).json()["entries"][0]["board"]["url"]
 
         page.goto(old_board)
         expect(page.get_by_role("heading", level=1)).to_contain_text("unreviewed dataset")

@@ -72,11 +72,3 @@ def test_which_board_takes_a_folder_or_an_archive_and_upload_hands_it_two_json_f
         page.goto(address)
         drop(page, *paths)
         expect(page.locator(".forecast")).to_contain_text("full, 24 tasks")
-
-
-def test_the_password_and_the_example_come_on_the_first_run_only(site):
-    jobs = site.get("/api/v1/boards/shell-basics").json()["n_entries"]
-    site.stop()
-    site.start("--demo")
-    assert site.log.count("with the password") == 1
-    assert site.get("/api/v1/boards/shell-basics").json()["n_entries"] == jobs

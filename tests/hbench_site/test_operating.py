@@ -43,11 +43,20 @@ def test_a_database_that_is_down_stops_the_start(tmp_path):
     assert done.stderr.startswith("The database cannot be used")
 
 
+def test_a_first_run_needs_no_setup_and_only_it_brings_the_password_and_the_example(tmp_path):
+    with live_site(tmp_path) as site:
+        first = site.start("--demo").get("/api/v1/boards/shell-basics").json()
+        assert (first["featured"], first["n_ranked"], site.log.count("with the password")) == (True, 5, 1)
+        site.stop()
+        assert site.start("--demo").get("/api/v1/boards/shell-basics").json() == first
+        assert site.log.count("with the password") == 1
+
+
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def site(prepared_site, tmp_path_factory):
     settings = PUBLIC | {"HBENCH_LOG_FORMAT": "json", "HBENCH_METRICS_TOKEN": "scraper"}
-    with live_site(tmp_path_factory.mktemp("site"), **settings) as site:
-        site.upload(site.start("--workers", "2").token("owner"), run_of("x/a"))
+    with prepared_site(tmp_path_factory.mktemp("site"), **settings) as site:
+        site.start("--workers", "2").upload(site.key, run_of("x/a"))
         yield site
 
 

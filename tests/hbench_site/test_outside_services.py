@@ -11,7 +11,6 @@ import pytest
 import requests
 from aiosmtpd.controller import Controller
 
-from tests.live import live_site
 from tests.programs import free_port
 
 
@@ -42,11 +41,11 @@ class GitHub(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def site(prepared_site, tmp_path_factory):
     smtp, github = Controller(Inbox(), hostname="127.0.0.1", port=free_port()), HTTPServer(("127.0.0.1", 0), GitHub)
     smtp.start()
     threading.Thread(target=github.serve_forever, daemon=True).start()
-    with live_site(
+    with prepared_site(
         tmp_path_factory.mktemp("site"),
         EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}",
         HBENCH_MAIL_FROM="board@example.org",

@@ -8,16 +8,20 @@ import pytest
 import yaml
 
 from tests.jobs import ROOT, run_of
-from tests.live import live_site
 from tests.programs import program
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    program("curl"), program("jq")
-    with live_site(tmp_path_factory.mktemp("site")) as site:
-        site.env["HPG_API_TOKEN"] = site.start().token("harbor-user")
-        yield site
+def site(prepared_site, tmp_path_factory):
+    with prepared_site(tmp_path_factory.mktemp("site")) as site:
+        yield site.start()
+
+
+@pytest.fixture
+def slow_site(prepared_site, tmp_path):
+    """Every upload gets a 202 first."""
+    with prepared_site(tmp_path / "site", HBENCH_UPLOAD_WAIT_SECONDS="0") as site:
+        yield site.start()
 
 
 def recipe(page, start):
@@ -25,12 +29,12 @@ def recipe(page, start):
 
 
 def run(site, script, job, folder):
+    program("curl"), program("jq")
     job.name = "my-job"
     job.write(folder / "jobs")
     script = script.replace("https://leaderboard.example.org", site.url)
-    return subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=site.env, capture_output=True, text=True
-    )
+    env = site.env | {"HPG_API_TOKEN": site.key}
+    return subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env, capture_output=True, text=True)
 
 
 def test_tar_piped_to_curl(site, tmp_path):
@@ -43,17 +47,11 @@ def test_which_board(site, tmp_path):
     assert json.loads(done.stdout)["entries"][0]["task_set"]["kind"] == "full"
 
 
-def test_the_ci_step_waits_for_a_slow_answer_and_passes_only_a_ranked_job(site, tmp_path):
-    site.stop()
-    site.env["HBENCH_UPLOAD_WAIT_SECONDS"] = "0"
-    site.start()
+def test_the_ci_step_waits_for_a_slow_answer_and_passes_only_a_ranked_job(slow_site, tmp_path):
     script = yaml.safe_load(recipe("uploading.md", "- name:"))[0]["run"]
     broken = run_of("x/c")
     broken.files["lock.json"] = b"{"
     jobs = {"ranked 1": run_of("x/a"), "unranked": run_of("x/b").remove_trial(0), "(bad-file)": broken}
     for number, (said, job) in enumerate(jobs.items()):
-        done = run(site, script, job, tmp_path / str(number))
+        done = run(slow_site, script, job, tmp_path / str(number))
         assert said in done.stdout and done.returncode == min(number, 1)
-    site.stop()
-    del site.env["HBENCH_UPLOAD_WAIT_SECONDS"]
-    site.start()

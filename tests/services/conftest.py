@@ -2,8 +2,6 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.jobs import SHELL_BASICS
-from tests.live import live_site
 from tests.servers import Postgres, Redis
 
 
@@ -20,16 +18,12 @@ def redis():
 
 
 @pytest.fixture
-def new_site(tmp_path):
+def new_site(prepared_site, tmp_path):
     """Makes sites that know Shell Basics and have a token in `key`. Nothing of them runs yet."""
     with ExitStack() as stack:
 
         def make(name="site", **settings):
-            site = stack.enter_context(live_site(tmp_path / name, **{"HBENCH_TASK_LEASE_SECONDS": "4"} | settings))
-            site.manage("setup")
-            site.manage("catalog", "load", SHELL_BASICS)
-            site.key = site.token("owner")
-            return site
+            return stack.enter_context(prepared_site(tmp_path / name, **{"HBENCH_TASK_LEASE_SECONDS": "4"} | settings))
 
         yield make
 

@@ -9,7 +9,7 @@ import pytest
 import requests
 
 from benchmarks.jobs import archive
-from tests.jobs import ROOT, run_of
+from tests.jobs import run_of
 from tests.programs import limited, wait_for
 
 
@@ -82,7 +82,6 @@ def test_the_server_is_killed_while_it_reads(new_site):
 def test_a_job_that_always_crashes_its_process_fails_and_blocks_nothing(new_site, redis, with_worker):
     site = new_site(
         DJANGO_SETTINGS_MODULE="tests.services.poisoned",
-        PYTHONPATH=str(ROOT),
         CELERY_BROKER_URL=redis.url if with_worker else "",
         HBENCH_UPLOAD_WAIT_SECONDS="0",
     ).start()

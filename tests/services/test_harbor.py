@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.programs import program
+from tests.programs import STARTUP, program
 from tests.registries.publishing import example_tasks, git_repository
 
 SANDBOX = "--env rig:Sandbox"
@@ -26,7 +26,7 @@ def harbor(tmp_path):
     environment = {
         "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
         "HOME": str(tmp_path),
-        "PYTHONPATH": str(Path(__file__).parent),
+        "PYTHONPATH": f"{Path(__file__).parent}{os.pathsep}{STARTUP}",
         "HARBOR_TELEMETRY": "0",
         "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     }

@@ -6,16 +6,14 @@ import resource
 import pytest
 
 from tests.jobs import run_of
-from tests.live import live_site
 from tests.programs import limited
 from tests.services.oversized import LIMITS, OVERSIZED
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    with live_site(tmp_path_factory.mktemp("site")) as site:
-        site.key = site.start(**limited(resource.RLIMIT_AS, 10**9)).token("owner")
-        yield site
+def site(prepared_site, tmp_path_factory):
+    with prepared_site(tmp_path_factory.mktemp("site")) as site:
+        yield site.start(**limited(resource.RLIMIT_AS, 10**9))
 
 
 @pytest.mark.parametrize("limit", OVERSIZED)

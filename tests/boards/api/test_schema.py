@@ -3,14 +3,12 @@
 import subprocess
 import sys
 
-from tests.jobs import SHELL_BASICS, run_of
-from tests.live import live_site
+from tests.jobs import run_of
 
 
-def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(tmp_path):
-    with live_site(tmp_path) as site:
-        token = site.start().token("fuzzer")
-        site.manage("catalog", "load", SHELL_BASICS)
+def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(prepared_site, tmp_path):
+    with prepared_site(tmp_path) as site:
+        token = site.start().key
         job = site.upload(token, run_of("x/a")).json()["job"]["id"]
         (tmp_path / "schemathesis.toml").write_text(
             f"""
