@@ -2,12 +2,14 @@
 
 import io
 import json
+import pickle
 import tarfile
 import uuid
 import zipfile
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -37,6 +39,15 @@ def _parsed(path, data):
     return data
 
 
+@cache
+def _pickled_files(name):
+    """Unpickling is the quickest way to a fresh copy."""
+    with tarfile.open(recorded(name)) as tar:
+        members = {info.name: tar.extractfile(info).read() for info in tar if info.isfile()}
+    root = min((path for path in members if path.endswith("result.json")), key=len).removesuffix("result.json")
+    return pickle.dumps({path.removeprefix(root): _parsed(path, data) for path, data in members.items()})
+
+
 @dataclass
 class JobFiles:
     """A job's files by path within its folder. Trials are addressed by their index in `trials`."""
@@ -46,10 +57,7 @@ class JobFiles:
 
     @classmethod
     def load(cls, name="full-mirror"):
-        with tarfile.open(recorded(name)) as tar:
-            members = {info.name: tar.extractfile(info).read() for info in tar if info.isfile()}
-        root = min((path for path in members if path.endswith("result.json")), key=len).removesuffix("result.json")
-        return cls({path.removeprefix(root): _parsed(path, data) for path, data in members.items()}, name)
+        return cls(pickle.loads(_pickled_files(name)), name)
 
     @property
     def config(self):
@@ -81,9 +89,9 @@ class JobFiles:
     def _trial_configs(self):
         return self._each("config.json") + [result["config"] for result in self._each("result.json")]
 
-    def renew(self):
+    def renew(self, job_id=None):
         """Make this another job, with fresh ids."""
-        self.summary["id"] = str(uuid.uuid4())
+        self.summary["id"] = job_id or str(uuid.uuid4())
         for config in self._trial_configs():
             config["job_id"] = self.summary["id"]
         for result in self._each("result.json"):

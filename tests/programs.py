@@ -36,7 +36,7 @@ def wait_for(condition, seconds=90):
             if value := condition():
                 return value
         # Asking a server often would take the processor from the work that is waited for.
-        time.sleep(min(0.05 + waited / 20, 0.25))
+        time.sleep(min(0.05 + waited / 4, 1))
     raise TimeoutError(f"Still waiting after {seconds} s")
 
 

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -11,10 +12,11 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 @pytest.fixture(scope="module")
 def browser():
     """One to a module: while Playwright's event loop runs, Django refuses to use the database."""
-    chromium = program("chromium")
+    # The same engine without the browser's own interface, which takes longer to draw than the pages do.
+    chromium = shutil.which("chromium-headless-shell") or program("chromium")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--disable-gpu"])
 
 
 @pytest.fixture(scope="module")
@@ -26,11 +28,19 @@ def site(browser, prepared_site, tmp_path_factory):
         yield site
 
 
-@pytest.fixture
-def page(browser, site):
+@pytest.fixture(scope="module")
+def context(browser, site):
+    """A new window costs Chromium a second, so each test gets a tab. The blank one keeps the window open."""
     with browser.new_context(base_url=site.url) as context:
         context.set_default_timeout(60_000)
-        page = context.new_page()
+        context.new_page()
+        yield context
+
+
+@pytest.fixture
+def page(context):
+    context.clear_cookies()
+    with context.new_page() as page:
         faults = []
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: faults.append(line.text) if "Content Security" in line.text else None)

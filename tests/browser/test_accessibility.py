@@ -3,6 +3,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 from tests.jobs import run_of
 
+# Axe.run would load axe again each time, and send back every rule that passed too.
+VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
 BOARD = "/boards/shell-basics/"
 PAGES = [
     *("/", "/boards/", "/datasets/", "/datasets/shell-basics/", "/datasets/swebench-verified/checklist/"),
@@ -43,10 +45,11 @@ def faults(page, paths):
     found = []
     for path in paths:
         page.goto(path)
+        page.evaluate(Axe().axe_script)
         for theme, width in (("light", 1200), ("dark", 390)):
             page.emulate_media(color_scheme=theme)
             page.set_viewport_size({"width": width, "height": 900})
-            violations = Axe().run(page).response["violations"]
+            violations = page.evaluate(VIOLATIONS)
             serious = [each for each in violations if each["impact"] in ("serious", "critical")]
             found += [(path, theme, each["id"], each["nodes"][0]["html"]) for each in serious]
             if page.evaluate("document.documentElement.scrollWidth") > width:

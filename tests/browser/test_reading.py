@@ -2,9 +2,10 @@ from playwright.sync_api import expect
 
 
 def tab_to(page, target):
+    element = target.element_handle()
     for _ in range(150):
         page.keyboard.press("Tab")
-        if target.evaluate("element => element === document.activeElement"):
+        if element.evaluate("element => element === document.activeElement"):
             return
     raise AssertionError("The keyboard does not reach it.")
 

@@ -8,6 +8,7 @@ def test_a_user_signs_in_uploads_a_job_and_finds_it_ranked(maintainer_page):
     page = maintainer_page
     job = JobFiles.load().renew().set_model("scripted/perfect").set_rewards(lambda task: 1)
     page.get_by_role("link", name="Upload", exact=True).click()
+    page.wait_for_url("**/upload/")
     page.locator("[type=file]").set_input_files({"name": "j.tar.gz", "mimeType": "text/plain", "buffer": job.tar()})
     page.get_by_role("button", name="Upload").click()
     expect(page.get_by_text("rank 1 of")).to_be_visible()

@@ -47,7 +47,8 @@ def members():
 
 def trials():
     job = JobFiles.load()
-    job.lock["trials"] = [job.lock["trials"][0]] * (LIMITS.trials + 1)
+    trial, job.lock["trials"] = json.dumps(job.lock["trials"][0]), ["TRIALS"]
+    job.files["lock.json"] = json.dumps(job.lock).replace('"TRIALS"', ", ".join([trial] * (LIMITS.trials + 1))).encode()
     return job.tar()
 
 

@@ -110,9 +110,14 @@ def test_a_full_disk_refuses_what_cannot_be_stored_and_puts_off_what_cannot_be_r
     assert site.start().outcome(site.key, delayed).status_code == 201
 
 
+@pytest.fixture(scope="module")
+def site(prepared_site, tmp_path_factory):
+    with prepared_site(tmp_path_factory.mktemp("site")) as site:
+        yield site.start()
+
+
 @pytest.mark.parametrize("kind", ["application/gzip", "multipart/form-data; boundary=b"])
-def test_a_broken_connection_leaves_no_file(new_site, kind):
-    site = new_site().start()
+def test_a_broken_connection_leaves_no_file(site, kind):
     head = (
         f"POST /api/v1/uploads HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {site.key}\r\nContent-Type: {kind}"
     )
