@@ -61,6 +61,9 @@ class LiveSite:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         return requests.get(self.url + path.removeprefix(self.url), headers=headers, timeout=90)
 
+    def send(self, method, path, token, body=None):
+        return requests.request(method, self.url + path, json=body, headers={"Authorization": f"Bearer {token}"})
+
     def token(self, name):
         return self.manage("token", name).strip()
 

@@ -3,7 +3,6 @@
 import subprocess
 
 import pytest
-import requests
 
 from tests.jobs import run_of
 from tests.live import MANAGE, LiveSite, live_site
@@ -40,8 +39,8 @@ def test_processes_with_folders_of_their_own_share_a_bucket(new_site, postgres, 
     assert "Rebuilt 1 job" in second.manage("rebuild")
 
     second.manage("backup", tmp_path / "backup")
-    before, url = readable(first, job), f"{first.url}/api/v1/jobs/{job.summary['id']}"
-    assert requests.delete(url, headers={"Authorization": f"Bearer {first.key}"}).status_code == 204
+    before = readable(first, job)
+    assert first.send("DELETE", f"/api/v1/jobs/{job.summary['id']}", first.key).status_code == 204
     assert s3.names() == []
     with live_site(tmp_path / "restored", DATABASE_URL=postgres.url, **s3.settings) as restored:
         restored.manage("restore", tmp_path / "backup")
@@ -59,7 +58,7 @@ def test_a_running_site_is_backed_up_and_restored_elsewhere(new_site, tmp_path):
         program("pg_dump")
     site.upload(site.key, deleted)
     site.manage("backup", backup)
-    requests.delete(f"{site.url}/api/v1/jobs/{deleted.summary['id']}", headers={"Authorization": f"Bearer {site.key}"})
+    site.send("DELETE", f"/api/v1/jobs/{deleted.summary['id']}", site.key)
     site.upload(site.key, job)
     assert "2 files" in site.manage("backup", backup) and len(list(backup.glob("files/*/*"))) == 2
     refused = subprocess.run([*MANAGE, "restore", backup], env=site.env, capture_output=True, text=True)

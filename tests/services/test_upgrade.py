@@ -1,37 +1,120 @@
-"""A data folder that an earlier release wrote, opened by this one."""
+"""A data folder and backups that an earlier release wrote, opened by this one. See tests/data/released/README.md."""
 
+import gzip
+import hashlib
+import json
+import shutil
 import sqlite3
 import tarfile
 from contextlib import closing
 
 import pytest
 
-from tests.jobs import ROOT
+from tests.jobs import ROOT, announcement, checked_in, run_of
 from tests.live import live_site
+from tests.programs import program
 
+RELEASE = ROOT / "tests/data/released/3c0f9da"
+EXPECTED = json.loads(gzip.decompress((RELEASE / "expected.json.gz").read_bytes()))
+# Later rules may word or judge these otherwise.
+CORRECTABLE = {"findings", "ties_leader"}
 CLONE = "/boards/my-clone-local--unreviewed-f5a96b83882b6c259c941843/"
+
+
+def unpack(name, folder):
+    with tarfile.open(RELEASE / name) as tar:
+        tar.extractall(folder, filter="data")
+    return folder
 
 
 @pytest.fixture
 def site(tmp_path):
-    with tarfile.open(ROOT / "tests/data/released/3c0f9da/data.tar.gz") as tar:
-        tar.extractall(tmp_path, filter="data")
-    with live_site(tmp_path, DATABASE_URL="") as site:
+    with live_site(unpack("data.tar.gz", tmp_path), DATABASE_URL="") as site:
+        site.key = (tmp_path / "token").read_text()
         yield site
 
 
-def test_setup_places_stored_jobs_by_todays_rules_once(site):
-    assert "Reading 15 stored jobs again" in site.manage("setup")
-    assert "stored job" not in site.manage("setup")
-    site.start()
+def fields_of(expected, got):
+    """As much of `got` as the release had, since a later one may add fields."""
+    if isinstance(expected, dict) and isinstance(got, dict):
+        return {key: fields_of(expected[key], got[key]) for key in expected.keys() & got.keys() - CORRECTABLE}
+    if isinstance(expected, list) and isinstance(got, list) and len(expected) == len(got):
+        return list(map(fields_of, expected, got))
+    return round(got, 8) if isinstance(got, float) else got
+
+
+def assert_responses(site, responses):
+    for path, expected in responses.items():
+        got = json.loads(site.get(path, site.key).text.replace(site.url, ""))
+        assert fields_of(expected, got) == fields_of(expected, expected), path
+
+
+def assert_nothing_is_lost(site):
+    """Jobs, entries with their scores and ranks, trials, pages, stored files and moderation."""
+    assert_responses(site, EXPECTED["responses"])
+    assert {path: site.get(path).status_code for path in EXPECTED["statuses"]} == EXPECTED["statuses"]
+    assert {path: hashlib.sha256(site.get(path).content).hexdigest() for path in EXPECTED["files"]} == EXPECTED["files"]
+    log = site.get("/moderation/").text
+    assert "from 87.5% to 86.5%" in log and "Added a warning" in log
+
+
+def assert_todays_rules_hold(site):
     clone = site.get("/api/v1/entries/17").json()
     assert (clone["board"]["slug"], clone["status"], clone["score"]) == ("shell-basics", "ranked", 0.625)
     assert site.get(CLONE).url == f"{site.url}/boards/shell-basics/"
+    ranks = {entry["id"]: entry["rank"] for entry in site.ranking() if entry["rank"]}
+    assert ranks == {1: 1, 2: 2, 14: 2, 17: 2, 13: 5, 3: 6, 4: 7}
     assert site.get("/api/v1/boards/terminal-bench-2-1").json()["featured"]
     assert not site.get("/api/v1/boards/terminal-bench-2-hub").json()["featured"]
     assert "hbench removes" in site.get("/api/v1/datasets/livecodebench-v6").json()["known_issues"]
     assert site.get("/api/v1/datasets/shell-basics").json()["reward_range"] == [0, 1]
-    assert site.upload((site.folder / "token").read_text(), "full-large").json()["duplicate"]
+
+
+def assert_the_old_token_writes(site):
+    assert site.upload(site.key, "full-large").json()["duplicate"]
+    draft = f"/api/v1/jobs/{EXPECTED['draft']}"
+    assert (site.get(draft).status_code, site.get(draft, site.key).json()["job"]["state"]) == (404, "draft")
+    assert site.send("PATCH", draft, site.key, {"state": "public"}).ok and site.get(draft).ok
+    assert site.upload(site.key, run_of("x/new")).status_code == 201
+    assert (site.ranking()[0]["model"], site.ranking()[0]["rank"]) == ("x/new", 1)
+
+
+def assert_the_open_check_in_leads_to_the_quick_board(site, job_id, model, response):
+    job = run_of(model).renew(job_id)
+    again = site.send("POST", "/api/v1/check-ins", site.key, announcement(job, task_set="quick"))
+    assert (again.status_code, fields_of(response, again.json())) == (200, response)
+    uploaded = site.upload(site.key, checked_in(job, response)).json()
+    assert uploaded["job"]["registered_at"] == response["registered_at"]
+    assert [entry["model"] for entry in site.ranking("shell-basics--quick")] == [model, "example/quick"]
+    new = site.send("POST", "/api/v1/check-ins", site.key, announcement(run_of(model), task_set="quick"))
+    assert new.json()["quick"]["draw"] > response["quick"]["draw"]
+
+
+def test_setup_keeps_a_data_folder_whole_and_places_its_jobs_by_todays_rules_once(site):
+    assert "Reading 15 stored jobs again" in site.manage("setup")
+    assert "stored job" not in site.start().log
+    assert_nothing_is_lost(site)
+    assert_todays_rules_hold(site)
+    assert_the_old_token_writes(site)
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_a_backup_is_restored_whole(database, request, tmp_path):
+    url = ""
+    if database == "postgresql":
+        program("pg_restore")
+        url = request.getfixturevalue("postgres").url
+    backup, old = unpack("backups.tar.gz", tmp_path) / database, unpack("data.tar.gz", tmp_path / "old")
+    shutil.copytree(old / "data/jobs", backup / "files", dirs_exist_ok=True)
+    with live_site(tmp_path / "restored", DATABASE_URL=url) as site:
+        printed = site.manage("restore", backup)
+        assert "Reading 16 stored jobs again" in printed and "33 files" in printed
+        site.start().key = (old / "token").read_text()
+        assert_nothing_is_lost(site)
+        assert_responses(site, EXPECTED["only_in_backups"]["responses"])
+        assert_todays_rules_hold(site)
+        assert_the_old_token_writes(site)
+        assert_the_open_check_in_leads_to_the_quick_board(site, **EXPECTED["only_in_backups"]["open_check_in"])
 
 
 def test_without_its_archives_a_job_is_still_placed_and_its_rewards_are_asked_about(site):
