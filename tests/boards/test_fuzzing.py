@@ -88,6 +88,14 @@ def test_damaged_bytes(kind, data):
     job = seed("full-mirror")
     packed = {"gzip": job.tar, "tar": lambda: gzip.decompress(job.tar()), "zip": job.zip}[kind]()
     try:
-        assert judge_all(damage_bytes(data, packed))
+        verdicts = judge_all(damage_bytes(data, packed))
     except Refusal as refusal:
         assert refusal.code in REFUSALS
+        return
+    assert verdicts
+    # A plain tar has no checksum of its files.
+    if kind != "tar":
+        [verdict], [whole] = verdicts, judge_all(packed)
+        results = [[trial.result for trial in each.entry.trials] for each in (verdict, whole)]
+        # A zip's damaged directory can hide whole files.
+        assert results[0] == results[1] or (kind, verdict.status) == ("zip", "unranked")

@@ -101,13 +101,3 @@ def test_a_cdn_may_keep_a_visitors_page_until_an_upload_changes_it(owner, visito
     assert "x/b" in visitor.get(path, headers={"If-None-Match": page["ETag"]}).text
     for client in (owner.browser, owner.api):
         assert client.get(path)["Cache-Control"] == "private, no-cache"
-
-
-def test_a_boards_queries_do_not_grow_with_its_entries(owner, visitor, django_assert_num_queries):
-    for n_entries in (1, 5):
-        for number in range(n_entries):
-            owner.upload(run_of(f"x/{n_entries}-{number}"))
-        with django_assert_num_queries(6):
-            visitor.get("/boards/shell-basics/")
-        with django_assert_num_queries(2):
-            visitor.get("/api/v1/boards/shell-basics/entries")

@@ -34,7 +34,9 @@ def run(site, script, job, folder):
     job.write(folder / "jobs")
     script = script.replace("https://leaderboard.example.org", site.url)
     env = site.env | {"HPG_API_TOKEN": site.key}
-    return subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env, capture_output=True, text=True)
+    return subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env, capture_output=True, text=True
+    )
 
 
 def test_tar_piped_to_curl(site, tmp_path):

@@ -94,9 +94,20 @@ def test_a_damaged_file_is_named(tmp_path, content):
     assert refusal(path).startswith(f"{path}: ")
 
 
-@pytest.mark.parametrize("spelling", ["", "/no/such", "ftp://127.0.0.1/a", "oci://", "oci-layout:", "http://[", "a\0"])
-def test_a_bad_address_is_refused(spelling):
-    assert refusal(spelling).endswith(".")
+@pytest.mark.parametrize(
+    ("address", "said"),
+    [
+        ("", "Name a source"),
+        ("/no/such", "no such file"),
+        ("ftp://127.0.0.1/a", "a source is a registry's URL"),
+        ("oci://", "oci://host"),
+        ("oci-layout:", "no such file"),
+        ("http://[", "IPv6"),
+        ("a\0", "no such file"),
+    ],
+)
+def test_a_bad_address_is_refused(address, said):
+    assert said in (message := refusal(address)) and message.endswith(".")
 
 
 def test_a_parquet_row_may_hold_the_folder_around_the_task(tmp_path):

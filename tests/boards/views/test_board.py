@@ -1,3 +1,6 @@
+from collections import defaultdict
+from statistics import mean
+
 import pytest
 from django.utils import timezone
 
@@ -20,11 +23,12 @@ def models(page):
 
 @pytest.fixture
 def three(owner, other):
-    free = run_of("x/worst", solving(2))
-    for i in range(len(TASKS)):
-        free.result(i)["agent_result"]["cost_usd"] = None
-    free.lock["harbor"]["version"] = "0.21.0"
-    return [owner.entry(run_of("x/best", solving(20))), other.entry(run_of("y/close", solving(19))), owner.entry(free)]
+    best, close, worst = run_of("x/best", solving(20)), run_of("y/close", solving(19)), run_of("x/worst", solving(2))
+    for job, cost in ((best, 0.01), (close, 0.02), (worst, None)):
+        for i in range(len(TASKS)):
+            job.result(i)["agent_result"]["cost_usd"] = cost
+    worst.lock["harbor"]["version"] = "0.21.0"
+    return [owner.entry(best), other.entry(close), owner.entry(worst)]
 
 
 @pytest.mark.parametrize(
@@ -32,16 +36,22 @@ def three(owner, other):
     [
         ({"model": "X/"}, ["x/best", "x/worst"]),
         ({"agent": "nobody"}, []),
+        ({"agent": "SCRIPT"}, ["x/best", "y/close", "x/worst"]),
         ({"uploader": "other"}, ["y/close"]),
         ({"attempts": 2}, []),
+        ({"attempts": 1}, ["x/best", "y/close", "x/worst"]),
+        ({"runner": "hbench"}, []),
         ({"runner": "harbor", "version": "0.21"}, ["x/worst"]),
         ({"status": "unranked"}, []),
+        ({"status": "ranked"}, ["x/best", "y/close", "x/worst"]),
         ({"until": "2001-01-01"}, ["x/best"]),
         ({"since": "2001-01-02"}, ["y/close", "x/worst"]),
         ({"sort": "score"}, ["x/worst", "y/close", "x/best"]),
         ({"sort": "-model"}, ["y/close", "x/worst", "x/best"]),
         ({"sort": "cost"}, ["x/best", "y/close", "x/worst"]),
-        ({"sort": "-cost"}, ["x/best", "y/close", "x/worst"]),
+        ({"sort": "-cost"}, ["y/close", "x/best", "x/worst"]),
+        ({"sort": "uploader"}, ["y/close", "x/best", "x/worst"]),
+        ({"sort": "-date"}, ["x/worst", "y/close", "x/best"]),
     ],
 )
 def test_the_page_and_the_api_filter_and_sort_alike(three, visitor, query, expected):
@@ -114,22 +124,41 @@ def test_a_tasks_page_lists_who_solves_it(three, visitor):
 
 
 def test_the_heat_map_pages(visitor):
-    response = visitor.get("/boards/swebench-verified/tasks/", {"page": 10})
-    assert (len(response.context["rows"]), response.context["map"]["width"]) == (50, 500)
+    shown = visitor.get("/boards/swebench-verified/tasks/", {"page": 10, "order": "name"}).context
+    names = sorted(Dataset.objects.get(slug="swebench-verified").tasks.values_list("name", flat=True))
+    assert [task.name for task, _ in shown["rows"]] == names[450:]
+    assert (shown["map"]["width"], shown["window"]) == (500, {"x": 450, "width": 50})
 
 
 def test_scores_by_metadata_and_pass_at_k(owner, visitor):
     entry = owner.entry("full-large")
     response = visitor.get(f"{BOARD}breakdown/", {"by": "split"})
     assert response.context["keys"] == ["category", "difficulty", "split"]
-    rows = response.context["rows"]
+    rows, splits = response.context["rows"], defaultdict(list)
+    metadata = dict(entry.board.dataset.tasks.values_list("name", "metadata"))
+    for trial in entry.trials.all():
+        splits[metadata[trial.task]["split"]].append(trial.reward or 0)
+    assert {split: score for split, _, [score] in rows} == pytest.approx({key: mean(splits[key]) for key in splits})
     assert sum(n * scores[0] for _, n, scores in rows) / 24 == pytest.approx(entry.score)
     assert "84/96" in body(response) and "pass@4" in body(response)
 
 
-def test_a_boards_queries_do_not_grow_with_its_entries(three, visitor, django_assert_max_num_queries):
-    with django_assert_max_num_queries(8):
-        assert visitor.get(BOARD).status_code == 200
+def test_a_boards_queries_do_not_grow_with_its_entries(owner, other, visitor, django_assert_num_queries):
+    def assert_queries(n_for_the_page, n_entries):
+        with django_assert_num_queries(n_for_the_page):
+            assert visitor.get(BOARD).text.count('type="checkbox"') == n_entries
+        with django_assert_num_queries(2):
+            assert len(visitor.get("/api/v1/boards/shell-basics/entries").json()["results"]) == n_entries
+
+    owner.upload(run_of("x/first"))
+    assert_queries(6, 1)
+    for number in range(5):
+        other.upload(run_of(f"x/{number}"))
+    assert_queries(6, 6)
+    owner.upload("full-long-timeout")
+    assert_queries(7, 7)
+    other.upload("full-baselines")
+    assert_queries(7, 9)
 
 
 def test_a_board_that_was_read_before_costs_one_query(three, visitor, django_assert_num_queries):

@@ -43,17 +43,24 @@ def test_reports_are_rate_limited(visitor, other, settings):
 
 
 def test_a_decision_needs_a_reason(maintainer):
-    maintainer.browser.post("/moderation/decide/?board=shell-basics", {"action": "hide", "reason": " "})
-    assert not Decision.objects.exists()
+    page = maintainer.browser.post("/moderation/decide/?board=shell-basics", {"action": "hide", "reason": " "})
+    assert page.context["form"].errors.keys() == {"reason"} and not Decision.objects.exists()
 
 
 def test_warnings_are_public(visitor, maintainer, entry):
     paths = ("/boards/shell-basics--first-5/", "/datasets/shell-basics/", entry.get_absolute_url())
-    assert not any("A maintainer warns:" in visitor.get(path).text for path in paths)
-    decide(maintainer, "board=shell-basics", "warn")
+
+    def warned():
+        return [
+            *("A maintainer warns:" in visitor.get(path).text for path in paths),
+            as_listed(visitor)[0]["has_warning"],
+        ]
+
+    assert warned() == [False, False, False, False]
     decide(maintainer, f"job={entry.job.public_id}", "warn")
-    assert all("A maintainer warns:" in visitor.get(path).text for path in paths)
-    assert visitor.get("/api/v1/boards/shell-basics/entries").json()["results"][0]["has_warning"]
+    assert warned() == [False, False, True, True]
+    decide(maintainer, "board=shell-basics", "warn")
+    assert warned() == [True, True, True, True]
 
 
 def test_a_hidden_job_is_for_its_owner_until_it_is_restored(visitor, owner, maintainer, entry):
@@ -159,11 +166,12 @@ def test_the_owner_replies_and_the_maintainer_is_told(visitor, owner, maintainer
     assert "honest" not in visitor.get(url).text
 
 
-def test_a_decision_holds_when_the_mail_server_is_down(maintainer, entry, settings):
+def test_a_decision_holds_when_the_mail_server_is_down(visitor, maintainer, entry, settings):
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     decision = decide(maintainer, f"job={entry.job.public_id}", "hide")
     assert "could not be sent" in maintainer.browser.get(decision.get_absolute_url()).text
+    assert visitor.get(entry.get_absolute_url()).status_code == 404
 
 
 def test_a_job_that_is_given_to_the_account_that_checked_it_in_reaches_the_quick_board(owner, other, maintainer):

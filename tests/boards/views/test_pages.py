@@ -22,12 +22,13 @@ def test_an_unreviewed_board_cannot_be_featured(owner):
         board.save()
 
 
-def test_an_unreviewed_dataset_is_labelled_wherever_it_appears(owner, visitor):
-    entry = owner.entry("imitation")
-    for page in (entry, entry.job, entry.board, entry.trials.first()):
-        assert "unreviewed dataset" in visitor.get(page.get_absolute_url()).text
-    for path in ("/", "/boards/"):
-        assert "unreviewed dataset" in visitor.get(path).text
+@pytest.mark.parametrize(("job", "is_unreviewed"), [("imitation", True), ("full-mirror", False)])
+def test_only_an_unreviewed_dataset_is_labelled_wherever_it_appears(owner, visitor, job, is_unreviewed):
+    entry = owner.entry(job)
+    paths = [page.get_absolute_url() for page in (entry, entry.job, entry.board, entry.trials.first())]
+    for path in (*paths, "/", "/boards/"):
+        # The head has the label too, but no reader sees it there.
+        assert ("unreviewed dataset" in visitor.get(path).text.split("</head>")[1]) == is_unreviewed, path
 
 
 def test_boards_are_searched_with_reviewed_and_unreviewed_apart(owner, visitor):

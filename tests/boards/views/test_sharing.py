@@ -25,6 +25,7 @@ def test_exports_hold_every_page_and_follow_the_filters(owner, visitor, settings
     saved = visitor.get(f"{BOARD}entries.csv?model=x/").getvalue().decode("utf-8-sig")
     assert [row["model"] for row in csv.DictReader(saved.splitlines())] == ["x/é;'=1", "x/b|[c](d)<i>"]
     assert len(json.loads(body(visitor.get(f"{BOARD}entries.json")))["entries"]) == 3
+    assert len(json.loads(body(visitor.get(f"{BOARD}entries.json?model=y/")))["entries"]) == 1
     assert r"| x/b\|\[c\](d)&lt;i> | 100.0% |" in body(visitor.get(f"{BOARD}entries.md"))
 
 
@@ -36,14 +37,15 @@ def test_the_feed_lists_the_latest_first(owner, visitor):
     assert titles[0].startswith("scripted · x/<new>") and titles[1] == "scripted · x/old: 100.0%"
 
 
-def test_whatever_is_shared_says_that_a_dataset_is_unreviewed(owner, visitor):
-    entry = owner.entry("imitation")
+@pytest.mark.parametrize(("job", "is_unreviewed"), [("imitation", True), ("full-mirror", False)])
+def test_whatever_is_shared_says_whether_a_dataset_is_unreviewed(owner, visitor, job, is_unreviewed):
+    entry = owner.entry(job)
     board = entry.board.get_absolute_url()
     for url in (f"{board}entries.csv", f"{board}entries.md", f"{board}feed.atom", f"/entries/{entry.pk}/badge.svg"):
-        assert "unreviewed dataset" in body(visitor.get(url))
+        assert ("unreviewed dataset" in body(visitor.get(url))) == is_unreviewed, url
     for url in (board, entry.get_absolute_url(), entry.job.get_absolute_url()):
         previews = [line for line in body(visitor.get(url)).splitlines() if 'property="og:' in line]
-        assert "unreviewed dataset" in "".join(previews)
+        assert ("unreviewed dataset" in "".join(previews)) == is_unreviewed, url
 
 
 def test_a_badge_is_svg_with_score_and_rank(owner, visitor):
