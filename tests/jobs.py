@@ -258,7 +258,7 @@ def announcement(job, **run):
     }
 
 
-def checked_in(job, answer):
-    """The job as hbench runs it after that answer."""
-    job.config["check_in"] = {key: answer[key] for key in ("nonce", "registered_at")}
-    return job.keep_tasks(answer["quick"]["task_names"]) if "quick" in answer else job
+def checked_in(job, response):
+    """The job as hbench runs it after that response."""
+    job.config["check_in"] = {key: response[key] for key in ("nonce", "registered_at")}
+    return job.keep_tasks(response["quick"]["task_names"]) if "quick" in response else job

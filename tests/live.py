@@ -71,11 +71,11 @@ class LiveSite:
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/gzip"}
         return requests.post(f"{self.url}/api/v1/uploads{query}", archive_of(job), headers=headers, timeout=180)
 
-    def outcome(self, token, answer):
-        """The final answer to an upload, which may have been 202."""
-        if url := answer.json().get("status_url"):
+    def outcome(self, token, response):
+        """The final response to an upload, which may have been 202."""
+        if url := response.json().get("status_url"):
             wait_for(lambda: self.get(url, token).status_code not in (202, 503))
-        return self.get(url, token) if url else answer
+        return self.get(url, token) if url else response
 
     def ranking(self, slug="shell-basics"):
         return self.get(f"/api/v1/boards/{slug}/entries").json()["results"]

@@ -34,14 +34,14 @@ def survives(owner, settings):
 
     def check(job):
         with transaction.atomic():
-            answer = owner.upload(job)
-            assert answer.status_code == 201 or answer.json().get("code") in REFUSALS, answer.content
-            for entry in answer.json().get("entries", [])[:2]:
+            response = owner.upload(job)
+            assert response.status_code == 201 or response.json().get("code") in REFUSALS, response.content
+            for entry in response.json().get("entries", [])[:2]:
                 trial = owner.api.get(f"/api/v1/entries/{entry['id']}/trials").json()["results"][0]["url"]
                 board = [
                     entry["board"]["url"] + view for view in ("", "tasks/", "trade-offs/", "entries.csv", "feed.atom")
                 ]
-                for url in (answer.json()["job"]["url"], entry["url"], f"{entry['url']}reproduce/", trial, *board):
+                for url in (response.json()["job"]["url"], entry["url"], f"{entry['url']}reproduce/", trial, *board):
                     page = owner.browser.get(url)
                     assert page.status_code == 200 and body(page), url
             plan = {name: io.BytesIO(job.encoded().get(f"{name}.json", b"")) for name in ("lock", "config")}

@@ -28,13 +28,13 @@ SIGNED_IN = [
 @pytest.fixture(scope="module")
 def uploaded(site):
     """Pages whose addresses depend on an upload."""
-    answer = [site.upload(site.key, run_of("x/again")).json() for _ in range(2)][-1]
-    entry = answer["entries"][0]
+    response = [site.upload(site.key, run_of("x/again")).json() for _ in range(2)][-1]
+    entry = response["entries"][0]
     trial = site.get(f"/api/v1/entries/{entry['id']}/trials").json()["results"][0]
     lookalike = site.get("/api/v1/boards?q=shell unreviewed").json()["results"][0]
     return [
-        answer["job"]["url"],
-        answer["job"]["url"] + "files/",
+        response["job"]["url"],
+        response["job"]["url"] + "files/",
         entry["url"],
         trial["url"],
         lookalike["url"] + "likeness/",

@@ -21,8 +21,8 @@ def test_from_sign_up_through_a_token_and_a_check_in_to_a_quick_rank(page, site)
     token = re.search(r"hbs_\w+", page.get_by_text("export HPG_API_TOKEN").inner_text())[0]
 
     job, headers = run_of("scripted/quick"), {"Authorization": f"Bearer {token}"}
-    answer = requests.post(f"{site.url}/api/v1/check-ins", json=announcement(job, task_set="quick"), headers=headers)
-    assert site.upload(token, checked_in(job, answer.json()), "?draft=true").status_code == 201
+    response = requests.post(f"{site.url}/api/v1/check-ins", json=announcement(job, task_set="quick"), headers=headers)
+    assert site.upload(token, checked_in(job, response.json()), "?draft=true").status_code == 201
 
     page.get_by_role("link", name="Your bench").click()
     page.get_by_role("region", name="Uploads").get_by_role("link").click()

@@ -49,10 +49,10 @@ def test_selections_with_the_same_eight_digits_are_different_boards():
 
 @settings(derandomize=True, deadline=None)
 @given(NAMES, st.booleans(), st.data())
-def test_order_and_registry_spelling_never_change_the_board(names, unfiltered, data):
+def test_order_and_the_form_of_the_registrys_address_never_change_the_board(names, unfiltered, data):
     parts = (["https://", "HTTPS://"], ["", "u:p@"], ["r.example", "R.Example"], ["/r.json", "/r.json/"], ["", "?a#b"])
-    spelling = "".join(data.draw(st.sampled_from(part)) for part in parts)
-    shuffled = reported_dataset(digests(data.draw(st.permutations(names))), registry=spelling, unfiltered=unfiltered)
+    address = "".join(data.draw(st.sampled_from(part)) for part in parts)
+    shuffled = reported_dataset(digests(data.draw(st.permutations(names))), registry=address, unfiltered=unfiltered)
     assert (
         place(shuffled, CATALOG).board_key
         == place(reported_dataset(digests(names), unfiltered=unfiltered), CATALOG).board_key

@@ -21,7 +21,7 @@ class Inbox(list):
 
 
 class GitHub(BaseHTTPRequestHandler):
-    answers = {
+    responses = {
         "/login/oauth/access_token": {"access_token": "granted"},
         "/api/v3/user": {"id": 7, "login": "octo", "email": "octo@example.org"},
         "/api/v3/user/emails": [{"email": "octo@example.org", "primary": True, "verified": True}],
@@ -31,11 +31,11 @@ class GitHub(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         query = dict(parse_qsl(url.query))
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.send_response(200 if url.path in self.answers else 302)
+        self.send_response(200 if url.path in self.responses else 302)
         self.send_header("Location", f"{query.get('redirect_uri')}?code=c&state={query.get('state')}")
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(json.dumps(self.answers.get(url.path)).encode())
+        self.wfile.write(json.dumps(self.responses.get(url.path)).encode())
 
     do_POST = do_GET
 

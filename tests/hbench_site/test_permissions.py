@@ -118,15 +118,15 @@ def routes(patterns=None, prefix=""):
 
 @pytest.fixture
 def ask(visitor, other, owner, maintainer):
-    """The four answers to a request. Each is rolled back."""
+    """The four responses to a request. Each is rolled back."""
 
     def status(client, method, path):
         with transaction.atomic():
-            answer = getattr(client, method.lower())(path)
-            while answer.get("Location", "").startswith("/admin/login/"):
-                answer = client.get(answer["Location"])
+            response = getattr(client, method.lower())(path)
+            while response.get("Location", "").startswith("/admin/login/"):
+                response = client.get(response["Location"])
             transaction.set_rollback(True)
-        return IN if answer.get("Location", "").startswith("/accounts/login/") else answer.status_code
+        return IN if response.get("Location", "").startswith("/accounts/login/") else response.status_code
 
     def ask(request):
         method, path = request.split()
@@ -160,7 +160,7 @@ def test_the_table_has_every_route(names):
     assert {route for route in routes() if not route.startswith("admin/")} - covered == set()
 
 
-def test_each_route_answers_each_role_as_the_table_says(ask, names):
+def test_each_route_responds_to_each_role_as_the_table_says(ask, names):
     assert {request: ask(request.format(**names)) for request in ROUTES} == ROUTES
 
 

@@ -49,7 +49,7 @@ def test_which_board(site, tmp_path):
     assert json.loads(done.stdout)["entries"][0]["task_set"]["kind"] == "full"
 
 
-def test_the_ci_step_waits_for_a_slow_answer_and_passes_only_a_ranked_job(slow_site, tmp_path):
+def test_the_ci_step_waits_for_a_slow_response_and_passes_only_a_ranked_job(slow_site, tmp_path):
     script = yaml.safe_load(recipe("uploading.md", "- name:"))[0]["run"]
     broken = run_of("x/c")
     broken.files["lock.json"] = b"{"

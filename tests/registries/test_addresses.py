@@ -4,7 +4,7 @@ from registries.addresses import registry_address, repository_address
 
 
 @pytest.mark.parametrize(
-    ("read", "spelling", "url", "host"),
+    ("read", "text", "url", "host"),
     [
         (registry_address, "HTTPS://u:p@ss@R.Example/Reg.json/?t=1#x", "https://r.example/Reg.json", "r.example"),
         (registry_address, "https://r.example?mail=a@b", "https://r.example", "r.example"),
@@ -15,8 +15,8 @@ from registries.addresses import registry_address, repository_address
         (repository_address, "u:p@git.example/org/tasks", "https://git.example/org/tasks", "git.example"),
     ],
 )
-def test_urls_lose_what_is_not_compared(read, spelling, url, host):
-    address = read(spelling)
+def test_urls_lose_what_is_not_compared(read, text, url, host):
+    address = read(text)
     assert (address.key, address.url, address.host) == (url, url, host)
 
 

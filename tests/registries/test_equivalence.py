@@ -94,7 +94,7 @@ def test_a_copy_may_lack_files_outside_the_digest_but_not_hide_new_ones(release)
 
 
 @pytest.mark.parametrize(
-    ("spelling", "meaning"),
+    ("text", "meaning"),
     [
         ("python:3.12", "registry-1.docker.io/library/python:3.12"),
         ("docker.io/python", "registry-1.docker.io/library/python:latest"),
@@ -103,5 +103,5 @@ def test_a_copy_may_lack_files_outside_the_digest_but_not_hide_new_ones(release)
         (f"images.example.org/a:1@sha256:{'1' * 64}", f"images.example.org/a@sha256:{'1' * 64}"),
     ],
 )
-def test_short_names_mean_what_they_do_to_docker(spelling, meaning):
-    assert str(parse_image(spelling)) == meaning
+def test_short_names_mean_what_they_do_to_docker(text, meaning):
+    assert str(parse_image(text)) == meaning

@@ -39,16 +39,16 @@ def gate(registry, change=lambda path, body: body, uses=10**6, realm="/token"):
             seen.append(token := self.headers.get("Authorization", ""))
             if self.path.startswith("/token?"):
                 tokens[f"Bearer t{len(seen)}"] = uses
-                return self.answer(200, {}, json.dumps({"token": f"t{len(seen)}"}).encode())
+                return self.respond(200, {}, json.dumps({"token": f"t{len(seen)}"}).encode())
             if not tokens.get(token):
                 challenge = f'Bearer realm="{url}{realm}",service="gate",scope="pull"'
-                return self.answer(401, {"WWW-Authenticate": challenge}, b"")
+                return self.respond(401, {"WWW-Authenticate": challenge}, b"")
             tokens[token] -= 1
             real = requests.get(f"http://{registry.host}{self.path}", headers={"Accept": self.headers["Accept"]})
             digest = {"Docker-Content-Digest": real.headers.get("Docker-Content-Digest", "")}
-            return self.answer(real.status_code, digest, change(self.path, real.content))
+            return self.respond(real.status_code, digest, change(self.path, real.content))
 
-        def answer(self, status, headers, body):
+        def respond(self, status, headers, body):
             self.send_response(status)
             for name, value in headers.items():
                 self.send_header(name, value)

@@ -30,7 +30,7 @@ def new_site(prepared_site, tmp_path):
 
 @pytest.fixture
 def cluster(new_site, postgres, redis):
-    """A web process and a beat on PostgreSQL and Redis. Uploads are answered with 202; the test starts the workers."""
+    """A web process and a beat on PostgreSQL and Redis. Uploads get a 202; the test starts the workers."""
     site = new_site(DATABASE_URL=postgres.url, CELERY_BROKER_URL=redis.url, HBENCH_UPLOAD_WAIT_SECONDS="0")
     site.celery("beat")
     return site.start()

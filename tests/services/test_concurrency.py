@@ -20,19 +20,19 @@ def site(request, new_site):
 def at_once(site, jobs, meanwhile=lambda: None):
     archives = [job.tar() for job in jobs]
     with ThreadPoolExecutor(len(jobs)) as pool:
-        answers = pool.map(lambda archive: site.outcome(site.key, site.upload(site.key, archive)), archives)
+        responses = pool.map(lambda archive: site.outcome(site.key, site.upload(site.key, archive)), archives)
         meanwhile()
-        return list(answers)
+        return list(responses)
 
 
 def test_simultaneous_uploads_make_one_job_and_one_board_and_follow_the_catalog(site):
-    answers = at_once(site, [run_of("x/a")] * 20)
-    assert Counter(answer.status_code for answer in answers) == {201: 1, 200: 19}
+    responses = at_once(site, [run_of("x/a")] * 20)
+    assert Counter(response.status_code for response in responses) == {201: 1, 200: 19}
     assert [entry["n_runs"] for entry in site.ranking()] == [1]
     assert wait_for(lambda: site.files() == ["archives", "packs"])
 
-    answers = at_once(site, [JobFiles.load("contest-v2").renew().set_model(f"x/{i}") for i in range(20)])
-    [slug] = {answer.json()["entries"][0]["board"]["slug"] for answer in answers}
+    responses = at_once(site, [JobFiles.load("contest-v2").renew().set_model(f"x/{i}") for i in range(20)])
+    [slug] = {response.json()["entries"][0]["board"]["slug"] for response in responses}
     assert [(board["slug"], board["n_ranked"]) for board in site.get("/api/v1/boards?q=contest").json()["results"]] == [
         (slug, 20)
     ]
@@ -50,5 +50,5 @@ def test_simultaneous_uploads_make_one_job_and_one_board_and_follow_the_catalog(
 def test_an_hourly_limit_holds_for_simultaneous_requests(new_site):
     site = new_site(HBENCH_UPLOADS_PER_HOUR="5").start("--workers", "2")
     with ThreadPoolExecutor(20) as pool:
-        answers = pool.map(lambda _: site.upload(site.key, b"no archive").status_code, range(40))
-    assert Counter(answers) == {422: 5, 429: 35}
+        responses = pool.map(lambda _: site.upload(site.key, b"no archive").status_code, range(40))
+    assert Counter(responses) == {422: 5, 429: 35}

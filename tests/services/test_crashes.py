@@ -1,4 +1,4 @@
-"""Every upload that was answered with 2xx ends on its board exactly once."""
+"""Every upload that got a 2xx response ends on its board exactly once."""
 
 import resource
 import socket
@@ -13,12 +13,12 @@ from tests.jobs import run_of
 from tests.programs import limited, wait_for
 
 
-def ends_once(site, *answers):
-    assert [answer.status_code for answer in answers] == [202] * len(answers)
-    for answer in answers:
-        assert site.outcome(site.key, answer).status_code == 201
+def ends_once(site, *responses):
+    assert [response.status_code for response in responses] == [202] * len(responses)
+    for response in responses:
+        assert site.outcome(site.key, response).status_code == 201
     entries = site.ranking()
-    assert [entry["n_runs"] for entry in entries] == [1] * len(answers)
+    assert [entry["n_runs"] for entry in entries] == [1] * len(responses)
     for entry in entries:
         assert len(site.get(f"/api/v1/entries/{entry['id']}/trials").json()["results"]) == 24
         assert site.get(f"{entry['job']['url']}files/config.json").ok
@@ -29,32 +29,32 @@ def half_saved(site, job):
     """Holds the worker after it has written the job and its entry, and before it writes the trials."""
     connection = psycopg.connect(site.env["DATABASE_URL"])
     connection.execute("LOCK TABLE boards_entrydetail IN EXCLUSIVE MODE")
-    answer = site.upload(site.key, job)
+    response = site.upload(site.key, job)
     wait_for(lambda: connection.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
     assert (site.ranking(), site.get(f"/api/v1/jobs/{job.summary['id']}", site.key).status_code) == ([], 404)
-    yield answer
+    yield response
     with suppress(psycopg.Error):
         connection.close()
 
 
 def test_a_worker_is_killed_while_it_saves(cluster):
     worker = cluster.worker()
-    with half_saved(cluster, run_of("x/a")) as answer:
+    with half_saved(cluster, run_of("x/a")) as response:
         worker.kill()
     assert cluster.ranking() == []
     cluster.worker()
-    ends_once(cluster, answer)
+    ends_once(cluster, response)
 
 
 def test_postgresql_crashes_while_a_worker_saves(cluster, postgres):
     cluster.worker()
-    with half_saved(cluster, run_of("x/a")) as answer:
+    with half_saved(cluster, run_of("x/a")) as response:
         postgres.kill()
     for during in (cluster.upload(cluster.key, run_of("x/b")), cluster.get("/"), cluster.get("/healthz")):
         assert during.status_code == 503
     assert "database does not answer" in cluster.get("/api/v1/boards").json()["detail"]
     postgres.start()
-    ends_once(cluster, answer)
+    ends_once(cluster, response)
 
 
 def test_redis_loses_its_queue(cluster, redis):
@@ -71,10 +71,10 @@ def test_redis_loses_its_queue(cluster, redis):
 
 def test_the_server_is_killed_while_it_reads(new_site):
     site = new_site(HBENCH_UPLOAD_WAIT_SECONDS="0").start()
-    answer = site.upload(site.key, archive("killed", 3000, 1, 10))
-    wait_for(lambda: site.get(answer.json()["status_url"], site.key).json()["state"] == "processing")
+    response = site.upload(site.key, archive("killed", 3000, 1, 10))
+    wait_for(lambda: site.get(response.json()["status_url"], site.key).json()["state"] == "processing")
     site.stop()
-    [entry] = site.start().outcome(site.key, answer).json()["entries"]
+    [entry] = site.start().outcome(site.key, response).json()["entries"]
     assert [(row["n_trials"], row["n_runs"]) for row in site.ranking(entry["board"]["slug"])] == [(3000, 1)]
 
 
@@ -125,6 +125,6 @@ def test_a_broken_connection_leaves_no_file(site, kind):
     with socket.create_connection(("127.0.0.1", site.port)) as connection:
         connection.sendall(f"{head}\r\nContent-Length: 9000000\r\n\r\n{part}".encode() + bytes(3_000_000))
         connection.shutdown(socket.SHUT_WR)
-        answer = connection.makefile("rb").read()
-    assert b" 422 " in answer and b"bad-archive" in answer
+        response = connection.makefile("rb").read()
+    assert b" 422 " in response and b"bad-archive" in response
     assert wait_for(lambda: site.files() == [])

@@ -18,8 +18,8 @@ def site(prepared_site, tmp_path_factory):
 
 @pytest.mark.parametrize("limit", OVERSIZED)
 def test_a_job_past_a_limit_is_refused(site, limit):
-    answer = site.outcome(site.key, site.upload(site.key, OVERSIZED[limit]()))
-    assert (answer.status_code, answer.json()["code"]) == (413, "too-large")
+    response = site.outcome(site.key, site.upload(site.key, OVERSIZED[limit]()))
+    assert (response.status_code, response.json()["code"]) == (413, "too-large")
     assert site.upload(site.key, run_of(f"x/{limit}")).status_code == 201
 
 
@@ -37,5 +37,5 @@ def test_json_that_swells_past_the_memory_fails_with_a_reason(site):
 
 
 def test_a_client_that_is_still_sending_hears_why_it_is_refused(site):
-    answer = site.upload("hbs_wrong", bytes(50_000_000))
-    assert (answer.status_code, answer.json()["detail"]) == (401, "Invalid token.")
+    response = site.upload("hbs_wrong", bytes(50_000_000))
+    assert (response.status_code, response.json()["detail"]) == (401, "Invalid token.")

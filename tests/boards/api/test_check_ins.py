@@ -18,10 +18,10 @@ def differences(entry):
 
 def test_a_job_that_checked_in_is_marked_as_registered(owner, visitor):
     job = run_of("x/a")
-    answer = owner.check_in(job).json()
-    assert answer.keys() == {"nonce", "registered_at"}
-    entry = owner.entry(checked_in(job, answer))
-    assert entry.job.registered_at == datetime.fromisoformat(answer["registered_at"])
+    response = owner.check_in(job).json()
+    assert response.keys() == {"nonce", "registered_at"}
+    entry = owner.entry(checked_in(job, response))
+    assert entry.job.registered_at == datetime.fromisoformat(response["registered_at"])
     assert entry.findings == []
     assert "registered before it ran" in visitor.get(entry.job.get_absolute_url()).text
     assert "uploaded</span>" in owner.browser.get("/bench/").text
@@ -37,8 +37,8 @@ def test_a_repeated_check_in_changes_nothing(owner):
 @pytest.mark.parametrize("how", ["check_in", "upload"])
 def test_another_accounts_job_id_is_a_conflict(owner, other, how):
     getattr(owner, how)(job := run_of("x/a"))
-    answer = other.check_in(job)
-    assert (answer.status_code, answer.json()["code"]) == (409, "job-taken")
+    response = other.check_in(job)
+    assert (response.status_code, response.json()["code"]) == (409, "job-taken")
 
 
 def test_nonce_id_and_account_must_all_match(owner, other):
@@ -93,8 +93,8 @@ def test_kwargs_are_compared_but_never_stored(owner):
     ids=lambda body: body[:30],
 )
 def test_a_malformed_check_in_is_explained(owner, body):
-    answer = owner.api.post("/api/v1/check-ins", body, content_type="application/json")
-    assert answer.status_code == 400 and answer.json()["detail"]
+    response = owner.api.post("/api/v1/check-ins", body, content_type="application/json")
+    assert response.status_code == 400 and response.json()["detail"]
 
 
 def test_odd_values_in_a_check_in_are_stored_safely(owner):
@@ -124,8 +124,8 @@ def test_a_draw_stays_until_a_result_for_it_is_public(owner, other):
     job, first = draw(owner)
     mine = first["quick"]["draw"]
     assert mine not in (draw(owner, "x/b")[1]["quick"]["draw"], draw(other)[1]["quick"]["draw"])
-    stray, answer = draw(owner)
-    owner.upload(checked_in(stray, answer).keep_tasks(first["quick"]["anchors"]))
+    stray, response = draw(owner)
+    owner.upload(checked_in(stray, response).keep_tasks(first["quick"]["anchors"]))
     draft = owner.entry(checked_in(job, first), "?draft=true")
     assert draw(owner)[1]["quick"] == first["quick"]
     owner.change(draft.job, state="public")
@@ -133,9 +133,9 @@ def test_a_draw_stays_until_a_result_for_it_is_public(owner, other):
 
 
 def test_all_quick_runs_share_a_board_that_shows_the_halves_apart(owner, other, visitor):
-    job, answer = draw(owner)
-    solved = answer["quick"]["anchors"][:8] + answer["quick"]["rotation"][:3]
-    entry = owner.entry(checked_in(job, answer).set_rewards(lambda task: int(task in solved)))
+    job, response = draw(owner)
+    solved = response["quick"]["anchors"][:8] + response["quick"]["rotation"][:3]
+    entry = owner.entry(checked_in(job, response).set_rewards(lambda task: int(task in solved)))
     assert other.entry(checked_in(*draw(other))).board == entry.board
     row = visitor.get("/api/v1/boards/shell-basics--quick/entries").json()["results"][1]
     assert (row["score"], row["fixed_score"], row["drawn_score"], row["rank"]) == (0.55, 0.8, 0.3, 2)
@@ -147,15 +147,15 @@ def test_all_quick_runs_share_a_board_that_shows_the_halves_apart(owner, other, 
 
 
 def test_other_tasks_than_the_draw_are_an_ordinary_selection(owner):
-    job, answer = draw(owner)
-    entry = owner.entry(checked_in(job, answer).keep_tasks(answer["quick"]["task_names"][1:]))
+    job, response = draw(owner)
+    entry = owner.entry(checked_in(job, response).keep_tasks(response["quick"]["task_names"][1:]))
     assert (entry.board.kind, entry.fixed_score) == ("selection", None)
     assert "other tasks than its draw" in differences(entry)
 
 
 def test_the_drawn_tasks_without_the_nonce_are_an_ordinary_selection(owner):
-    job, answer = draw(owner)
-    assert owner.entry(job.keep_tasks(answer["quick"]["task_names"])).board.kind == "selection"
+    job, response = draw(owner)
+    assert owner.entry(job.keep_tasks(response["quick"]["task_names"])).board.kind == "selection"
 
 
 def test_a_quick_entry_stays_when_the_fixed_tasks_change(owner):
@@ -188,9 +188,9 @@ def test_a_draw_made_on_the_site_is_tied_by_job_name_and_account(owner, other):
 
 def test_what_hbench_leaves_out_of_a_check_in_is_no_difference(owner):
     job = JobFiles.load("local-clone")
-    answer = owner.check_in(job).json()
+    response = owner.check_in(job).json()
     job.set_everywhere("agent.kwargs.prompt_template_path", "prompt.j2").set_everywhere("environment.override_gpus", 1)
-    entry = owner.entry(checked_in(job, answer))
+    entry = owner.entry(checked_in(job, response))
     assert entry.job.registered_at and differences(entry) == ""
 
 

@@ -13,8 +13,8 @@ def identify(client, path="/api/v1/identify", **documents):
     return client.post(path, {name: io.BytesIO(data) for name, data in encoded.items()})
 
 
-def codes(answer):
-    return [found["code"] for found in answer.json()["entries"][0]["findings"]]
+def codes(response):
+    return [found["code"] for found in response.json()["entries"][0]["findings"]]
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def codes(answer):
         *("harbor-0.6", "hbench-oci", "contest-v2-selection", "local-single-task", "full-baselines"),
     ],
 )
-def test_it_foretells_the_uploads_answer_and_stores_nothing(owner, visitor, name):
+def test_it_foretells_the_uploads_response_and_stores_nothing(owner, visitor, name):
     job = JobFiles.load(name)
     with CaptureQueriesContext(connection) as queries:
         foretold = identify(visitor, lock=job.lock, config=job.config).json()["entries"]
@@ -62,12 +62,14 @@ def test_a_draft_does_not_make_its_board_exist(owner, visitor):
 def test_a_quick_run_is_recognised(owner, other, visitor):
     job = run_of("x/a")
     checked_in(job, owner.check_in(job, task_set="quick").json())
-    answers = [identify(client, lock=job.lock, config=job.config).json() for client in (visitor, owner.api, other.api)]
-    assert [answer["entries"][0]["task_set"]["kind"] for answer in answers] == ["quick", "quick", "selection"]
+    responses = [
+        identify(client, lock=job.lock, config=job.config).json() for client in (visitor, owner.api, other.api)
+    ]
+    assert [response["entries"][0]["task_set"]["kind"] for response in responses] == ["quick", "quick", "selection"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_saved_by_other_editors_give_the_same_answer(visitor, encoding):
+def test_files_saved_by_other_editors_give_the_same_response(visitor, encoding):
     lock = JobFiles.load().lock
     saved = json.dumps(lock, indent=2).replace("\n", "\r\n").encode(encoding)
     assert identify(visitor, lock=saved).json() == identify(visitor, lock=lock).json()
@@ -91,8 +93,8 @@ def test_wrong_files_are_named(visitor, settings):
 EXAMPLES = sorted(path.name for folder in FOLDERS for path in folder.glob("*.tar.gz"))
 
 
-def boards(answer):
-    return [entry["board"]["slug"] for entry in answer["entries"]]
+def boards(response):
+    return [entry["board"]["slug"] for entry in response["entries"]]
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -105,8 +107,8 @@ def test_every_example_job_gets_its_board_or_the_file_that_would_settle_it(owner
     assert [entry["status"] for entry in whole["entries"]] == [entry["status"] for entry in uploaded["entries"]]
     files = JobFiles.load(name).files
     for sent in (["lock"], ["lock", "config"]) if "lock.json" in files else ():
-        answer = identify(visitor, **{each: files[f"{each}.json"] for each in sent}).json()
-        for entry, slug in zip(answer["entries"], boards(uploaded), strict=True):
+        response = identify(visitor, **{each: files[f"{each}.json"] for each in sent}).json()
+        for entry, slug in zip(response["entries"], boards(uploaded), strict=True):
             said = " ".join(found["message"] for found in entry["findings"])
             assert entry["board"]["slug"] in ([slug] if entry["certain"] else [slug, None])
             assert entry["certain"] or "config.json" in said or "whole folder" in said
@@ -121,8 +123,8 @@ def test_a_lock_alone_cannot_tell_a_quick_run_or_a_resumed_one(owner, visitor):
         ({"lock": resumed.lock}, "may-be-resumed"),
         ({"lock": resumed.lock, "config": resumed.config}, "may-be-resumed"),
     ]:
-        answer = identify(visitor, **files)
-        assert (boards(answer.json()), codes(answer)) == ([None], [code])
+        response = identify(visitor, **files)
+        assert (boards(response.json()), codes(response)) == ([None], [code])
         page = identify(visitor, "/which-board/", **files).text
         assert "do not settle its board" in page and "Task set" not in page
 
@@ -130,13 +132,13 @@ def test_a_lock_alone_cannot_tell_a_quick_run_or_a_resumed_one(owner, visitor):
 def test_both_files_may_come_in_one_field_under_any_name(visitor):
     job = JobFiles.load("contest-v2")
     files = [io.BytesIO(json.dumps(each).encode()) for each in (job.config, job.summary, job.lock)]
-    answer = visitor.post("/api/v1/identify", {"file": files}).json()
-    assert answer == identify(visitor, lock=job.lock, config=job.config).json()
+    response = visitor.post("/api/v1/identify", {"file": files}).json()
+    assert response == identify(visitor, lock=job.lock, config=job.config).json()
 
 
 def test_an_archive_that_unpacks_to_too_much_is_refused_with_what_to_send(visitor, settings):
     job = JobFiles.load()
     job.files["job.log"] = bytes(2**20)
     settings.IDENTIFY_BYTES = 100_000
-    answer = identify(visitor, file=job.tar())
-    assert answer.status_code == 413 and "only its lock.json and config.json" in answer.json()["detail"]
+    response = identify(visitor, file=job.tar())
+    assert response.status_code == 413 and "only its lock.json and config.json" in response.json()["detail"]

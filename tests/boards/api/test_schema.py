@@ -6,7 +6,7 @@ import sys
 from tests.jobs import run_of
 
 
-def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(prepared_site, tmp_path):
+def test_schemathesis_finds_no_server_error_and_no_response_outside_the_schema(prepared_site, tmp_path):
     with prepared_site(tmp_path) as site:
         token = site.start().key
         job = site.upload(token, run_of("x/a")).json()["job"]["id"]

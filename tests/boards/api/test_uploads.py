@@ -11,7 +11,7 @@ from tests.jobs import JobFiles, archive_of
 URL = "/api/v1/uploads"
 
 
-def test_the_answer_places_and_scores_the_job(owner):
+def test_the_response_places_and_scores_the_job(owner):
     response = owner.upload(JobFiles.load().set_rewards(lambda task: int(task.startswith("count-"))))
     (entry,) = response.json()["entries"]
     assert response.status_code == 201
@@ -88,7 +88,7 @@ def test_a_revision_that_replaces_a_graded_trial_is_rerolled(owner):
     assert [found["code"] for found in entry.reasons] == ["rerolled"]
 
 
-def test_a_slow_upload_is_answered_later_at_its_status_url(owner, other, settings, monkeypatch):
+def test_a_slow_upload_gets_its_response_later_at_its_status_url(owner, other, settings, monkeypatch):
     settings.UPLOAD_WAIT_SECONDS = 0
     monkeypatch.setattr("boards.uploads.store.enqueue", lambda upload: None)
     pending = owner.upload("full-mirror")
@@ -110,6 +110,10 @@ def test_a_job_is_saved_whole_or_not_at_all(owner, settings, monkeypatch):
 
 def test_the_whole_job_repairs_a_partial_upload_and_the_partial_one_cannot_undo_that(owner):
     whole, partial = JobFiles.load(), JobFiles.load().remove_trial(0)
-    answers = [owner.upload(job) for job in (whole, partial, whole, partial, whole)]
-    assert [answer.status_code for answer in answers] == [201, 201, 201, 200, 200]
-    assert [answer.json()["entries"][0]["status"] for answer in answers] == ["ranked", "unranked", *["ranked"] * 3]
+    responses = [owner.upload(job) for job in (whole, partial, whole, partial, whole)]
+    assert [response.status_code for response in responses] == [201, 201, 201, 200, 200]
+    assert [response.json()["entries"][0]["status"] for response in responses] == [
+        "ranked",
+        "unranked",
+        *["ranked"] * 3,
+    ]

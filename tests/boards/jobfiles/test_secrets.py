@@ -70,8 +70,8 @@ def test_secrets_are_found_by_their_names(document, found):
 
 def test_a_value_is_hidden_however_it_is_escaped():
     value = 'pä"ss/wo rd\\1'
-    for spelling in (value, json.dumps(value)[1:-1], json.dumps(json.dumps(value))[3:-3], quote(value, safe="")):
-        assert Secrets([value]).hide(f"<{spelling}>") == "<[REDACTED]>"
+    for text in (value, json.dumps(value)[1:-1], json.dumps(json.dumps(value))[3:-3], quote(value, safe="")):
+        assert Secrets([value]).hide(f"<{text}>") == "<[REDACTED]>"
 
 
 def test_a_long_value_is_hidden_whole():

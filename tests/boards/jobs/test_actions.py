@@ -92,8 +92,8 @@ def test_a_description_is_shown_as_text_without_keys_and_outlasts_a_revision(own
     ],
 )
 def test_a_bad_change_is_refused(owner, change):
-    answer = owner.change(owner.entry("full-mirror").job, **change)
-    assert answer.status_code == 400 and next(iter(change)) in answer.json()["detail"]
+    response = owner.change(owner.entry("full-mirror").job, **change)
+    assert response.status_code == 400 and next(iter(change)) in response.json()["detail"]
 
 
 def files_of(job):
@@ -141,9 +141,9 @@ def test_the_quota_counts_what_is_kept(owner, other, settings):
 @pytest.mark.parametrize(("scope", "how"), [("uploads", "upload"), ("check-ins", "check_in")])
 def test_rate_limits_are_per_account(owner, other, settings, scope, how):
     settings.HOURLY_LIMITS = settings.HOURLY_LIMITS | {scope: 1}
-    answers = [getattr(account, how)(run_of("x/a")) for account in (owner, other, owner)]
-    assert [answer.status_code for answer in answers] == [201, 201, 429]
-    assert 0 < int(answers[2]["Retry-After"]) <= 3600 and f"1 {scope} an hour" in answers[2].json()["detail"]
+    responses = [getattr(account, how)(run_of("x/a")) for account in (owner, other, owner)]
+    assert [response.status_code for response in responses] == [201, 201, 429]
+    assert 0 < int(responses[2]["Retry-After"]) <= 3600 and f"1 {scope} an hour" in responses[2].json()["detail"]
 
 
 def failed_upload(account, job):

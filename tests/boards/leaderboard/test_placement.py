@@ -31,11 +31,11 @@ def test_entries_follow_their_dataset_out_of_the_catalog_and_back(manage, owner,
 
 @pytest.mark.parametrize("job", ["checksum-differs", "imitation", "subset-by-name", "full-no-version", "two-datasets"])
 def test_the_order_of_upload_and_catalog_change_makes_no_difference(manage, owner, job):
-    answer = owner.upload(job).json()
+    response = owner.upload(job).json()
     delete_shell_basics()
-    assert owner.api.get(f"/api/v1/jobs/{answer['job']['id']}").json() != answer
+    assert owner.api.get(f"/api/v1/jobs/{response['job']['id']}").json() != response
     manage("catalog", "load", SHELL_BASICS)
-    assert owner.api.get(f"/api/v1/jobs/{answer['job']['id']}").json() == answer
+    assert owner.api.get(f"/api/v1/jobs/{response['job']['id']}").json() == response
 
 
 def test_a_renamed_subset_keeps_its_links_and_its_place_on_the_home_page(visitor):

@@ -36,9 +36,9 @@ def test_a_visitors_report_waits_in_the_queue_until_it_is_dismissed(visitor, mai
 
 def test_reports_are_rate_limited(visitor, other, settings):
     settings.HOURLY_LIMITS = settings.HOURLY_LIMITS | {"reports": 2}
-    answers = [visitor.post("/report/?board=shell-basics", REPORT) for _ in range(3)]
-    assert [answer.status_code for answer in answers] == [302, 302, 429]
-    assert 0 < int(answers[2]["Retry-After"]) <= 3600
+    responses = [visitor.post("/report/?board=shell-basics", REPORT) for _ in range(3)]
+    assert [response.status_code for response in responses] == [302, 302, 429]
+    assert 0 < int(responses[2]["Retry-After"]) <= 3600
     assert other.browser.post("/report/?board=shell-basics", REPORT).status_code == 302
 
 

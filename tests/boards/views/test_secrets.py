@@ -45,7 +45,7 @@ def crawl(client, *starts):
     return pages
 
 
-def test_no_page_file_or_answer_shows_a_secret(owner, visitor):
+def test_no_page_file_or_response_shows_a_secret(owner, visitor):
     entry = owner.entry(leaky_job())
     api = [f"jobs/{entry.job.public_id}", f"entries/{entry.pk}", f"entries/{entry.pk}/trials"]
     pages = crawl(visitor, "/", entry.get_absolute_url(), *(f"/api/v1/{route}" for route in api))
