@@ -46,11 +46,3 @@ def test_datasets_have_their_releases_and_subsets(visitor):
 def test_what_is_not_there_is_404_in_json(visitor, path):
     response = visitor.get(f"/api/v1/{path}")
     assert (response.status_code, response.json()["code"]) == (404, "not-found")
-
-
-def test_the_openapi_document_is_valid_and_can_be_browsed(manage, visitor):
-    manage("spectacular", "--validate", "--fail-on-warn")
-    assert "/api/v1/uploads" in visitor.get("/api/v1/schema").json()["paths"]
-    assert "/api/v1/boards/{slug}/entries" in visitor.get("/api/").text
-    tried = visitor.get("/api/try/", {"route": "/api/v1/boards/{slug}", "slug": "shell-basics"}, follow=True)
-    assert tried.json()["slug"] == "shell-basics"

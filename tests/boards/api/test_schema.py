@@ -1,9 +1,17 @@
-"""schemathesis against a running site."""
+"""The OpenAPI document, and schemathesis against a running site."""
 
 import subprocess
 import sys
 
 from tests.jobs import run_of
+
+
+def test_the_openapi_document_is_valid_and_can_be_browsed(manage, visitor):
+    manage("spectacular", "--validate", "--fail-on-warn")
+    assert "/api/v1/uploads" in visitor.get("/api/v1/schema").json()["paths"]
+    assert "/api/v1/boards/{slug}/entries" in visitor.get("/api/").text
+    tried = visitor.get("/api/try/", {"route": "/api/v1/boards/{slug}", "slug": "shell-basics"}, follow=True)
+    assert tried.json()["slug"] == "shell-basics"
 
 
 def test_schemathesis_finds_no_server_error_and_no_response_outside_the_schema(prepared_site, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from catalog.changes import changing_catalog
 from catalog.models import Dataset
-from tests.boards.views.test_moderation import decide
+from tests.boards.moderation.test_decisions import decide
 from tests.conftest import body, codes
 from tests.jobs import SHELL_BASICS, TASKS, JobFiles, run_of
 from tests.registries.publishing import example_tasks

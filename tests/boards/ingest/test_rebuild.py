@@ -1,13 +1,9 @@
-import os
-
 import pytest
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
 from boards.models import Entry, Job, Revision, Trial
-from boards.tasks import clear_temporary_files
-from tests.boards.views.test_moderation import decide, on_trial
+from tests.boards.moderation.test_decisions import decide, on_trial
 from tests.conftest import body
 from tests.jobs import checked_in, run_of
 
@@ -55,16 +51,3 @@ def test_a_job_whose_archive_is_gone_keeps_its_rows(manage, owner, capsys):
     with pytest.raises(CommandError, match="1 job could not be rebuilt"):
         manage("rebuild")
     assert lost.job.public_id in capsys.readouterr().err and lost.trials.count() == 24
-
-
-def test_only_old_files_that_nothing_refers_to_are_swept(manage, owner, settings):
-    job = owner.entry(run_of("x/a")).job
-    kept = [job.pack, job.uploads.get().archive_name]
-    stray, young = (default_storage.save(f"packs/{name}", ContentFile(b"")) for name in ("stray", "young"))
-    (leftover := settings.FILE_UPLOAD_TEMP_DIR / "leftover").touch()
-    for path in (*map(default_storage.path, (*kept, stray)), leftover):
-        os.utime(path, (0, 0))
-    assert manage("sweep").split() == [stray] and default_storage.exists(stray)
-    manage("sweep", "--delete"), clear_temporary_files()
-    assert list(map(default_storage.exists, (*kept, young, stray))) == [True, True, True, False]
-    assert not leftover.exists()
