@@ -72,5 +72,10 @@ def test_a_token_is_shown_once_stored_hashed_and_revocable(owner):
     assert owner.upload("full-mirror").status_code == 401
 
 
+@pytest.mark.parametrize("path", ["/boards/a%00/", "/boards/?q=a%00"])
+def test_an_address_with_a_nul_is_a_bad_request(visitor, path):
+    assert visitor.get(path).status_code == 400
+
+
 def test_a_session_cookie_with_a_nul_is_a_bad_request(visitor):
     assert visitor.get("/", headers={"Cookie": 'sessionid="aaaaaaaa\\000bbb"'}).status_code == 400

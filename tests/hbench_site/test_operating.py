@@ -96,6 +96,7 @@ def test_a_cdn_may_keep_a_visitors_page_until_an_upload_changes_it(owner, visito
     owner.upload(run_of("x/a"))
     page = visitor.get(path)
     assert (page["Cache-Control"], list(page.cookies)) == ("public, no-cache", [])
+    assert {"Cookie", "Authorization"} <= set(page["Vary"].split(", "))
     assert visitor.get(path, headers={"If-None-Match": page["ETag"]}).status_code == 304
     owner.upload(run_of("x/b"))
     assert "x/b" in visitor.get(path, headers={"If-None-Match": page["ETag"]}).text

@@ -5,7 +5,7 @@ import pytest
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from boards.models import Board, CheckIn, Job, Upload
+from boards.models import Board, CheckIn, Draw, Job, Upload
 from boards.uploads.store import store_upload, stored_bytes
 from hbench_site.models import User
 from tests.conftest import body
@@ -46,6 +46,13 @@ def test_a_draft_is_published_withdrawn_and_published_again(owner, visitor):
         assert entry.standing == standing
         for path in (url, entry.board.get_absolute_url()):
             assert visitor.get(path).status_code == (200 if entry.rank else 404)
+
+
+def test_a_draft_is_dated_when_it_is_published(owner):
+    draft, public = owner.entry(run_of("x/a"), "?draft=true").job, owner.entry(run_of("x/b")).job
+    owner.change(draft, state="public")
+    draft.refresh_from_db()
+    assert draft.uploaded_at > public.uploaded_at
 
 
 @pytest.mark.parametrize("path", ["/upload/", "/api/v1/uploads"])
@@ -122,6 +129,7 @@ def test_deleting_an_account_leaves_nothing_of_it(owner, other, django_capture_o
     second.refresh_from_db()
     assert (second.rank, User.objects.get(), Upload.objects.count(), CheckIn.objects.count()) == (1, other.user, 1, 0)
     assert not any(map(default_storage.exists, names))
+    assert not Draw.objects.exists()
     assert owner.upload(job).status_code == 401
 
 

@@ -22,7 +22,7 @@ def entry(owner):
     return owner.entry("full-mirror")
 
 
-def test_a_visitors_report_waits_in_the_queue_until_it_is_dismissed(visitor, maintainer, entry):
+def test_a_visitors_report_waits_in_the_queue_until_it_is_dismissed(visitor, maintainer, entry, mailoutbox):
     query = f"job={entry.job.public_id}"
     visitor.post(f"/report/?{query}", REPORT)
     assert REPORT["text"] in maintainer.browser.get("/moderation/queue/").text
@@ -32,6 +32,7 @@ def test_a_visitors_report_waits_in_the_queue_until_it_is_dismissed(visitor, mai
     assert "Checked." in log and REPORT["text"] not in log
     undo(maintainer, decision)
     assert Report.objects.get().decision is None
+    assert mailoutbox == []
 
 
 def test_reports_are_rate_limited(visitor, other, settings):
@@ -142,6 +143,7 @@ def test_a_reassigned_job_is_its_new_owners_until_that_is_reversed(owner, other,
     assert "No other account" in maintainer.browser.post(f"/moderation/decide/?{query}", form).text
     decision = decide(maintainer, query, "reassign", new_owner="Other")
     assert sorted(mail.to for mail in mailoutbox) == [[other.user.email], [owner.user.email]]
+    assert (owner.user.uploads.count(), other.user.uploads.count()) == (0, 1)
     assert owner.upload(job).status_code == 409
     revised = other.entry(job.set_rewards([1] * 20))
     assert (revised.board.kind, revised.job.registered_at) == ("quick", entry.job.registered_at)

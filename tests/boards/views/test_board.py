@@ -116,6 +116,14 @@ def test_tasks_are_flagged(three, owner, visitor):
     assert "oracle fails it." in body(visitor.get(f"{BOARD}task/", {"name": TASKS[0]}))
 
 
+def test_tasks_come_most_solved_first_and_can_be_searched(owner, visitor):
+    def listed(**query):
+        return [task.name for task in visitor.get(f"{BOARD}tasks/", query).context["page"]]
+
+    owner.entry(run_of("x/a", lambda task: task == "to-csv"))
+    assert (listed()[0], listed(order="name"), listed(q="CSV")) == ("to-csv", TASKS, ["to-csv"])
+
+
 def test_a_tasks_page_lists_who_solves_it(three, visitor):
     response = visitor.get(f"{BOARD}task/", {"name": TASKS[19]})
     rows = [(entry.model, row.tally) for entry, row in response.context["rows"]]

@@ -3,8 +3,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import IntegrityError
 from django.test import Client
 
+from boards.leaderboard.featured import feature
 from boards.models import EntryDetail
-from tests.jobs import JobFiles, archive_of
+from tests.jobs import TASKS, JobFiles, archive_of, run_of
 
 
 def test_home_features_the_six_boards_with_the_commands_that_reach_them(visitor):
@@ -13,6 +14,14 @@ def test_home_features_the_six_boards_with_the_commands_that_reach_them(visitor)
     assert "harbor run -d terminal-bench@2.0 " in page.text
     assert "harbor run -d terminal-bench/terminal-bench-2-1@sha256:7d7bdc1c" in page.text
     assert "hbench run -d humanevalfix@1.0 \\\n  --registry-url https://raw.github" in page.text
+
+
+def test_a_featured_board_shows_its_best_three(owner, visitor):
+    for n in (2, 4, 1, 3):
+        entry = owner.entry(run_of(f"x/{n}", TASKS[:n].__contains__))
+    feature(entry.board)
+    [card] = [card for card in visitor.get("/").context["cards"] if card["board"] == entry.board]
+    assert [leader.model for leader in card["leaders"]] == ["x/4", "x/3", "x/2"]
 
 
 def test_an_unreviewed_board_cannot_be_featured(owner):
