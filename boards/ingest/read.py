@@ -19,7 +19,7 @@ from boards.jobfiles.folder import open_job_folder
 from boards.jobfiles.reader import read_job, results_fingerprint
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.secrets import Secrets, secrets_of
-from boards.jobs.storage import Pack, SavedPack, save_pack
+from boards.jobs.storage import SavedPack, save_pack, stored_secrets
 from boards.models import Job, Upload
 
 # Sent with `n_bytes` as an archive is read.
@@ -79,6 +79,4 @@ def read_files_fingerprint(upload: Upload) -> str:
 def _earlier_secrets(source: files.Job, upload: Upload) -> list[str]:
     """An owner who takes a key out of config.json and uploads again may have left it in a log."""
     job = Job.objects.filter(public_id=source.id, owner=upload.owner_id).first()
-    with suppress(FileNotFoundError, EOFError):
-        return Pack(job).secrets.values if job else []
-    return []
+    return stored_secrets(job).values if job else []

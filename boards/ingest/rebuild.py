@@ -5,22 +5,24 @@ from collections.abc import Iterable, Iterator
 from tqdm import tqdm
 
 from boards.ingest.read import read_upload
+from boards.ingest.redact import redact_stored_rows
 from boards.ingest.save import save_rebuilt, set_fingerprints
 from boards.jobfiles.refusals import Refusal
-from boards.jobs.storage import Pack
+from boards.jobs.storage import stored_secrets
 from boards.models import Job
 from catalog.changes import exclusive_write
 
 
 def rebuild_jobs(jobs: Iterable[Job]) -> Iterator[tuple[Job, str]]:
-    """Yields each job that cannot be rebuilt, and why. It keeps its old rows."""
+    """Yields each job that cannot be rebuilt, and why. It keeps its old rows, with secrets hidden by today's rules."""
     for job in tqdm(jobs, unit="job", leave=False, disable=None):
         try:
             rebuild_job(job)
-        except Refusal as refusal:
-            yield job, refusal.detail
-        except FileNotFoundError:
-            yield job, "An archive of it is missing."
+        except (Refusal, FileNotFoundError) as error:
+            with exclusive_write():
+                for stored in Job.objects.filter(pk=job.pk):
+                    redact_stored_rows(stored, stored_secrets(stored))
+            yield job, error.detail if isinstance(error, Refusal) else "An archive of it is missing."
 
 
 def rebuild_job(job: Job) -> None:
@@ -36,7 +38,7 @@ def rebuild_job(job: Job) -> None:
                 set_fingerprints(revision, parsed)
         except Refusal:
             # Newer rules refuse it. What was recorded of it stays, and the pack has the secrets that it named.
-            secrets += Pack(job).secrets.values
+            secrets += stored_secrets(job).values
     with read_upload(latest.upload, secrets) as parsed, exclusive_write():
         if job.revisions.count() == len(revisions):
             job.refresh_from_db()

@@ -5,16 +5,33 @@ from functools import cache
 from boards.checks.findings import with_text_replaced
 from boards.ingest.build import EntryRows
 from boards.jobfiles.secrets import Secrets
-from boards.models import Job
+from boards.jobs.actions import DESCRIPTION, without_secrets
+from boards.leaderboard.ranking import refresh_boards
+from boards.models import Entry, Job, Revision
 from catalog.identity import Catalog, identify, named_releases
+
+NAMES = ("agent", "agent_version", "model")
 
 
 def redact_job(job: Job, secrets: Secrets) -> None:
     for field in ("name", "runner_version", "results_epoch"):
         setattr(job, field, secrets.hide(getattr(job, field)))
+    # A later revision or newer rules may know more than was known when its owner wrote these.
+    for field, value in without_secrets({field: getattr(job, field) for field in DESCRIPTION}, secrets).items():
+        setattr(job, field, value)
 
 
-def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog) -> None:
+def redact_revisions(job: Job, secrets: Secrets) -> None:
+    """Their scores name the agent and the model, as they were shown at the time."""
+    revisions = list(job.revisions.only("job", "scores"))
+    for revision in revisions:
+        for record in revision.scores:
+            record["entry"] = secrets.hide(record["entry"])
+    Revision.objects.bulk_update(revisions, ["scores"])
+
+
+def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog, has_secrets: bool) -> None:
+    """The names of tasks and trials, which may be 100,000, are searched only in a job that `has_secrets`."""
     entry, detail = rows.entry, rows.detail
     # What the catalog lists is public anyway, and the password "password" must not rename the task password-recovery.
     releases = named_releases(entry.dataset_name, entry.dataset_version, catalog)
@@ -27,10 +44,11 @@ def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog) -> None:
     hide = cache(secrets.hide)
     hide_unless_public = cache(lambda value: value if value in public else hide(value))
 
-    entry.dataset_name, entry.dataset_version = name(entry.dataset_name), name(entry.dataset_version)
-    for field in ("agent", "agent_version", "model"):
-        setattr(entry, field, hide(getattr(entry, field))[:255])
+    _redact_names(entry, secrets)
     entry.findings = [with_text_replaced(found, hide_unless_public) for found in entry.findings]
+    if not has_secrets:
+        return
+    entry.dataset_name, entry.dataset_version = name(entry.dataset_name), name(entry.dataset_version)
     entry.errors = [(hide(error), n) for error, n in entry.errors]
     entry.reward_means = {name(key): value for key, value in entry.reward_means.items()}
     detail.registry, detail.repo_path = hide(detail.registry), hide(detail.repo_path)
@@ -40,3 +58,20 @@ def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog) -> None:
     for trial in rows.trials:
         trial.task, trial.name, trial.error = name(trial.task), hide(trial.name), hide(trial.error)
         trial.rewards = trial.rewards and {name(key): value for key, value in trial.rewards.items()}
+
+
+def redact_stored_rows(job: Job, secrets: Secrets) -> None:
+    """For a job that cannot be read again: hides what lists show of it. Call it inside `exclusive_write`."""
+    redact_job(job, secrets)
+    job.save()
+    redact_revisions(job, secrets)
+    for entry in job.entries.all():
+        _redact_names(entry, secrets)
+        entry.findings = [with_text_replaced(found, secrets.hide) for found in entry.findings]
+        entry.save(update_fields=[*NAMES, "findings"])
+    refresh_boards(job.entries.values_list("board", flat=True))
+
+
+def _redact_names(entry: Entry, secrets: Secrets) -> None:
+    for field in NAMES:
+        setattr(entry, field, secrets.hide(getattr(entry, field))[:255])

@@ -11,7 +11,7 @@ from boards.checks.trials import JobContext
 from boards.ingest import revisions
 from boards.ingest.build import EntryRows, entry_rows
 from boards.ingest.read import ParsedUpload
-from boards.ingest.redact import redact_entry, redact_job
+from boards.ingest.redact import redact_entry, redact_job, redact_revisions
 from boards.jobfiles.fingerprints import outcomes_fingerprint
 from boards.jobfiles.pack import VERSION as PACK_VERSION
 from boards.jobs.check_ins import close_draw, match_check_in, quick_draw_of
@@ -72,6 +72,7 @@ def _save_job(job: Job, parsed: ParsedUpload, earlier: Sequence[Revision]) -> tu
     announced = match_check_in(job, source)
     redact_job(job, parsed.secrets)
     job.save()
+    redact_revisions(job, parsed.secrets)
 
     context = JobContext(source, settled_before(job, earlier), announced, quick_draw_of(job.draw))
     rows = [entry_rows(context, entry, parsed.secrets, pack.files_at) for entry in source.entries]
@@ -84,8 +85,7 @@ def _replace_entries(job: Job, rows: Sequence[EntryRows], parsed: ParsedUpload) 
     Trial.objects.filter(entry__job=job).delete()
     job.entries.exclude(pk__in=[each.entry.pk for each in rows if each.entry.pk]).delete()
     for each in rows:
-        if parsed.has_secrets:
-            redact_entry(each, parsed.secrets, current_catalog())
+        redact_entry(each, parsed.secrets, current_catalog(), parsed.has_secrets)
         each.entry.job = job
         _save_entry(each)
     return [each.entry for each in rows]

@@ -3,7 +3,8 @@
 from typing import TypedDict
 
 from boards.jobfiles.agents import read_agent
-from boards.jobfiles.secrets import SENSITIVE_NAME, Secrets
+from boards.jobfiles.named_secrets import SENSITIVE_NAME
+from boards.jobfiles.secrets import Secrets
 from boards.jobfiles.values import Json, fingerprint, mapping, number, sequence, text, without_nulls
 
 DEFAULTS = {

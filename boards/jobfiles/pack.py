@@ -79,6 +79,10 @@ class PackWriter:
     def chunks(self, file: PackedFile) -> Iterator[bytes]:
         return _cut(map(self._block, range(file.start // BLOCK, len(self._offsets))), file.start % BLOCK, file.size)
 
+    def blocks(self) -> Iterator[bytes]:
+        """Every file, end to end, with a zero byte after each."""
+        return map(self._block, range(len(self._offsets)))
+
     def append_record(self, record: object) -> int:
         """Add the site's own JSON, such as a list of files, and return its offset. Call it after the last file."""
         self.file.seek(0, os.SEEK_END)

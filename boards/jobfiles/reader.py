@@ -14,9 +14,10 @@ from boards.jobfiles.job import FoundTrial, Job, JobEntry, Result, Trial, TrialL
 from boards.jobfiles.job_log import read_retries
 from boards.jobfiles.locks import LockReader, TaskIndex, check_trial_count
 from boards.jobfiles.manifest import verify_manifest
+from boards.jobfiles.named_secrets import placeholders_in, secrets_named_in
+from boards.jobfiles.printed_secrets import printed_secrets
 from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.results import is_readable, read_job_id, read_result
-from boards.jobfiles.secrets import secrets_named_in
 from boards.jobfiles.unlocked import settings_for, task_in, with_agreed_tasks
 from boards.jobfiles.validation import bad_file, parse_job_file
 from boards.jobfiles.values import Json, fingerprint, mapping, text
@@ -73,6 +74,7 @@ def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
         "manifest.json" in folder.files or "check_in" in config or any(t.type == "oci" for t in tasks)
     ):
         runner = "hbench"
+    settings = (config, lock, *locks.varieties)
     return Job(
         id=job_id,
         name=text(config.get("job_name")) or text(folder.name) or job_id,
@@ -83,7 +85,7 @@ def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
         lock=lock,
         summary=summary or {},
         entries=entries if has_lock else with_attempts_planned(entries, int(n_attempts), limits),
-        named_secrets=secrets_named_in(config, lock, *locks.varieties),
+        named_secrets=printed_secrets(placeholders_in(*settings), folder.pack.blocks()) | secrets_named_in(*settings),
         files_with_keys=[text(path) for path, file in folder.files.items() if folder.pack.has_key(file)],
         summary_is_broken=summary is None and "result.json" in folder.files,
         has_lock=has_lock,

@@ -1,28 +1,22 @@
-"""Finds the secrets in a job's settings, and redacts those and anything that looks like an API key."""
+"""Redacts a job's known secrets, and anything that looks like a key or a credential."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property
-from itertools import chain, pairwise
 from urllib.parse import quote, quote_plus, urlsplit
 
+from boards.jobfiles.credentials import credential_spans
 from boards.jobfiles.job import Job
-from boards.jobfiles.keys import REACH, Span, credential_spans, key_spans
+from boards.jobfiles.keys import REACH, Span, key_spans
+from boards.jobfiles.named_secrets import SHORTEST
 from boards.jobfiles.refusals import too_large
+from boards.jobfiles.terminal import EVERY_GAP, GAP_IN_A_KEY, Joined
 from boards.jobfiles.values import NAME_LENGTH, Json, fingerprint, mapping, posix_path, sequence, storable, text
 
 HIDDEN = b"[REDACTED]"
-SHORTEST = 8
 # Each secret costs one search through every file that is served.
 MOST_SECRETS = 1000
-
-SENSITIVE_NAME = re.compile("KEY|SECRET|TOKEN(?!IZ)|PASSWORD|PASSWD|CREDENTIAL|AUTH(?!OR(?!I[SZ]))", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\$\{\w+\}|\$[A-Z_]+|.{0,4}\*{4,}.{0,4}|(\w+ )?\[REDACTED\]", re.DOTALL)
-_WITH_DEFAULT = re.compile(r"\$\{\w+:-(.*)\}", re.DOTALL)
-_ASSIGNMENT = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
-_SETTINGS_FLAG = re.compile(r"^--(?:[aev][ek]|[a-z]+-(?:env|kwarg))=")
 
 
 class Secrets:
@@ -62,8 +56,21 @@ class Secrets:
         yield _without(held, self._spans(held))
 
     def _spans(self, data: bytes) -> list[Span]:
-        known = (span for variant in self._variants for span in _occurrences(variant, data))
-        return sorted(chain(key_spans(data), credential_spans(data), known))
+        spans = [*_unnamed(data), *self._known(data)]
+        # A gap right before a key is what separates it from the last word.
+        joined = Joined(data, GAP_IN_A_KEY, keep_before={span.start for span in spans})
+        if joined.text != data:
+            spans += map(joined.in_data, _unnamed(joined.text))
+        if self.values and (joined := Joined(data, EVERY_GAP)).text != data:
+            spans += map(joined.in_data, self._known(joined.text))
+        return sorted(spans)
+
+    def _known(self, data: bytes) -> Iterator[Span]:
+        return (span for variant in self._variants for span in _occurrences(variant, data))
+
+
+def _unnamed(data: bytes) -> list[Span]:
+    return [*key_spans(data), *credential_spans(data)]
 
 
 def _encoded(value: str) -> bytes:
@@ -95,56 +102,6 @@ def _without(data: bytes, spans: Iterable[Span]) -> bytes:
         if span.start < len(data):
             position = max(position, span.end)
     return b"".join([*pieces, data[position:]])
-
-
-def secrets_named_in(*documents: Json) -> dict[str, str]:
-    """Maps each secret value to its name, for sensitive names in `env`, `kwargs`, `headers` and command lines."""
-    return {value: name for document in documents for name, value in _named(document)}
-
-
-def _named(document: Json) -> Iterator[tuple[str, str]]:
-    waiting: list[tuple[object, str, bool]] = [
-        (document, "", False),
-        (_arguments(document.get("invocation")), "", True),
-    ]
-    while waiting:
-        value, name, is_setting = waiting.pop()
-        if isinstance(value, dict):
-            for key, item in value.items():
-                if key == "args":
-                    waiting.append((_arguments(item), "", True))
-                if item:
-                    own = (
-                        key if is_setting and (SENSITIVE_NAME.search(key) or not SENSITIVE_NAME.search(name)) else name
-                    )
-                    waiting.append((item, own, is_setting or key in ("env", "kwargs", "headers")))
-        elif isinstance(value, list):
-            waiting += [(item, name, is_setting) for item in value]
-        elif isinstance(value, int) and is_setting and "TOKEN" not in name.upper() and abs(value) < 10**100:
-            waiting.append((str(value), name, True))
-        elif isinstance(value, str) and is_setting:
-            if secret := _secret_in(name, value):
-                yield text(name, 60), secret
-            elif (assignment := _ASSIGNMENT.fullmatch(value)) and (not name or SENSITIVE_NAME.search(assignment[1])):
-                waiting.append((assignment[2], assignment[1], True))
-            elif value.startswith("{"):
-                with suppress(ValueError, RecursionError):
-                    waiting.append((json.loads(value), name, True))
-
-
-def _secret_in(name: str, value: str) -> str:
-    default = _WITH_DEFAULT.fullmatch(value)
-    value = default[1] if default else value
-    is_a_count = value.isdecimal() and "TOKENS" in name.upper()
-    is_secret = len(value) >= SHORTEST and SENSITIVE_NAME.search(name) and not _PLACEHOLDER.fullmatch(value)
-    return value if is_secret and not is_a_count else ""
-
-
-def _arguments(line: object) -> list[object]:
-    """The settings on a command line: `--ae NAME=value`, `--ak=name=value` and `--api-key value`."""
-    words = line.split() if isinstance(line, str) else [word for word in sequence(line) if isinstance(word, str)]
-    flags = [{flag: value} for flag, value in pairwise(words) if flag.startswith("--") and SENSITIVE_NAME.search(flag)]
-    return [*flags, *(_SETTINGS_FLAG.sub("", word, count=1) for word in words if "=" in word)]
 
 
 def secrets_of(job: Job) -> list[str]:

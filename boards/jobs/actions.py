@@ -9,9 +9,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from boards.jobfiles.secrets import Secrets
 from boards.jobs.check_ins import close_draw
 from boards.jobs.settled import remember_settled_trials
-from boards.jobs.storage import Pack
+from boards.jobs.storage import stored_secrets
 from boards.leaderboard.ranking import refresh_boards
 from boards.models import Board, Job, Upload
 from catalog.changes import exclusive_write
@@ -38,13 +39,19 @@ def set_state(job: Job, state: str) -> None:
 
 def describe(job: Job, values: dict[str, str]) -> None:
     """Secrets are hidden here too, since people paste a command line with its key into the note."""
-    secrets = Pack(job).secrets
-    shown = {field: secrets.hide(values[field])[: _length(field)] for field in DESCRIPTION if field in values}
+    if values.keys().isdisjoint(DESCRIPTION):
+        return
     with exclusive_write():
-        Job.objects.filter(pk=job.pk).update(**shown)
+        # Under the lock, no revision or deletion can take the pack away.
+        job.refresh_from_db()
+        Job.objects.filter(pk=job.pk).update(**without_secrets(values, stored_secrets(job)))
         if job.state == Job.State.PUBLIC:
             refresh_boards(job.entries.values_list("board", flat=True))
-    job.refresh_from_db()
+        job.refresh_from_db()
+
+
+def without_secrets(values: dict[str, str], secrets: Secrets) -> dict[str, str]:
+    return {field: secrets.hide(values[field])[: _length(field)] for field in DESCRIPTION if field in values}
 
 
 def _length(field: str) -> int | None:

@@ -122,3 +122,10 @@ class Pack:
                 # Reading the file itself would first download all of it.
                 with closing(file.obj.get(Range=f"bytes={offset}-")["Body"]) as body:
                     yield body
+
+
+def stored_secrets(job: Job) -> Secrets:
+    """Where the pack is lost, keys are still hidden by their shape."""
+    with suppress(FileNotFoundError, EOFError):
+        return Pack(job).secrets
+    return Secrets()

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boards.jobfiles.keys import REACH
-from boards.jobfiles.secrets import Secrets, private_values, secrets_named_in
+from boards.jobfiles.named_secrets import secrets_named_in
+from boards.jobfiles.secrets import Secrets, private_values
 
 # Built from pieces, so that no scanner takes this file for a leak.
 BODY = "Zq7" * 13

@@ -4,9 +4,10 @@ from urllib.parse import urljoin
 
 import pytest
 from django.core import serializers
+from django.core.files.storage import default_storage
 
 from boards.models import Entry, EntryDetail, Job, Revision, Trial
-from tests.conftest import body
+from tests.conftest import body, codes
 from tests.jobs import JobFiles
 
 KEY = "sk-ant-api03-" + "Zq7" * 13
@@ -110,3 +111,47 @@ def test_a_registrys_credentials_are_hidden_without_a_note(owner, visitor):
     assert entry.findings == []
     served = body(visitor.get(f"{entry.job.get_absolute_url()}files/config.json"))
     assert "https://[REDACTED]@example.org/registry.json?[REDACTED]" in served
+
+
+def test_a_password_in_a_model_name_is_on_no_page(owner, visitor):
+    entry = owner.entry(JobFiles.load().set_model(f"openai/https://me:{PASSWORD}@llm.example/m"))
+    pages = crawl(visitor, "/", entry.get_absolute_url(), f"/api/v1/entries/{entry.pk}", "/api/v1/boards")
+    assert [url for url, page in pages.items() if PASSWORD in page] == []
+    assert "https://[REDACTED]@llm.example/m" in pages["/"]
+
+
+def test_a_printed_variable_is_hidden_also_where_it_stands_alone(owner, visitor):
+    job = JobFiles.load().set_everywhere("agent.env.DB_PASSWORD", "${DB_PASSWORD}")
+    job.files["job.log"] = f"Signing in with {PASSWORD}".encode()
+    job.files[f"{job.trials[-1]}/agent/out.txt"] = f"DB_PASSWORD={PASSWORD}\n".encode()
+    entry = owner.entry(job)
+    assert body(visitor.get(f"{entry.job.get_absolute_url()}files/job.log")) == "Signing in with [REDACTED]"
+    assert "secrets-redacted" in codes(entry)
+
+
+def stored_by_older_rules(monkeypatch, owner):
+    job = JobFiles.load().set_model(f"openai/https://me:{PASSWORD}@llm.example/m")
+    job.files["job.log"] = f"Signing in with {PASSWORD}".encode()
+    with monkeypatch.context() as older_rules:
+        older_rules.setattr("boards.jobfiles.reader.secrets_named_in", lambda *settings: {})
+        older_rules.setattr("boards.jobfiles.secrets.credential_spans", lambda data: [])
+        entry = owner.entry(job)
+        owner.change(entry.job, note=f"The password is {PASSWORD}")
+    Job.objects.update(rules_version=1)
+    return entry
+
+
+def test_an_upgrade_hides_what_older_rules_missed(manage, monkeypatch, owner, visitor):
+    entry = stored_by_older_rules(monkeypatch, owner)
+    starts = (entry.get_absolute_url(), f"/api/v1/jobs/{entry.job.public_id}")
+    assert PASSWORD in body(visitor.get(starts[0]))
+    manage("setup")
+    assert [url for url, page in crawl(visitor, "/", *starts).items() if PASSWORD in page] == []
+    assert PASSWORD not in serializers.serialize("json", Revision.objects.all())
+
+
+def test_an_upgrade_hides_it_in_the_model_of_a_job_whose_archive_is_lost(manage, monkeypatch, owner, visitor):
+    entry = stored_by_older_rules(monkeypatch, owner)
+    default_storage.delete(entry.job.uploads.get().archive_name)
+    manage("setup")
+    assert [url for url in ("/", entry.board.get_absolute_url()) if PASSWORD in body(visitor.get(url))] == []
