@@ -4,7 +4,9 @@ x-site: &site
   restart: unless-stopped
   env_file: .env
   environment:
-    DATABASE_URL: postgres://hbench:${POSTGRES_PASSWORD:?set it in .env}@postgres/hbench
+    DATABASE_URL: postgres://hbench@postgres/hbench
+    # Not in the URL, where a password with / ? # or % in it would have to be encoded.
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
     CELERY_BROKER_URL: redis://redis:6379/0
   volumes:
     - data:/data

@@ -1,17 +1,24 @@
 from typing import Any
 
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from boards.leaderboard.featured import feature
 from boards.models import Board
+from catalog.stale_forms import RefusesStaleEdits, locked_if_posted
+
+
+class BoardForm(RefusesStaleEdits, forms.ModelForm[Board]):
+    pass
 
 
 @admin.register(Board)
 class BoardAdmin(admin.ModelAdmin[Board]):
     """Boards follow from the catalog and the uploads. Only their place on the home page is a choice."""
 
+    form = BoardForm
     list_display = ["__str__", "n_tasks", "n_entries", "featured_order"]
     list_editable = ["featured_order"]
     list_filter = ["dataset", "kind"]
@@ -22,6 +29,24 @@ class BoardAdmin(admin.ModelAdmin[Board]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Board]:
         return Board.objects.public().filter(dataset__isnull=False).in_listing_order()
+
+    def get_changelist_form(self, request: HttpRequest, **kwargs: Any) -> Any:
+        class RowForm(BoardForm):
+            is_row = True
+
+            def clean(self) -> None:
+                if self.changed_meanwhile and not self.has_changed():
+                    messages.warning(request, f"{self.instance} was changed since you opened the list, and stays so.")
+
+        return super().get_changelist_form(request, form=RowForm, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with locked_if_posted(request):
+            return super().changelist_view(request, *args, **kwargs)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with locked_if_posted(request):
+            return super().changeform_view(request, *args, **kwargs)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -2,6 +2,7 @@
 
 import errno
 
+from boto3.exceptions import Boto3Error
 from botocore.exceptions import BotoCoreError, ClientError
 from django.db import InterfaceError, OperationalError
 
@@ -22,4 +23,4 @@ def outage_in(error: BaseException) -> str:
         return "its database does not answer"
     if isinstance(error, UnknownVersion):
         return "it is being upgraded"
-    return "its file storage does not answer" if isinstance(error, BotoCoreError | ClientError) else ""
+    return "its file storage does not answer" if isinstance(error, BotoCoreError | ClientError | Boto3Error) else ""

@@ -14,8 +14,9 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from boards.access import rate_limits
+from boards.checks.contact import maintainer
 from boards.ingest.accept import ingest
-from boards.ingest.rebuild import rebuild_job
+from boards.ingest.rebuild import rebuild_jobs
 from boards.jobfiles.refusals import Refusal
 from boards.models import Job, Upload
 from boards.outages import outage_in
@@ -73,12 +74,25 @@ def requeue_stale_uploads() -> None:
     for upload in stale.order_by("created_at"):
         if stale.filter(pk=upload.pk).update(state=Upload.State.QUEUED, alive_at=timezone.now()):
             enqueue(upload)
+    overdue = Job.objects.filter(read_again_at__lt=timezone.now() - timedelta(seconds=settings.TASK_LEASE_SECONDS))
+    for job_id in overdue.values_list("public_id", flat=True):
+        enqueue_reading(job_id)
+
+
+def enqueue_reading(job_id: str) -> None:
+    try:
+        read_again.delay(job_id, only_if_waiting=True)
+    except OperationalError:
+        logger.warning("The broker does not respond; job %s will be queued again later", job_id)
 
 
 @shared_task
-def read_again(job_id: str) -> None:
-    for job in Job.objects.filter(public_id=job_id):
-        rebuild_job(job)
+def read_again(job_id: str, only_if_waiting: bool = False) -> None:
+    for job in Job.objects.filter(Q(read_again_at__isnull=False) if only_if_waiting else Q(), public_id=job_id):
+        asked = Job.objects.filter(pk=job.pk, read_again_at=job.read_again_at)
+        for _, why in rebuild_jobs([job]):
+            logger.error("Job %s cannot be read again. %s", job_id, why)
+        asked.update(read_again_at=None)
 
 
 @shared_task
@@ -112,7 +126,7 @@ def _after_error(upload: Upload, error: Exception) -> None:
 
 
 def _fail(upload: Upload, cause: str) -> None:
-    sentence = f"The site could not read this job ({cause}); tell a maintainer."
+    sentence = f"The site could not read this job ({cause}); tell {maintainer()}."
     _finish(upload, Upload.State.FAILED, Refusal("failed", sentence))
 
 

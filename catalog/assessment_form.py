@@ -4,22 +4,21 @@ from django import forms
 
 from catalog.checklist import ANSWERS, ITEMS, NOT_ASSESSED, OUTCOME_GROUPS, Item
 from catalog.models import Assessment
+from catalog.stale_forms import RefusesStaleEdits
 
 PARTS = ("answer", "reason", "source")
 
 
-class AssessmentForm(forms.Form):
+class AssessmentForm(RefusesStaleEdits, forms.Form):
     outcome_groups = forms.MultipleChoiceField(
         label="How is the dataset graded?",
         choices=[(letter, f"O.{letter} {group}") for letter, group in OUTCOME_GROUPS.items()],
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )
-    # The version that the editor started from, so that one maintainer does not overwrite another unawares.
-    based_on = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, data: Any, start: Assessment | None, confirming: bool = False) -> None:
-        initial = {"outcome_groups": start.outcome_groups, "based_on": start.pk} if start else {}
+        initial = {"outcome_groups": start.outcome_groups} if start else {}
         super().__init__(data, initial=initial)
         self.confirming = confirming
         for item in ITEMS:
@@ -33,6 +32,9 @@ class AssessmentForm(forms.Form):
                 field.required, field.label = False, part.capitalize()
                 field.initial = given.get(part, NOT_ASSESSED if part == "answer" else "")
                 self.fields[f"{item.id}-{part}"] = field
+
+    def title_of(self, field: forms.BoundField) -> str:
+        return "the ways of grading" if field.name == "outcome_groups" else " ".join(field.name.rsplit("-", 1))
 
     def fields_of(self, item: Item) -> list[forms.BoundField]:
         return [self[f"{item.id}-{part}"] for part in PARTS]

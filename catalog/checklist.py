@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 _FILE = json.loads((Path(__file__).parent / "data" / "checklist" / "items.json").read_bytes())
@@ -34,6 +34,8 @@ class Scores:
     reporting: float | None
     overall: float | None
     n_open: int
+    # For each part that has open items: how many are assessed, and how many it has.
+    unfinished: dict[str, tuple[int, int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Published:
     scores: Scores
 
 
+PARTS = {"T": "task", "O": "outcome", "R": "reporting"}
 ITEMS = tuple(Item(**item) for item in _FILE["items"])
 OUTCOME_GROUPS = {item.outcome_group: item.group for item in ITEMS if item.outcome_group}
 
@@ -56,7 +59,15 @@ def score(answers: Mapping[str, str], outcome_groups: Collection[str]) -> Scores
     task, outcome, reporting = part("T", {YES, NOT_APPLICABLE}), part("O", {YES}), part("R", {YES, NOT_APPLICABLE})
     n_open = list(given.values()).count(NOT_ASSESSED)
     if n_open or task is None or outcome is None or reporting is None:
-        return Scores(task, outcome, reporting, None, n_open)
+        parts = {
+            name: [answer for item, answer in given.items() if item[0] == letter] for letter, name in PARTS.items()
+        }
+        unfinished = {
+            name: (len(part) - part.count(NOT_ASSESSED), len(part))
+            for name, part in parts.items()
+            if NOT_ASSESSED in part
+        }
+        return Scores(task, outcome, reporting, None, n_open, unfinished)
     return Scores(task, outcome, reporting, (task + outcome + reporting) / 3, 0)
 
 

@@ -3,8 +3,9 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils import timezone
@@ -46,6 +47,9 @@ def check_target(ref: str, slug: str = "", into: str = "") -> None:
     if not ref.isprintable():
         raise CatalogError(f"{ref!a} cannot be a dataset's name and version.")
     name, version = split_reference(ref)
+    if " " in name + version:
+        example = re.sub(r" +", "-", re.sub(r" *@ *", "@", ref.strip()))
+        raise CatalogError(f"No runner can name a dataset that has a space in it. Write it as {example}.")
     if release := Release.objects.filter(name=name, version=version).first():
         raise CatalogError(
             f"{release} is already a release of {release.dataset}. Sync it to compare it with its source."
@@ -107,26 +111,27 @@ def catalog_document(published: PublishedDataset, address: str) -> Document:
         else "Computed by this site from the published tasks.",
         "tasks": {name: task.hashes for name, task in published.tasks.items()},
     }
+    metadata = {name: task.metadata for name, task in published.tasks.items()}
     document = {
         "slug": "",
         "title": f"{published.name} {shown_version(published.version)}"[:200],
         "description": published.description,
-        "tasks": {name: task.metadata for name, task in published.tasks.items()},
-        "subsets": _splits(published),
+        "tasks": metadata,
+        "subsets": splits_in(metadata),
         "quick_fixed": default_fixed(published.tasks),
         "releases": [release],
     }
     return parse_catalog_file(json.dumps(document).encode())
 
 
-def _splits(published: PublishedDataset) -> dict[str, list[str]]:
+def splits_in(metadata: Mapping[str, Mapping[str, Any]]) -> dict[str, list[str]]:
     members = defaultdict(list)
-    for name, task in published.tasks.items():
-        splits = task.metadata.get("split")
+    for name, values in metadata.items():
+        splits = values.get("split")
         for split in splits if isinstance(splits, list) else [splits]:
             if isinstance(split, str | int) and split != "":
                 members[_as_slug(str(split), "split")].append(name)
-    return {split: names for split, names in members.items() if len(set(names)) < len(published.tasks)}
+    return {split: names for split, names in members.items() if len(set(names)) < len(metadata)}
 
 
 def _as_slug(words: str, prefix: str) -> str:

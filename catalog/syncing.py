@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from catalog.acceptance import Acceptance
 from catalog.changes import changing_catalog, current_catalog
-from catalog.files import CatalogError, dataset_with_slug, load_dataset, release_hashes, set_hashes, set_tasks
+from catalog.files import CatalogError, dataset_with_slug, release_hashes, set_hashes, set_tasks
 from catalog.importing import Progress, catalog_document
 from catalog.models import Dataset, Drift, Release
 from registries.published import PublishedDataset, RegistryError
@@ -95,25 +96,20 @@ def _fill_gaps(release: Release, published: PublishedDataset) -> None:
     set_tasks(release.dataset, metadata | {name: {**task.metadata, **metadata[name]} for name, task in tasks.items()})
 
 
-def accept_drift(drift: Drift) -> str:
-    """Replaces the release's tasks with its source's. Other releases are removed unless one has the new tasks."""
-    release, dataset = drift.release, drift.release.dataset
-    (found,) = drift.document["releases"]
-    digests = {name: task["digest"] for name, task in found["tasks"].items()}
-    if gone := set(dataset.quick_fixed) - digests.keys():
-        raise CatalogError(f"The source no longer has {few(gone)}. Choose other fixed quick tasks first.")
+def accept_drift(drift: Drift, seen: str = "") -> str:
+    """Makes the release its source's. `seen` is the fingerprint of the `Acceptance` that the maintainer was shown."""
     with changing_catalog() as change:
-        others = list(dataset.releases.exclude(pk=release.pk))
-        if digests in (dict(other.hashes.values_list("task__name", "digest")) for other in others):
-            others = []
-        removed = f" Removed, since their tasks now differ: {few(map(str, others))}." if others else ""
-        for other in others:
-            other.delete()
-        kept = dict(dataset.tasks.values_list("name", "metadata"))
-        tasks = {name: metadata | kept.get(name, {}) for name, metadata in drift.document["tasks"].items()}
-        provenance = f"Taken from its source on {timezone.localdate()}, after the source had moved."
-        load_dataset({"slug": dataset.slug, "tasks": tasks, "releases": [found | {"provenance": provenance}]})
-        Release.objects.filter(pk=release.pk).update(confirmed_at=drift.found_at)
-        drift.delete()
+        if not (current := Drift.objects.filter(pk=drift.pk).first()):
+            raise CatalogError("It has been decided already.")
+        acceptance = Acceptance(current)
+        if obstacle := acceptance.obstacle:
+            raise CatalogError(obstacle)
+        effects = acceptance.effects
+        if seen and seen != acceptance.fingerprint:
+            raise CatalogError(
+                f"The source or the catalog has changed again since you opened this page. Accepting now would do "
+                f"this: {' '.join(effects)}"
+            )
+        acceptance.apply()
     moved = count(change.n_moved, "stored entry", "stored entries")
-    return f"{release} now has its source's tasks.{removed} {moved} moved."
+    return f"{current.release} now has its source's tasks. {' '.join(effects)} {moved} moved."

@@ -5,7 +5,8 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,7 +22,8 @@ from catalog.importing import Progress, add_dataset
 from catalog.leases import kept_alive, lease_expired
 from catalog.models import CatalogRun
 from catalog.syncing import sync
-from registries.published import RegistryError
+from registries.folders import Zip
+from registries.published import RegistryError, Source
 from registries.sources import open_source
 
 logger = logging.getLogger(__name__)
@@ -73,14 +75,26 @@ def recover_stale_runs() -> None:
 
 def _add(run: CatalogRun, progress: Progress) -> dict[str, Any]:
     arguments = dict(run.arguments)
-    with tempfile.NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as copy:
-        if not (address := arguments.pop("source")):
-            with default_storage.open(run.file_name) as stored:
-                shutil.copyfileobj(stored, copy)
-            copy.flush()
-        source = open_source(address or copy.name)
+    address, filename = arguments.pop("source"), arguments.pop("filename", "upload")
+    with nullcontext(open_source(address)) if address else _uploaded(run, filename) as source:
         dataset, report = add_dataset(source=source, progress=progress, lasting=bool(address), **arguments)
     return {"state": State.DONE, "report": report, "dataset": dataset}
+
+
+@contextmanager
+def _uploaded(run: CatalogRun, filename: str) -> Iterator[Source]:
+    """It is read from a temporary copy, but goes by the name that it was uploaded under."""
+    with tempfile.NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as copy:
+        with default_storage.open(run.file_name) as stored:
+            shutil.copyfileobj(stored, copy)
+        copy.flush()
+        try:
+            source = open_source(copy.name)
+            if isinstance(source, Zip):
+                source.title = Path(filename).stem
+            yield source
+        except RegistryError as error:
+            raise RegistryError(str(error).replace(copy.name, filename)) from error
 
 
 def _sync(run: CatalogRun, progress: Progress) -> dict[str, Any]:

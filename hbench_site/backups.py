@@ -13,7 +13,8 @@ from pathlib import Path
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
-from django.db import connection
+from django.db import connection, connections, transaction
+from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.recorder import MigrationRecorder
 from tqdm import tqdm
 
@@ -22,23 +23,32 @@ from hbench_site.models import User
 from wording import few
 
 DUMPS = {"sqlite": "database.sqlite3", "postgresql": "database.pgdump"}
+MOST_DUMPS = 5
 
 
 def back_up(folder: Path) -> int:
-    """Works while the site runs. Files are copied before and after the dump, so none that it names is missed."""
+    """Works while the site runs. It succeeds only with a copy of every file that its own dump names."""
     _prepare_folder(folder)
-    files, wanted = folder / "files", wanted_names()
-    names = _copy_new_files(files)
-    _dump(draft := folder / "unfinished")
-    names |= _copy_new_files(files)
+    files, draft = folder / "files", folder / "unfinished-database"
+    _copy_new_files(files)
+    for _ in range(MOST_DUMPS):
+        wanted = _dump(draft)
+        _copy_new_files(files)
+        missing = {name for name in wanted if not (files / name).exists()}
+        # A file that the database no longer names went with a revision or a deletion since the dump.
+        if missing <= wanted_names():
+            break
+    else:
+        draft.unlink()
+        raise CommandError(f"Jobs changed during each of {MOST_DUMPS} tries. Any earlier backup is whole; try again.")
     draft.chmod(0o600)
     draft.replace(folder / DUMPS[connection.vendor])
-    if missing := (wanted & wanted_names()) - names:
+    if missing:
         raise CommandError(f"The storage lacks {few(missing)}. The rest is backed up, and no earlier copy was dropped.")
     for path in files.glob("*/*"):
-        if path.relative_to(files).as_posix() not in names:
+        if path.relative_to(files).as_posix() not in wanted:
             path.unlink()
-    return len(names)
+    return len(wanted)
 
 
 def _prepare_folder(folder: Path) -> None:
@@ -74,7 +84,7 @@ def restore(folder: Path) -> int:
     return len(paths)
 
 
-def _copy_new_files(files: Path) -> set[str]:
+def _copy_new_files(files: Path) -> None:
     names = stored_names()
     for name in tqdm([name for name in names if not (files / name).exists()], unit="file", leave=False, disable=None):
         (files / name).parent.mkdir(exist_ok=True)
@@ -83,16 +93,22 @@ def _copy_new_files(files: Path) -> set[str]:
             with default_storage.open(name) as stored, (draft := files / "unfinished").open("wb") as copy:
                 shutil.copyfileobj(stored, copy)
             draft.replace(files / name)
-    return names
 
 
-def _dump(path: Path) -> None:
+def _dump(path: Path) -> set[str]:
+    """Returns the archives and packs that the dump names."""
     path.unlink(missing_ok=True)
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM INTO %s", [str(path)])
-    else:
-        _postgres("pg_dump", "--format=custom", "--file", path)
+        connections["dump"] = DatabaseWrapper(connection.settings_dict | {"NAME": path, "OPTIONS": {}}, "dump")
+        with closing(connections["dump"]):
+            return wanted_names("dump")
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        cursor.execute("SELECT pg_export_snapshot()")
+        _postgres("pg_dump", "--format=custom", "--snapshot", cursor.fetchone()[0], "--file", path)
+        return wanted_names()
 
 
 def _postgres(program: str, *arguments: str | Path) -> None:

@@ -1,5 +1,6 @@
 """Reads settings from the environment, and says which one is wrong."""
 
+import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -80,3 +81,10 @@ def generated_secret_key(folder: Path) -> str:
             draft.flush()
             path.hardlink_to(draft.name)
     return path.read_text()
+
+
+def contact(name: str) -> str:
+    value = env.str(name, "").strip().removeprefix("mailto:")
+    if value and not re.fullmatch(r"https?://\S+|[^\s@:/]+@[^\s@:/]+", value):
+        raise ImproperlyConfigured(f"{name} must be an email address, or a URL that starts with https://.")
+    return str(value)

@@ -56,7 +56,7 @@ class Stored(Collector):
         yield GaugeMetricFamily(
             "hbench_entries", "Public entries.", Board.objects.aggregate(n=Sum("n_entries"))["n"] or 0
         )
-        yield GaugeMetricFamily("hbench_open_reports", "Reports without a decision.", Report.objects.open().count())
+        yield GaugeMetricFamily("hbench_open_reports", "Reports in the queue.", Report.objects.queued().count())
 
 
 @never_cache

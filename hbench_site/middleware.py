@@ -2,12 +2,13 @@ import logging
 from collections.abc import Callable
 
 from django.conf import settings
-from django.core.exceptions import BadRequest
+from django.core.exceptions import BadRequest, ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
+from django.views.defaults import page_not_found
 from rest_framework.exceptions import Throttled
 
 from boards.outages import outage_in
@@ -44,22 +45,37 @@ def cache_headers(get_response: View) -> View:
 
 
 class TryAgainLater(MiddlewareMixin):
-    """Responds with 429 when a page hits a rate limit, and with 503 to any request during an outage."""
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return try_again_later(request, error)
+
+
+class DeletedMeanwhile(MiddlewareMixin):
+    """A row that another request deletes while this one is using it is as missing as any other."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        response: HttpResponse
-        if isinstance(error, Throttled):
-            response = render(request, "429.html", {"detail": error.detail}, status=429)
-            response["Retry-After"] = error.wait  # type: ignore[attr-defined]
-            return response
-        if not (outage := outage_in(error)):
+        if not isinstance(error, ObjectDoesNotExist):
             return None
-        logger.error("A request failed: %s", outage, exc_info=error)
-        detail = f"The site cannot respond because {outage}; try again in a minute."
+        logger.warning("A row went missing during a request", exc_info=error)
         if request.path.startswith("/api/v1"):
-            response = JsonResponse({"code": "unavailable", "detail": detail}, status=503)
-        else:
-            # Without the request, so that the page does not look up the user.
-            response = HttpResponse(render_to_string("503.html", {"detail": detail}), status=503)
-        response["Retry-After"] = "60"
+            return JsonResponse({"code": "not-found", "detail": "It has just been deleted."}, status=404)
+        return page_not_found(request, error)
+
+
+def try_again_later(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    """429 when a page hits a rate limit, and 503 for any request during an outage."""
+    response: HttpResponse
+    if isinstance(error, Throttled):
+        response = render(request, "429.html", {"detail": error.detail}, status=429)
+        response["Retry-After"] = error.wait  # type: ignore[attr-defined]
         return response
+    if not (outage := outage_in(error)):
+        return None
+    logger.error("A request failed: %s", outage, exc_info=error)
+    detail = f"The site cannot respond because {outage}; try again in a minute."
+    if request.path.startswith("/api/v1"):
+        response = JsonResponse({"code": "unavailable", "detail": detail}, status=503)
+    else:
+        # Without the request, so that the page does not look up the user.
+        response = HttpResponse(render_to_string("503.html", {"detail": detail}), status=503)
+    response["Retry-After"] = "60"
+    return response

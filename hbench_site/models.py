@@ -22,5 +22,18 @@ class Token(AbstractAuthToken):  # type: ignore[misc]
         return self.name
 
 
+class SentForm(models.Model):
+    """A form that has arrived, by a hash of all that was in it, and what its sender was told."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    browser = models.CharField(max_length=64, blank=True, db_index=True, help_text="A hash of its CSRF cookie.")
+    location = models.TextField(blank=True, help_text="Where it led. Empty while it is being carried out.")
+    messages = models.JSONField(default=list)
+    sent_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.key
+
+
 # Whoever makes a request.
 Viewer = User | AnonymousUser

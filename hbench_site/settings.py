@@ -1,5 +1,6 @@
 """The one settings file. Everything an operator may change comes from the environment."""
 
+import ssl
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +11,7 @@ from django.conf import global_settings
 from boards.jobfiles.refusals import Limits
 from hbench_site.environment import (
     choice,
+    contact,
     data_dir,
     env,
     generated_secret_key,
@@ -45,6 +47,8 @@ SECURE_REDIRECT_EXEMPT = [r"^api/v1", r"^(healthz|readyz|metrics)$"]
 # Browsers' preload lists ask for a year, so the default cannot put a site on them.
 SECURE_HSTS_SECONDS = whole_number("HBENCH_HSTS_SECONDS", 30 * 86_400, least=0) if IS_HTTPS else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = IS_HTTPS
+CONTACT = contact("HBENCH_CONTACT")
+IS_PRIVATE = switch("HBENCH_PRIVATE", False)
 METRICS_TOKEN = env.str("HBENCH_METRICS_TOKEN", "")
 
 JOB_LIMITS = Limits(
@@ -60,6 +64,7 @@ HOURLY_LIMITS = {
     "identifications": whole_number("HBENCH_IDENTIFICATIONS_PER_HOUR", 600),
     "reports": whole_number("HBENCH_REPORTS_PER_HOUR", 10),
     "replies": whole_number("HBENCH_REPLIES_PER_HOUR", 20),
+    "held forms": 60,
 }
 QUOTA_BYTES = whole_number("HBENCH_QUOTA_BYTES", 20 * 2**30)
 # Anyone may ask which board, and the web process reads the files.
@@ -104,8 +109,12 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "simple_history.middleware.HistoryRequestMiddleware",
+    "hbench_site.posts.middleware.FormsArriveOnce",
+    "hbench_site.private.PrivateSite",
+    "hbench_site.middleware.DeletedMeanwhile",
     "hbench_site.middleware.TryAgainLater",
 ]
+CSRF_FAILURE_VIEW = "hbench_site.posts.held.csrf_failure"
 
 ROOT_URLCONF = "hbench_site.urls"
 WSGI_APPLICATION = "hbench_site.wsgi.application"
@@ -119,10 +128,12 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "hbench_site.context_processors.contact",
             ],
             "builtins": [
                 "boards.templatetags.formatting",
                 "boards.templatetags.paging",
+                "boards.templatetags.reports",
                 "boards.templatetags.trials",
                 "catalog.templatetags.catalog_banners",
                 "django.contrib.humanize.templatetags.humanize",
@@ -181,6 +192,9 @@ FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 
 CELERY_BROKER_URL = url("CELERY_BROKER_URL", "", "redis", "rediss") or "memory://localhost"
+if CELERY_BROKER_URL.startswith("rediss:"):
+    # kombu would trust any certificate.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 CELERY_TASK_ALWAYS_EAGER = CELERY_BROKER_URL == "memory://localhost"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
@@ -195,6 +209,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "recover stale catalog runs": {"task": "catalog.tasks.recover_stale_runs", "schedule": TASK_LEASE_SECONDS},
     "clear temporary files": {"task": "boards.tasks.clear_temporary_files", "schedule": 3600},
     "clear rate limits": {"task": "boards.tasks.clear_rate_limits", "schedule": 3600},
+    "clear sessions": {"task": "hbench_site.tasks.clear_sessions", "schedule": 3600},
 }
 
 AUTH_USER_MODEL = "hbench_site.User"
@@ -211,7 +226,7 @@ globals().update(env.email_url_config(EMAIL_URL or "consolemail://"))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("HBENCH_MAIL_FROM", "") or f"hbench <noreply@{urlsplit(SITE_URL).hostname}>"
 
-SIGN_UP_IS_OPEN = switch("HBENCH_SIGN_UP", True)
+SIGN_UP_IS_OPEN = switch("HBENCH_SIGN_UP", not IS_PRIVATE)
 ACCOUNT_ADAPTER = "hbench_site.accounts.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]

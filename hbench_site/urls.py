@@ -3,6 +3,7 @@ from django.urls import include, path, re_path
 
 from hbench_site import api_browser, errors, health, metrics, reference
 from hbench_site.accounts import views as accounts
+from hbench_site.posts import held
 
 urlpatterns = [
     path("", include("boards.urls")),
@@ -12,6 +13,7 @@ urlpatterns = [
     path("bench/tokens/", accounts.new_token, name="token-new"),
     path("bench/tokens/<str:key>/revoke/", accounts.revoke_token, name="token-revoke"),
     path("bench/delete/", accounts.delete, name="account-delete"),
+    path("send-again/<slug:key>/", held.held_form, name="held-form"),
     path("docs/", reference.page, name="docs"),
     path("docs/<slug:name>/", reference.page, name="docs-page"),
     path("healthz", health.healthz, name="healthz"),

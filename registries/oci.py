@@ -140,7 +140,7 @@ def _read_layer(repository: Repository, layer: dict[str, Any], digest: str, with
     with TemporaryFile() as packed:
         repository.copy_blob(layer, packed, limits.TASK_BYTES)
         with unpacked_tar(packed) as folder:
-            task = read_task(folder, with_files=with_files)
+            task = read_task(folder, with_files=with_files, harborignore=False)
     if task.digest != digest:
         raise RegistryError(f"its files give the package digest {task.digest}, not the published {digest}")
     return task

@@ -9,6 +9,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import urlsplit
 
 import requests
 from oras.auth import get_auth_backend
@@ -101,8 +102,19 @@ class RemoteRepository(Repository):
         return response
 
     def tags(self) -> list[str]:
-        content = b"".join(web.chunks(self.request("tags/list"), limits.SMALL_DOCUMENT_BYTES))
-        return parse(content, "tag list")["tags"] or []
+        tags: list[str] = []
+        query = ""
+        for _ in range(limits.TAG_PAGES):
+            response = self.request(f"tags/list{query}")
+            tags += parse(b"".join(web.chunks(response, limits.SMALL_DOCUMENT_BYTES)), "tag list")["tags"] or []
+            if "next" not in response.links:
+                return tags
+            # Only the link's query, so that it cannot send the token elsewhere.
+            following = "?" + urlsplit(response.links["next"]["url"]).query
+            if following == query or len(tags) > limits.DATASET_TASKS:
+                break
+            query = following
+        raise RegistryError("its list of tags does not end")
 
     def manifest(self, reference: str) -> bytes:
         response = self.request(_manifest_path(reference))

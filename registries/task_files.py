@@ -50,7 +50,8 @@ def link_target(link: Path, root: Path) -> str:
 class TaskFiles:
     """Harbor replaces the links of a git task with copies, and leaves those of any other task in place."""
 
-    def __init__(self, root: Path, *, links_are_copies: bool) -> None:
+    def __init__(self, root: Path, *, links_are_copies: bool, harborignore: bool = True) -> None:
+        self.harborignore = harborignore
         self.root = root
         self.links_are_copies = links_are_copies
         self.limit = SizeLimit(limits.TASK_FILES, limits.TASK_BYTES)
@@ -81,6 +82,8 @@ class TaskFiles:
 
     def is_ignored(self, path: str, is_folder: bool) -> bool:
         """As in git: the nearest rule decides, and a file in an ignored folder cannot be included again."""
+        if not self.harborignore:
+            return False
         parent, _, name = path.rpartition("/")
         if name == HARBOR_IGNORE:
             return True

@@ -22,12 +22,15 @@ PACKAGED_FOLDERS = ("environment/", "tests/", "solution/", "steps/")
 _WITHOUT_GITIGNORE = PathSpec.from_lines("gitignore", ["__pycache__/", "*.pyc", ".DS_Store", "*.swp", "*.swo", "*~"])
 
 
-def read_task(folder: Path, *, with_files: bool = False, links_are_copies: bool = False) -> PublishedTask:
+def read_task(
+    folder: Path, *, with_files: bool = False, links_are_copies: bool = False, harborignore: bool = True
+) -> PublishedTask:
+    """Only hbench runs OCI tasks, and it knows no `.harborignore`."""
     root = Path(os.path.realpath(folder))
     if not (root / "task.toml").is_file():
         raise RegistryError("there is no task.toml")
     # The walk refuses links that leave the task, so it comes before any file is opened.
-    behind_link = dict(TaskFiles(root, links_are_copies=links_are_copies).walk())
+    behind_link = dict(TaskFiles(root, links_are_copies=links_are_copies, harborignore=harborignore).walk())
     with reading("task.toml"):
         text = read_file(root / "task.toml", limits.SMALL_DOCUMENT_BYTES).decode("utf-8-sig")
         settings = checked(tomllib.loads(text), "task configuration")

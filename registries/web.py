@@ -1,6 +1,7 @@
 """HTTP with a limit on every wait and every body, and with none of the machine's credentials."""
 
 import io
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from requests.adapters import HTTPAdapter
 from registries import limits
 from registries.errors import NotFound, Unreachable
 from registries.published import RegistryError
-from wording import size
+from wording import count, size
 
 
 def is_loopback(url: str) -> bool:
@@ -39,11 +40,32 @@ class _GuardedAdapter(HTTPAdapter):
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
         check_destination(request.url or "", from_loopback=self.from_loopback)
         options["timeout"] = limits.SILENT_SECONDS
-        response = super().send(request, *args, **options)
-        if response.status_code != 200 or not options.get("stream"):
-            # requests reads such a body into memory with no size limit, so read it here with one.
-            response.raw = io.BytesIO(b"".join(chunks(response, limits.SMALL_DOCUMENT_BYTES)))
+        waited = 0.0
+        for attempt in range(1, limits.BUSY_TRIES + 1):
+            response = super().send(request, *args, **options)
+            if response.status_code != 200 or not options.get("stream"):
+                # requests reads such a body into memory with no size limit, so read it here with one.
+                response.raw = io.BytesIO(b"".join(chunks(response, limits.SMALL_DOCUMENT_BYTES)))
+            if response.status_code != 429 and not (response.status_code == 503 and "Retry-After" in response.headers):
+                break
+            wait = _retry_after(response, default=2 ** (attempt - 1))
+            if (waited := waited + wait) > limits.BUSY_SECONDS or attempt == limits.BUSY_TRIES:
+                raise Unreachable(
+                    f"{urlsplit(response.url).hostname} is limiting requests (HTTP {response.status_code}); "
+                    f"try again in {count(max(1, math.ceil(wait / 60)), 'minute')}"
+                )
+            time.sleep(wait)
+        if response.status_code >= 500:
+            # Here, since oras takes any failure of a token service for a denial.
+            check_status(response)
         return response
+
+
+def _retry_after(response: requests.Response, default: float) -> float:
+    try:
+        return urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", ""))
+    except urllib3.exceptions.InvalidHeader:
+        return default
 
 
 class Session(requests.Session):

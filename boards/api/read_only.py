@@ -27,6 +27,9 @@ class Schema(SpectacularAPIView):
 
     renderer_classes = [OpenApiJsonRenderer2, OpenApiJsonRenderer]
 
+    def _get_version_parameter(self, request: Request) -> None:
+        """There is one version. drf-spectacular would copy any `?version=` into a header."""
+
 
 class ReadOnlyView(generics.GenericAPIView[Any]):
     def get_serializer_context(self) -> dict[str, Any]:

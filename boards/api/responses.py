@@ -17,6 +17,7 @@ STATUS_OF_REFUSAL = {
     "job-taken": 409,
     "already-public": 409,
     "superseded": 409,
+    "too-many-draws": 409,
     "length-required": 411,
     "too-large": 413,
     "quota-exceeded": 413,
@@ -45,9 +46,11 @@ def upload_response(upload: Upload, origin: str) -> tuple[int, dict[str, Any]]:
     if upload.is_finished:
         return refusal_status(upload.code), {"code": upload.code, "detail": upload.detail}
     stored = upload.detail or "The archive is stored and will be read."
+    # hbench takes any 2xx as success, so the warning comes first in what it prints.
     return 202, {
+        "detail": f"The job is not read yet: it is on no board, and may still be refused. {stored} "
+        "Open page_url for the result, or ask status_url with the same token.",
         "state": upload.state,
         "status_url": origin + reverse("api:upload", args=[upload.pk]),
         "page_url": origin + upload.get_absolute_url(),
-        "detail": f"{stored} Ask status_url for the result, with the same token.",
     }

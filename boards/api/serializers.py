@@ -209,6 +209,10 @@ class ChecklistScoresSerializer(PlainSerializer):
     outcome = s.FloatField(allow_null=True)
     reporting = s.FloatField(allow_null=True)
     overall = s.FloatField(allow_null=True)
+    unfinished = s.DictField(
+        child=s.ListField(child=s.IntegerField()),
+        help_text="For each part whose score covers only some of its items: how many are assessed, and of how many.",
+    )
 
 
 class AssessmentSerializer(PlainSerializer):

@@ -23,15 +23,19 @@ class QuickDraw:
     drawn_tasks: list[str]
 
     def was_run_by(self, entry: JobEntry) -> bool:
+        """If any agent could use it, invented names would get an account as many draws to choose from."""
+        return self.has_tasks_of(entry) and _is(self.agent, self.model, entry)
+
+    def has_tasks_of(self, entry: JobEntry) -> bool:
         # A Hub package calls its tasks org/task.
         return sorted(map(last_part, entry.reported_dataset.digests)) == sorted(map(last_part, self.task_names))
 
 
 def check_announcement(job: Job, announced: Announcement | None, draw: QuickDraw | None) -> Iterator[Finding]:
     differences = list(_from_check_in(job, announced, bool(draw))) if announced else []
-    if draw and not any(map(draw.was_run_by, job.entries)):
+    if draw and not any(map(draw.has_tasks_of, job.entries)):
         differences.append({"kind": "drawn-tasks"})
-    elif draw and not announced and not any(_is(draw.agent, draw.model, entry) for entry in job.entries):
+    elif draw and not any(map(draw.was_run_by, job.entries)):
         differences.append({"kind": "drawn-for", "agent": draw.agent, "model": draw.model})
     if differences:
         yield finding("check-in-differs", differences=differences)

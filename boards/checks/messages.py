@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
+from boards.checks.contact import maintainer
 from boards.checks.findings import Facts, Finding, is_kept
 from catalog.lookalikes import Likeness
 from wording import count, few
@@ -158,7 +159,8 @@ def _difference(facts: Facts) -> str:
             ran, announced = ("unset" if facts[key] is None else f"{facts[key]:g}" for key in ("ran", "announced"))
             return f"{facts['name']} is {ran}, not {announced}"
         case "drawn-for":
-            return f"its tasks were drawn for {with_model([facts['agent'], facts['model']])}"
+            drawn_for = with_model([facts["agent"], facts["model"]])
+            return f"its tasks were drawn for {drawn_for}, so it is not on the quick board"
     return "it ran other tasks than its draw, so it is not on the quick board"
 
 
@@ -225,7 +227,7 @@ MESSAGES: dict[str, Callable[[Facts], str]] = {
     "lookalike": _lookalike,
     "catalog-incomplete": lambda facts: (
         f"This may well be {facts['dataset']}, but the catalog lacks the digests of {_n_tasks(facts)} "
-        f"of {facts['release']} ({_few(facts, 'tasks')}). Ask a maintainer to sync the catalog; "
+        f"of {facts['release']} ({_few(facts, 'tasks')}). Ask {maintainer()} to sync the catalog; "
         "if the digests agree, the entry then moves with no new upload."
     ),
     "secrets-redacted": _secrets,

@@ -15,6 +15,8 @@ from catalog.quick import draw_tasks, has_quick_set
 if TYPE_CHECKING:
     from hbench_site.models import User
 
+MOST_OPEN_DRAWS = 10
+
 
 def register(
     *, owner: "User", job_key: str, job_name: str, announced: Announcement, is_quick: bool
@@ -43,9 +45,17 @@ def _draw_for(owner: "User", announced: Announcement) -> Draw | None:
 
 def open_draw(*, owner: "User", dataset: KnownDataset, agent: str, model: str) -> Draw:
     with exclusive_write():
-        for draw in owner.draws.filter(dataset_key=dataset.slug, agent=agent, model=model, is_open=True):
-            if dataset.task_names.issuperset(draw.task_names):
+        draws = owner.draws.filter(dataset_key=dataset.slug, is_open=True)
+        usable = [draw for draw in draws if dataset.task_names.issuperset(draw.task_names)]
+        for draw in usable:
+            if (draw.agent, draw.model) == (agent, model):
                 return draw
+        if len(usable) >= MOST_OPEN_DRAWS:
+            raise Refusal(
+                "too-many-draws",
+                f"You have {MOST_OPEN_DRAWS} open draws for {dataset.title}, which is the most. "
+                "Publish a run of one of them first; your bench lists them.",
+            )
         return owner.draws.create(
             dataset_key=dataset.slug,
             agent=agent,

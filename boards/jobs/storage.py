@@ -70,10 +70,10 @@ def stored_names() -> set[str]:
     return names
 
 
-def wanted_names() -> set[str]:
+def wanted_names(database: str = "default") -> set[str]:
     """Every archive and pack that the database refers to."""
-    uploads = Upload.objects.kept().only("pk")
-    return {*Job.objects.values_list("pack", flat=True), *(upload.archive_name for upload in uploads)}
+    uploads = Upload.objects.kept().using(database).only("pk")
+    return {*Job.objects.using(database).values_list("pack", flat=True), *(upload.archive_name for upload in uploads)}
 
 
 class Pack:

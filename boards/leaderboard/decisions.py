@@ -2,7 +2,7 @@
 
 from boards.leaderboard.ranking import refresh_boards
 from boards.leaderboard.rescore import void_trials
-from boards.models import Action, Board, Decision, Job
+from boards.models import Action, Board, Decision, Job, Report
 
 
 def apply_decisions(job: Job) -> None:
@@ -19,8 +19,8 @@ def apply_decisions(job: Job) -> None:
 
 
 def carry_decisions(job: Job, old: Board, new: Board) -> None:
-    """A job that the site moves out of an unreviewed dataset takes that dataset's Hide and Warn along."""
-    if not old.digest or old.dataset_key == new.dataset_key or job.is_draft:
+    """A job that the site moves out of a dataset takes that dataset's Hide and Warn along."""
+    if old.dataset_key == new.dataset_key or job.is_draft:
         return
     copies = []
     for decision in Decision.objects.notices().filter(dataset_key=old.dataset_key, job_key=""):
@@ -30,3 +30,10 @@ def carry_decisions(job: Job, old: Board, new: Board) -> None:
     if copies:
         apply_decisions(job)
         refresh_boards(job.entries.values_list("board", flat=True))
+
+
+def carry_reports(old: Board, new: Board) -> None:
+    """Open reports on a dataset that has nothing left to show go where its entries went."""
+    on_old = Report.objects.open().filter(dataset_key=old.dataset_key)
+    if not on_old.queued().exists():
+        on_old.update(dataset_key=new.dataset_key)

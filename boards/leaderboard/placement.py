@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from boards.checks.datasets import CATALOG_CODES, check_dataset, check_rewards
 from boards.checks.findings import is_kept, status_of, unranking_first, without_repeats
-from boards.leaderboard.decisions import carry_decisions
+from boards.leaderboard.decisions import carry_decisions, carry_reports
 from boards.leaderboard.ranking import refresh_boards
 from boards.models import Board, BoardTasks, Entry, EntryDetail
 from boards.models.bulk import rename_tasks
@@ -104,12 +104,15 @@ def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
 
 
 def redirect_board(old_id: int, new_id: int) -> None:
-    """Redirect an emptied board to where its entries went. The new board also takes its place on the home page."""
-    old = Board.objects.filter(pk=old_id, is_standing=False, moved_to=None, entries=None).first()
-    if old:
-        Board.objects.filter(Q(pk=old_id) | Q(moved_to=old_id)).update(moved_to=new_id, featured_order=None)
-        heir = Board.objects.filter(pk=new_id, dataset__isnull=False, featured_order=None)
-        heir.update(featured_order=old.featured_order)
+    """Redirect an emptied board to where its entries went, and its reports with it."""
+    old, new = Board.objects.get(pk=old_id), Board.objects.get(pk=new_id)
+    carry_reports(old, new)
+    if old.is_standing or old.moved_to_id or old.entries.exists():
+        return
+    Board.objects.filter(Q(pk=old_id) | Q(moved_to=old_id)).update(moved_to=new_id, featured_order=None)
+    # Only a board that has merely got a new name keeps its place on the home page.
+    if new.is_standing and new.featured_order is None and new.tasks.names == old.tasks.names:
+        Board.objects.filter(pk=new_id).update(featured_order=old.featured_order)
 
 
 def _save_board(placement: Placement, digest: str = "", is_standing: bool = False) -> Board:

@@ -58,6 +58,7 @@ class Job(models.Model):
     pack_version = models.PositiveSmallIntegerField(default=1)
     files_at = models.PositiveBigIntegerField()
     secrets_at = models.PositiveBigIntegerField()
+    read_again_at = models.DateTimeField(null=True, blank=True, help_text="When it was queued to be read again.")
 
     objects = JobQuerySet.as_manager()
 
@@ -70,6 +71,10 @@ class Job(models.Model):
     @property
     def is_draft(self) -> bool:
         return self.state == self.State.DRAFT
+
+    @property
+    def n_unranked(self) -> int:
+        return self.entries.filter(status="unranked").count()
 
     @property
     def runner_name(self) -> str:

@@ -94,6 +94,14 @@ class ReportQuerySet(models.QuerySet["Report"]):
     def open(self) -> Self:
         return self.filter(decision=None)
 
+    def queued(self) -> Self:
+        """The open reports whose job or dataset is still there. The queue, its count and the metric share it."""
+        jobs = Job.objects.exclude(state=Job.State.DRAFT)
+        boards = Board.objects.filter(Q(is_standing=True) | Q(entries__job__in=jobs))
+        return self.open().filter(
+            Q(job_key__in=jobs.values("public_id")) | Q(dataset_key__in=boards.values("dataset_key"))
+        )
+
     def visible_to(self, user: "Viewer") -> Self:
         """Only maintainers see reports, and only those on what they can see."""
         if not (user.is_authenticated and user.is_maintainer):

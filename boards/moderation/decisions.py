@@ -1,18 +1,19 @@
 """Makes and reverses decisions. Their effects are derived from the log, so reversing one undoes them fully."""
 
-from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.db.models import Q, QuerySet
-from kombu.exceptions import OperationalError
+from django.utils import timezone
 
 from boards.formatting import score
 from boards.leaderboard.decisions import apply_decisions
 from boards.leaderboard.ranking import refresh_boards
-from boards.models import Action, Board, Decision, Entry, Job, Report
+from boards.models import Action, Board, Decision, Entry, Job, Report, Trial
 from boards.moderation.subjects import Subject, keys_of
-from boards.tasks import read_again
+from boards.tasks import enqueue_reading
 from catalog.changes import exclusive_write
 
 if TYPE_CHECKING:
@@ -27,25 +28,41 @@ ACTIONS_ON = {
 
 
 def open_reports(subject: Subject) -> QuerySet[Report]:
-    return Report.objects.open().filter(**subject.keys)
+    """Those on the subject itself. A job also has those on its trials that a revision has replaced."""
+    reports = Report.objects.open().filter(**subject.keys)
+    if subject.job and subject.kind == "job":
+        trials, entries = Trial.objects.filter(entry__job=subject.job), subject.job.entries
+        reports |= reports_within(subject).exclude(
+            Q(trial_key__in=trials.values("key")) | Q(entry_key__in=entries.values("key"))
+        )
+    return reports
+
+
+def reports_within(subject: Subject) -> QuerySet[Report]:
+    """A job's include those on its entries and trials, which a Hide settles too."""
+    keys = {"job_key": subject.keys["job_key"]} if subject.kind == "job" else subject.keys
+    return Report.objects.open().filter(**keys)
+
+
+def holding(subject: Subject, action: str) -> Decision | None:
+    """The Hide or Void that is in force already, where a second would change nothing."""
+    same = Decision.objects.filter(action=action, is_undone=False, **subject.keys)
+    return same.first() if action in (Action.HIDE, Action.VOID) else None
 
 
 def decide(*, subject: Subject, action: str, reason: str, by: "User", new_owner: "User | None" = None) -> Decision:
     """The decision also closes every open report on its subject. Repeating a Hide or Void changes nothing."""
     with exclusive_write():
-        holding = Decision.objects.filter(action=action, is_undone=False, **subject.keys).first()
-        if holding and action in (Action.HIDE, Action.VOID):
-            open_reports(subject).update(decision=holding)
-            return holding
-        decision = Decision(action=action, reason=reason, by=by, **subject.keys)
-        if action == Action.REASSIGN:
-            decision.old_owner, decision.new_owner = Job.objects.get(public_id=decision.job_key).owner, new_owner
-        _apply(decision)
-        open_reports(subject).update(decision=decision)
-    if new_owner and (new_owner.check_ins.filter(job_key=decision.job_key).exists() or new_owner.draws.exists()):
+        if not (decision := holding(subject, action)):
+            decision = Decision(action=action, reason=reason, by=by, **subject.keys)
+            if action == Action.REASSIGN:
+                decision.old_owner, decision.new_owner = Job.objects.get(public_id=decision.job_key).owner, new_owner
+            _apply(decision)
+        (reports_within if action == Action.HIDE else open_reports)(subject).update(decision=decision)
         # Its rightful owner may have checked it in, or drawn its tasks.
-        with suppress(OperationalError):
-            read_again.delay(decision.job_key)
+        if new_owner and (new_owner.check_ins.filter(job_key=decision.job_key) or new_owner.draws.exists()):
+            Job.objects.filter(public_id=decision.job_key).update(read_again_at=timezone.now())
+            transaction.on_commit(partial(enqueue_reading, decision.job_key))
     return decision
 
 
@@ -62,6 +79,8 @@ def undo(*, decision: Decision, reason: str, by: "User") -> Decision:
             reversal.old_owner, reversal.new_owner = decision.new_owner, decision.old_owner
         if decision.action == Action.DISMISS:
             decision.reports.update(decision=None)
+        elif decision.action == Action.HIDE:
+            decision.reports.exclude(entry_key="", trial_key="").update(decision=None)
         _apply(reversal)
     return reversal
 

@@ -1,14 +1,17 @@
-"""Emails owners about decisions on their jobs, and everyone involved about replies."""
+"""Emails maintainers about reports, owners about decisions on their jobs, and everyone involved about replies."""
 
 import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.core.mail import send_mass_mail
+from django.db.models import Q
 from django.template.loader import render_to_string
 
-from boards.models import Action, Decision, Job, Reply
+from boards.models import Action, Decision, Job, Reply, Report
+from boards.moderation.subjects import Subject
 
 if TYPE_CHECKING:
     from hbench_site.models import User
@@ -27,6 +30,15 @@ def notify_owners(decision: Decision) -> bool:
     if Action.DISMISS in (decision.action, decision.undoes and decision.undoes.action):
         return True
     return _send(parties(decision), "A maintainer has decided on your job", "decision", {"decision": decision})
+
+
+def notify_maintainers(report: Report, subject: Subject) -> bool:
+    """The report's text stays on the site, since it may quote a key."""
+    if not Report.objects.queued().filter(pk=report.pk):
+        return True
+    accounts = get_user_model().objects.filter(Q(is_superuser=True) | Q(groups__isnull=False)).distinct()
+    maintainers = [account for account in accounts if account.is_maintainer]
+    return _send(maintainers, "A new report", "report", {"report": report, "subject": subject})
 
 
 def notify_of_reply(reply: Reply) -> bool:

@@ -2,10 +2,12 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth import get_user_model
+from django.db.models import Max
 
 from boards.models import Action, Reply, Report
-from boards.moderation.decisions import ACTIONS_ON, open_reports
+from boards.moderation.decisions import ACTIONS_ON, open_reports, reports_within
 from boards.moderation.subjects import Subject
+from wording import count
 
 CHOICES = {
     Action.DISMISS: "Dismiss the reports",
@@ -15,6 +17,7 @@ CHOICES = {
     Action.READ: "Mark it as read by a maintainer",
     Action.VOID: "Void it, so that it scores 0",
 }
+OF_A_REVISION = (Action.READ, Action.VOID, Action.DISMISS)
 
 
 class ReportForm(forms.ModelForm[Report]):
@@ -40,10 +43,18 @@ class ReasonForm(forms.Form):
 class DecisionForm(ReasonForm):
     action = forms.ChoiceField(widget=forms.RadioSelect)
     new_owner = forms.CharField(required=False, help_text="The account's name, if you give it to another.")
+    # What the page showed, so that no decision applies to what nobody saw.
+    revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    last_report = forms.IntegerField(widget=forms.HiddenInput, required=False)
     field_order = ["action", "new_owner"]
 
     def __init__(self, data: Any, subject: Subject) -> None:
-        super().__init__(data)
+        """Validate it under the write lock."""
+        current = {
+            "revision": subject.job.revisions.aggregate(n=Max("number"))["n"] if subject.job else None,
+            "last_report": reports_within(subject).aggregate(n=Max("pk"))["n"] or 0,
+        }
+        super().__init__(data, initial=current)
         actions = [Action.DISMISS] * open_reports(subject).exists() + ACTIONS_ON[subject.kind]
         self.fields["action"].choices = [(action.value, CHOICES[action]) for action in actions]  # type: ignore[attr-defined]
         self.subject = subject
@@ -51,6 +62,19 @@ class DecisionForm(ReasonForm):
             del self.fields["new_owner"]
         if len(actions) == 1:
             self.fields["action"].initial = actions[0].value
+
+    def clean(self) -> None:
+        revision, last_report = self.cleaned_data.pop("revision", None), self.cleaned_data.pop("last_report", None)
+        changes = []
+        if revision and revision != self.initial["revision"] and self.cleaned_data.get("action") in OF_A_REVISION:
+            changes.append(f"the job has gone from revision {revision} to revision {self.initial['revision']}")
+        if last_report is not None and (n_new := reports_within(self.subject).filter(pk__gt=last_report).count()):
+            changes.append(f"{count(n_new, 'new report')} came in")
+        if changes:
+            self.data = {**self.data.dict(), **self.initial}  # type: ignore[attr-defined]
+            raise forms.ValidationError(
+                f"Nothing was recorded: since you opened this page, {' and '.join(changes)}. Look again, then decide."
+            )
 
     def clean_new_owner(self) -> Any:
         if self.cleaned_data.get("action") != Action.REASSIGN:

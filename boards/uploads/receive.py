@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from difflib import get_close_matches
 from typing import Any
 
 from django.core.files import File
@@ -41,8 +42,14 @@ def receive_upload(request: HttpRequest) -> Upload:
 
 
 def _wants_draft(request: HttpRequest) -> bool:
-    """A value that is neither yes nor no is refused: guessing could publish what was meant to be private."""
-    values = request.GET.getlist("draft") + (request.POST.getlist("draft") if is_form(request) else [])
+    """An unclear name or value is refused: guessing could publish what was meant to be private."""
+    given = [*request.GET.lists(), *(request.POST.lists() if is_form(request) else [])]
+    for name in (name for name, _ in given if name != "draft"):
+        if "draft" in name.lower() or get_close_matches(name[:20].lower(), ["draft", "private"], cutoff=0.75):
+            raise Refusal(
+                "invalid", f"There is no parameter {text(name, 40)!r}. For a private draft, use `draft=true`."
+            )
+    values = [value for name, values in given if name == "draft" for value in values]
     if unclear := [value for value in values if value.lower() not in YES + NO]:
         raise Refusal("invalid", f"`draft` must be true or false, not {text(unclear[0], 20)!r}.")
     return any(value.lower() in YES for value in values)

@@ -1,5 +1,6 @@
 """A dataset's checklist review: the public page and the maintainers' editor."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import messages
@@ -13,6 +14,7 @@ from boards.views.guards import maintainers_only, posted, require_get_or_post
 from boards.views.paging import render_page
 from catalog import checklist
 from catalog.assessment_form import AssessmentForm
+from catalog.changes import exclusive_write
 from catalog.models import Assessment, Dataset
 
 Status = Assessment.Status
@@ -38,13 +40,13 @@ def review(request: HttpRequest, slug: str, version: int | None = None) -> HttpR
 @maintainers_only
 def edit(request: HttpRequest, slug: str) -> HttpResponse:
     dataset = find_dataset(request, slug)
-    latest, status = dataset.assessments.first(), request.POST.get("save")
-    form = AssessmentForm(posted(request), latest, confirming=status == Status.CONFIRMED)
-    if form.is_valid() and status in (Status.DRAFT, Status.CONFIRMED):
-        if not latest or form.cleaned_data["based_on"] == latest.pk:
-            return _save(request, dataset, form.assessment(), Status(status), latest)
-        form.add_error(None, f"{latest.author} has saved another version since you began. Save again to replace it.")
-        form.data = request.POST.dict() | {"based_on": latest.pk, "outcome_groups": form.cleaned_data["outcome_groups"]}
+    status = request.POST.get("save")
+    is_saving = status in (Status.DRAFT, Status.CONFIRMED)
+    with exclusive_write() if is_saving else nullcontext():
+        latest = dataset.assessments.first()
+        form = AssessmentForm(posted(request), latest, confirming=status == Status.CONFIRMED)
+        if form.is_valid() and is_saving:
+            return _save(request, dataset, form.assessment(), Status(str(status)), latest)
     shown = form.assessment() if form.is_bound else latest or Assessment()
     rows = [row | {"fields": form.fields_of(row["item"])} for row in _rows(dataset)]
     context = {"dataset": dataset, "form": form, "rows": rows, "scores": shown.scores, "latest": latest}

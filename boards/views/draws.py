@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_dataset, signed_in
 from boards.access.rate_limits import check_rate_limit
+from boards.jobfiles.refusals import Refusal
 from boards.jobs.check_ins import open_draw
 from boards.leaderboard.run_commands import best_release, run_for_draw
 from boards.models import Board
@@ -31,7 +32,10 @@ def new_draw(request: HttpRequest, slug: str) -> HttpResponse:
         raise Http404
     if form.is_valid():
         check_rate_limit(request, "check-ins")
-        return redirect(open_draw(owner=signed_in(request), dataset=known, **form.cleaned_data))
+        try:
+            return redirect(open_draw(owner=signed_in(request), dataset=known, **form.cleaned_data))
+        except Refusal as refusal:
+            form.add_error(None, refusal.detail)
     return render(request, "before_run/new_draw.html", {"dataset": dataset, "form": form})
 
 

@@ -13,9 +13,10 @@ from boards.access.lookups import find_own_job, signed_in
 from boards.jobs import actions
 from boards.models import Job, Upload
 from boards.views.guards import posted, require_get_or_post
+from catalog.stale_forms import RefusesStaleEdits, locked_if_posted
 
 
-class DescriptionForm(forms.ModelForm[Job]):
+class DescriptionForm(RefusesStaleEdits, forms.ModelForm[Job]):
     class Meta:
         model = Job
         fields = actions.DESCRIPTION
@@ -25,11 +26,12 @@ class DescriptionForm(forms.ModelForm[Job]):
 @require_get_or_post
 @login_required
 def edit(request: HttpRequest, job_id: str) -> HttpResponse:
-    job = find_own_job(request, job_id)
-    form = DescriptionForm(posted(request), initial={field: getattr(job, field) for field in actions.DESCRIPTION})
-    if form.is_valid():
-        actions.describe(job, form.cleaned_data)
-        return redirect(job)
+    with locked_if_posted(request):
+        job = find_own_job(request, job_id)
+        form = DescriptionForm(posted(request), initial={field: getattr(job, field) for field in actions.DESCRIPTION})
+        if form.is_valid():
+            actions.describe(job, form.cleaned_data)
+            return redirect(job)
     return render(request, "jobs/edit.html", {"job": job, "form": form})
 
 
@@ -38,6 +40,8 @@ def edit(request: HttpRequest, job_id: str) -> HttpResponse:
 def set_state(request: HttpRequest, job_id: str, state: str) -> HttpResponse:
     job = find_own_job(request, job_id)
     actions.set_state(job, state)
+    if job.state == Job.State.PUBLIC:
+        messages.success(request, "The job is published.")
     return redirect(job)
 
 
@@ -55,5 +59,7 @@ def delete(request: HttpRequest, job_id: str) -> HttpResponse:
 @require_POST
 @login_required
 def discard(request: HttpRequest, upload_id: UUID) -> HttpResponse:
-    actions.delete_uploads(signed_in(request).uploads.filter(pk=upload_id, state=Upload.State.FAILED))
+    unread = signed_in(request).uploads.filter(state__in=(Upload.State.FAILED, Upload.State.REFUSED))
+    actions.delete_uploads(unread.filter(pk=upload_id))
+    messages.success(request, "The upload is removed.")
     return redirect("bench")

@@ -17,6 +17,7 @@ from boards.moderation.forms import DecisionForm, ReasonForm, ReplyForm, ReportF
 from boards.moderation.subjects import subject_in, subject_of
 from boards.views.guards import maintainers_only, posted, require_get_or_post
 from boards.views.paging import page_of
+from catalog.stale_forms import locked_if_posted
 
 
 @require_get_or_post
@@ -24,7 +25,8 @@ def report(request: HttpRequest) -> HttpResponse:
     subject, form = subject_in(request), ReportForm(posted(request))
     if form.is_valid():
         check_rate_limit(request, "reports")
-        Report.objects.create(reporter_id=request.user.pk, **form.cleaned_data, **subject.keys)
+        report = Report.objects.create(reporter_id=request.user.pk, **form.cleaned_data, **subject.keys)
+        emails.notify_maintainers(report, subject)
         messages.success(request, "Thank you. A maintainer will read your report.")
         return redirect(subject.row)
     return render(request, "moderation/report.html", {"subject": subject, "form": form})
@@ -33,7 +35,7 @@ def report(request: HttpRequest) -> HttpResponse:
 @require_safe
 @maintainers_only
 def queue(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, Report.objects.open().visible_to(request.user).select_related("reporter"))
+    page = page_of(request, Report.objects.queued().select_related("reporter"))
     rows = [(report, subject_of(report, request.user)) for report in page]
     return render(request, "moderation/queue.html", {"page": page, "rows": rows})
 
@@ -41,16 +43,25 @@ def queue(request: HttpRequest) -> HttpResponse:
 @require_get_or_post
 @maintainers_only
 def decide(request: HttpRequest) -> HttpResponse:
-    subject = subject_in(request)
-    form = DecisionForm(posted(request), subject)
+    with locked_if_posted(request):
+        subject = subject_in(request)
+        form = DecisionForm(posted(request), subject)
+        if form.is_valid():
+            holding = decisions.holding(subject, form.cleaned_data["action"])
+            decision = decisions.decide(subject=subject, by=signed_in(request), **form.cleaned_data)
+    if form.is_valid() and holding:
+        state = "hidden" if holding.action == Action.HIDE else "voided"
+        messages.info(request, f"It was {state} already, by this decision, so yours was not recorded.")
+        return redirect(holding)
     if form.is_valid():
-        return _notify_and_redirect(
-            request, decisions.decide(subject=subject, by=signed_in(request), **form.cleaned_data)
-        )
+        return _notify_and_redirect(request, decision)
+    # A link from an entry's page names the revision that was read there.
+    if not form.is_bound and request.GET.get("revision", "").isdecimal():
+        form.initial["revision"] = request.GET["revision"]
     context = {
         "subject": subject,
         "form": form,
-        "reports": decisions.open_reports(subject).select_related("reporter")[:50],
+        "reports": decisions.reports_within(subject).select_related("reporter")[:50],
         "earlier": Decision.objects.filter(**subject.keys).select_related("by")[:50],
     }
     return render(request, "moderation/decide.html", context)
@@ -73,6 +84,9 @@ def decision(request: HttpRequest, decision_id: int) -> HttpResponse:
 def undo(request: HttpRequest, decision_id: int) -> HttpResponse:
     decision = get_object_or_404(Decision.objects.exclude(action=Action.UNDO), pk=decision_id)
     form = ReasonForm(request.POST)
+    if decision.is_undone:
+        messages.info(request, "It was reversed already, by this decision, so yours was not recorded.")
+        return redirect(decision.undone_by)
     if form.is_valid():
         try:
             return _notify_and_redirect(
@@ -102,6 +116,7 @@ def _may_reply(request: HttpRequest, decision: Decision) -> bool:
 
 
 def _notify_and_redirect(request: HttpRequest, decision: Decision) -> HttpResponse:
+    messages.success(request, "The decision is recorded.")
     if not emails.notify_owners(decision):
         messages.warning(request, "The decision holds, but the mail to the job's owner could not be sent.")
     return redirect(decision)

@@ -15,6 +15,8 @@ from catalog.admin.forms import DatasetForm, ReleaseForm, SubsetForm, TaskForm
 from catalog.admin.runs import start_run
 from catalog.changes import changing_catalog
 from catalog.models import Dataset, Release, Subset, Task, TaskHash
+from catalog.stale_forms import locked_if_posted
+from catalog.task_sets import Kind
 from wording import count, few
 
 REWARD_FIELDS = ["lowest_reward", "highest_reward", "is_unbounded"]
@@ -37,7 +39,14 @@ class CatalogAdmin(SimpleHistoryAdmin):  # type: ignore[misc]
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django's default confirmation page would list every task and digest.
-        return [f"{row}. Its jobs are kept, and are placed again." for row in objs], {}, set(), []
+        return [part for row in objs for part in (str(row), self.what_goes(row))], {}, set(), []
+
+    def what_goes(self, row: Any) -> list[str]:
+        raise NotImplementedError
+
+
+def _featured(boards: QuerySet[Any]) -> list[str]:
+    return [f"The place of {board} on the home page" for board in boards.filter(featured_order__isnull=False)]
 
 
 class Imported(CatalogAdmin):
@@ -59,6 +68,19 @@ class DatasetAdmin(Imported):
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         return {"sync": self.get_action("sync")}
+
+    def what_goes(self, dataset: Dataset) -> list[str]:
+        reviews, subsets = dataset.assessments.count(), [str(each) for each in dataset.subsets.all()]
+        lost = f"{count(reviews, 'version')} of its checklist review, with every answer. No import brings them back"
+        return [
+            *([lost] if reviews else []),
+            *(["Its known issues"] if dataset.known_issues else []),
+            f"{count(dataset.tasks.count(), 'task')}, with their metadata and digests",
+            *(f"The release {release}" for release in dataset.releases.all()),
+            *([f"{count(len(subsets), 'subset')}: {few(subsets, 20)}"] if subsets else []),
+            *_featured(dataset.boards.all()),
+            "No job is deleted. Its entries become unreviewed",
+        ]
 
     @admin.action(description="Sync with their sources")
     def sync(self, request: HttpRequest, datasets: QuerySet[Dataset]) -> HttpResponse:
@@ -110,6 +132,12 @@ class ReleaseAdmin(Imported):
     def has_delete_permission(self, request: HttpRequest, obj: Release | None = None) -> bool:
         return bool(super().has_delete_permission(request, obj)) and (not obj or obj.dataset.releases.count() > 1)
 
+    def what_goes(self, release: Release) -> list[str]:
+        return [
+            f"The digests of {count(release.hashes.count(), 'task')}",
+            "No job is deleted. Entries that match no other release become unreviewed",
+        ]
+
     def digests(self, release: Any) -> str:
         return f"{release.n_tasks - release.n_missing:,} of {release.n_tasks:,}"
 
@@ -123,6 +151,10 @@ class SubsetAdmin(CatalogAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Subset | None = None) -> list[str]:
         return ["dataset"] if obj else []
+
+    def what_goes(self, subset: Subset) -> list[str]:
+        boards = subset.dataset.boards.filter(is_standing=True, kind=Kind.NAMED, tasks__names=sorted(subset.task_names))
+        return ["Its board", *_featured(boards), "No job is deleted. Its entries go to a selection's board"]
 
     def size(self, subset: Subset) -> str:
         return count(len(subset.task_names), "task")
@@ -147,6 +179,10 @@ class TaskAdmin(admin.ModelAdmin[Task]):
     list_filter = ["dataset"]
     search_fields = ["name", "hashes__digest"]
     inlines = [HashesInline]
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with locked_if_posted(request):
+            return super().changeform_view(request, *args, **kwargs)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -10,6 +10,7 @@ from catalog.importing import check_target
 from catalog.models import Dataset, Release, Subset, Task
 from catalog.models.datasets import validate_range
 from catalog.quick import HALF
+from catalog.stale_forms import RefusesStaleEdits
 
 
 class TaskNamesField(forms.Field):
@@ -38,7 +39,7 @@ def _pasted_names(
     return sorted(names)
 
 
-class DatasetForm(forms.ModelForm[Dataset]):
+class DatasetForm(RefusesStaleEdits, forms.ModelForm[Dataset]):
     quick_fixed = TaskNamesField(
         label="Fixed tasks of the quick set",
         required=False,
@@ -81,7 +82,7 @@ class DatasetForm(forms.ModelForm[Dataset]):
         return _pasted_names(self.cleaned_data["quick_fixed"], self.instance, check_quick_fixed)
 
 
-class SubsetForm(forms.ModelForm[Subset]):
+class SubsetForm(RefusesStaleEdits, forms.ModelForm[Subset]):
     task_names = TaskNamesField(help_text="Paste the names, one a line or with commas between them.")
 
     def clean_task_names(self) -> list[str]:
@@ -104,7 +105,7 @@ class SubsetForm(forms.ModelForm[Subset]):
         return name
 
 
-class TaskForm(forms.ModelForm[Task]):
+class TaskForm(RefusesStaleEdits, forms.ModelForm[Task]):
     def clean_metadata(self) -> dict[str, Any]:
         metadata = self.cleaned_data["metadata"] or {}
         try:
@@ -123,7 +124,7 @@ def refuse_credentials(address: str) -> None:
         )
 
 
-class ReleaseForm(forms.ModelForm[Release]):
+class ReleaseForm(RefusesStaleEdits, forms.ModelForm[Release]):
     def clean_registry(self) -> str:
         refuse_credentials(self.cleaned_data["registry"])
         return str(self.cleaned_data["registry"])

@@ -12,6 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 
+from catalog.acceptance import Acceptance
 from catalog.admin.forms import ImportForm
 from catalog.changes import exclusive_write
 from catalog.files import CatalogError
@@ -27,6 +28,7 @@ def start_run(
     run = CatalogRun(action=action, title=title, arguments=arguments, started_by_id=request.user.pk)
     if file:
         default_storage.save(run.file_name, file)
+        run.arguments["filename"] = file.name
     run.save()
     enqueue(run)
     return redirect(run)
@@ -100,17 +102,23 @@ class DriftAdmin(PageAdmin):
         return False
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        drift = self.row(request, object_id)
+        if not self.has_change_permission(request):
+            raise PermissionDenied
+        if not (drift := self.get_object(request, object_id)):
+            messages.info(request, "That release has been decided on already, or matches its source again.")
+            return redirect("admin:catalog_drift_changelist")
         if request.method == "POST":
             try:
-                outcome = accept_drift(drift) if "accept" in request.POST else self.keep(drift)
+                seen = request.POST.get("seen", "")
+                outcome = accept_drift(drift, seen) if "accept" in request.POST else self.keep(drift)
             except CatalogError as error:
                 messages.error(request, f"Nothing was changed. {error}")
             else:
                 self.log_change(request, drift.release, outcome)
                 messages.success(request, outcome)
                 return redirect("admin:catalog_drift_changelist")
-        return self.page(request, "drift.html", title=f"The source of {drift} has moved", drift=drift)
+        title = f"The source of {drift} has moved"
+        return self.page(request, "drift.html", title=title, drift=drift, acceptance=Acceptance(drift))
 
     def keep(self, drift: Drift) -> str:
         drift.delete()

@@ -10,17 +10,19 @@ from django.contrib.auth.decorators import login_required
 from django.db.models import Exists, OuterRef, Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from boards.access.lookups import signed_in
 from boards.jobs.actions import delete_account
-from boards.models import Entry
+from boards.models import Entry, Revision
 from boards.uploads.store import stored_bytes
 from boards.views.guards import posted, require_get_or_post
 from boards.views.paging import page_of
 from hbench_site.accounts.tokens import create_token
 from hbench_site.models import Token
+from hbench_site.posts.once import carried_out
 
 MOST_TOKENS = 50
 ENTRIES_OF_AN_UPLOAD = 4
@@ -46,7 +48,10 @@ def new_token(request: HttpRequest) -> HttpResponse:
         form.add_error(None, f"An account has at most {MOST_TOKENS} tokens. Revoke one first.")
     if not form.is_valid():
         return _bench(request, token_form=form)
-    return _bench(request, token_form=TokenForm(), secret=create_token(user, form.cleaned_data["name"]))
+    name = form.cleaned_data["name"]
+    page = _bench(request, token_form=TokenForm(), secret=create_token(user, name))
+    again = f"The token {name} is created, and is shown only once. If you have no copy, revoke it and create another."
+    return carried_out(page, reverse("bench"), again)
 
 
 @require_POST
@@ -74,6 +79,8 @@ def _bench(request: HttpRequest, **more: Any) -> HttpResponse:
     user = signed_in(request)
     entries = Entry.objects.select_related("board").order_by("pk")[:ENTRIES_OF_AN_UPLOAD]
     uploads = user.uploads.select_related("job", "revision").defer("revision__settled_trials").order_by("-created_at")
+    later = Revision.objects.filter(job=OuterRef("job"), number__gt=OuterRef("revision__number"))
+    uploads = uploads.annotate(is_replaced=Exists(later))
     check_ins = user.check_ins.annotate(is_uploaded=Exists(user.jobs.filter(public_id=OuterRef("job_key"))))
     context = {
         "uploads": page_of(

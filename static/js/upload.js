@@ -1,5 +1,6 @@
 // Uploads each picked job in turn, with progress. Without this script the form still posts one archive.
 import { UNREADABLE, isOnlyJson, onPicked, post } from "./pick-jobs.js";
+import { csrfToken, signInLink } from "./requests.js";
 import { pack } from "./tar.js";
 
 const form = document.getElementById("upload");
@@ -8,8 +9,12 @@ const list = document.getElementById("jobs");
 const button = form.querySelector("[type=submit]");
 let picked = Promise.resolve([]);
 
+const SIGNED_OUT = "Your sign-in has ended.";
+const LOST = "The connection was lost. Check it and press Upload again: a job that did arrive is not counted twice.";
+
 function refuse(message) {
   refusal.textContent = message;
+  if (message === SIGNED_OUT) refusal.append(" ", signInLink(), ", then press Upload here again.");
   refusal.hidden = !message;
 }
 
@@ -28,7 +33,7 @@ function show(job, words, link) {
 function send(job, archive, isDraft) {
   const progress = job.row.querySelector("progress");
   const body = new FormData();
-  body.set("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
+  body.set("csrfmiddlewaretoken", csrfToken());
   body.set("draft", isDraft);
   body.set("file", archive);
   return new Promise((resolve) => {
@@ -40,10 +45,10 @@ function send(job, archive, isDraft) {
       show(job, "Checking and scoring");
       progress.removeAttribute("value");
     };
-    request.onerror = () => resolve({ detail: "The upload did not get through. Check your connection and press Upload again." });
+    request.onerror = () => resolve({ detail: LOST });
     request.onload = () => {
-      if ([401, 403].includes(request.status)) resolve({ detail: "Your sign-in has ended. Reload this page to sign in again." });
-      resolve(request.response ?? { detail: `The site responded with HTTP ${request.status}.` });
+      if ([401, 403].includes(request.status)) resolve({ detail: SIGNED_OUT });
+      resolve(request.response ?? { detail: `The site responded with HTTP ${request.status}. Wait a minute and press Upload again.` });
     };
     show(job, "Sending");
     request.send(body);
@@ -51,6 +56,9 @@ function send(job, archive, isDraft) {
 }
 
 async function upload(job, isDraft) {
+  // Asked first, so that no large archive is sent in vain. It also renews the CSRF cookie.
+  const page = await fetch(form.action, { method: "HEAD", redirect: "manual", cache: "no-store" }).catch(() => null);
+  if (!page || page.type === "opaqueredirect") return { detail: page ? SIGNED_OUT : LOST };
   if (!job.archive) show(job, "Packing");
   const archive = job.archive ?? (await pack(job.name, job.files).catch(() => null));
   if (!archive) return { detail: UNREADABLE };
@@ -96,6 +104,7 @@ form.addEventListener("submit", async (event) => {
     progress.hidden = false;
     const response = await upload(job, isDraft);
     progress.hidden = true;
+    job.refusal = response.detail;
     job.link = response.page_url ?? (response.job && response.job.url + (response.duplicate ? "?duplicate" : ""));
     job.row.classList.toggle("refused", !job.link);
     show(job, job.link ? outcome(response) : jobs.length > 1 ? response.detail : "Not uploaded", job.link);
@@ -103,5 +112,6 @@ form.addEventListener("submit", async (event) => {
   }
   const nRefused = jobs.filter((job) => !job.link).length;
   if (jobs.length > 1 && nRefused) refuse(`${nRefused} of ${jobs.length} jobs could not be uploaded. The list says why.`);
+  if (waiting.some((job) => job.refusal === SIGNED_OUT)) refuse(SIGNED_OUT);
   button.disabled = false;
 });

@@ -69,6 +69,7 @@ ROUTES = {
     "POST /datasets/shell-basics/draw/": SIGNED_IN,
     "GET /draws/{draw}/": PRIVATE,
     "GET /bench/": SIGNED_IN,
+    "GET /send-again/key/": (IN, 302, 302, 302),
     "POST /bench/tokens/": SIGNED_IN,
     "POST /bench/tokens/{token}/revoke/": (IN, 404, 302, 404),
     "POST /bench/delete/": SIGNED_IN,
