@@ -2,7 +2,6 @@
 
 import errno
 
-from boto3.exceptions import Boto3Error
 from botocore.exceptions import BotoCoreError, ClientError
 from django.db import InterfaceError, OperationalError
 
@@ -23,4 +22,7 @@ def outage_in(error: BaseException) -> str:
         return "its database does not answer"
     if isinstance(error, UnknownVersion):
         return "it is being upgraded"
+    # Here, since boto3 takes 7 MB that a site without a bucket need not spend.
+    from boto3.exceptions import Boto3Error
+
     return "its file storage does not answer" if isinstance(error, BotoCoreError | ClientError | Boto3Error) else ""

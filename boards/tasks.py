@@ -14,7 +14,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from boards.access import rate_limits
-from boards.checks.contact import maintainer
+from boards.access.contact import with_contact
 from boards.ingest.accept import ingest
 from boards.ingest.rebuild import rebuild_jobs
 from boards.jobfiles.refusals import Refusal
@@ -126,10 +126,10 @@ def _after_error(upload: Upload, error: Exception) -> None:
 
 
 def _fail(upload: Upload, cause: str) -> None:
-    sentence = f"The site could not read this job ({cause}); tell {maintainer()}."
+    sentence = f"The site could not read this job ({cause}); tell a maintainer."
     _finish(upload, Upload.State.FAILED, Refusal("failed", sentence))
 
 
 def _finish(upload: Upload, state: Upload.State, reason: Refusal) -> None:
     unfinished = Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED)
-    unfinished.update(state=state, code=reason.code, detail=reason.detail)
+    unfinished.update(state=state, code=reason.code, detail=with_contact(reason.detail))

@@ -46,6 +46,7 @@ class SiteTask(Task):  # type: ignore[type-arg]
 
 def start(n_processes: int) -> None:
     multiprocessing.set_forkserver_preload(["hbench_site.preload"])
+    current_app.loader.import_default_modules()
     _started.set()
     for _ in range(n_processes):
         threading.Thread(target=_run_waiting_tasks, daemon=True).start()

@@ -33,7 +33,7 @@ def back_up(folder: Path) -> int:
     _copy_new_files(files)
     for _ in range(MOST_DUMPS):
         wanted = _dump(draft)
-        _copy_new_files(files)
+        stored = _copy_new_files(files)
         missing = {name for name in wanted if not (files / name).exists()}
         # A file that the database no longer names went with a revision or a deletion since the dump.
         if missing <= wanted_names():
@@ -43,8 +43,8 @@ def back_up(folder: Path) -> int:
         raise CommandError(f"Jobs changed during each of {MOST_DUMPS} tries. Any earlier backup is whole; try again.")
     draft.chmod(0o600)
     draft.replace(folder / DUMPS[connection.vendor])
-    if missing:
-        raise CommandError(f"The storage lacks {few(missing)}. The rest is backed up, and no earlier copy was dropped.")
+    if lost := missing | (wanted & wanted_names()) - stored:
+        raise CommandError(f"The storage lacks {few(lost)}. The rest is backed up, and no earlier copy was dropped.")
     for path in files.glob("*/*"):
         if path.relative_to(files).as_posix() not in wanted:
             path.unlink()
@@ -84,7 +84,7 @@ def restore(folder: Path) -> int:
     return len(paths)
 
 
-def _copy_new_files(files: Path) -> None:
+def _copy_new_files(files: Path) -> set[str]:
     names = stored_names()
     for name in tqdm([name for name in names if not (files / name).exists()], unit="file", leave=False, disable=None):
         (files / name).parent.mkdir(exist_ok=True)
@@ -93,6 +93,7 @@ def _copy_new_files(files: Path) -> None:
             with default_storage.open(name) as stored, (draft := files / "unfinished").open("wb") as copy:
                 shutil.copyfileobj(stored, copy)
             draft.replace(files / name)
+    return names
 
 
 def _dump(path: Path) -> set[str]:

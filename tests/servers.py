@@ -57,6 +57,17 @@ class Redis(Server):
         return [program("redis-server"), "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
 
 
+class TlsRedis(Redis):
+    """Its certificate is self-signed, and names only `localhost`."""
+
+    def command(self):
+        request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key.pem", "-out", "cert.pem"]
+        names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+        subprocess.run([program("openssl"), *request, *names], cwd=self.folder, check=True, capture_output=True)
+        files = ["--tls-cert-file", "cert.pem", "--tls-key-file", "key.pem", "--tls-auth-clients", "no"]
+        return [*super().command(), "--port", "0", "--tls-port", self.port, *files]
+
+
 class Postgres(Server):
     @property
     def url(self):
@@ -88,6 +99,22 @@ class Postgres(Server):
         if self.process and self.process.popen.poll() is None:
             self.process.popen.send_signal(signal.SIGQUIT)
             self.process.popen.wait()
+
+
+class PgBouncer(Postgres):
+    def __init__(self, postgres, mode="session"):
+        super().__init__()
+        self.postgres, self.mode = postgres, mode
+
+    def command(self):
+        (self.folder / "users").write_text('"postgres" ""')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            f"auth_type = trust\nauth_file = users\npool_mode = {self.mode}\ndefault_pool_size = 90\n"
+        )
+        self.folder.chmod(0o755)
+        return [program("pgbouncer", Path("/usr/sbin")), "pgbouncer.ini"]
 
 
 class S3(Server):

@@ -5,6 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
+from boards.access.contact import with_contact
 from boards.checks.findings import Finding
 from boards.checks.messages import message_of
 from boards.models import Entry
@@ -54,7 +55,7 @@ class FindingSerializer(PlainSerializer):
     kept = s.BooleanField(default=False, help_text="It was found in an earlier revision with the same results.")
 
     def get_message(self, found: Finding) -> str:
-        return message_of(found)
+        return with_contact(message_of(found))
 
 
 class BoardLinkSerializer(PlainSerializer):

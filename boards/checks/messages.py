@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from boards.checks.contact import maintainer
 from boards.checks.findings import Facts, Finding, is_kept
 from catalog.lookalikes import Likeness
 from wording import count, few
@@ -227,7 +226,7 @@ MESSAGES: dict[str, Callable[[Facts], str]] = {
     "lookalike": _lookalike,
     "catalog-incomplete": lambda facts: (
         f"This may well be {facts['dataset']}, but the catalog lacks the digests of {_n_tasks(facts)} "
-        f"of {facts['release']} ({_few(facts, 'tasks')}). Ask {maintainer()} to sync the catalog; "
+        f"of {facts['release']} ({_few(facts, 'tasks')}). Ask a maintainer to sync the catalog; "
         "if the digests agree, the entry then moves with no new upload."
     ),
     "secrets-redacted": _secrets,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from boards.checks.contact import maintainer
 from boards.ingest import revisions
 from boards.ingest.read import ParsedUpload, read_upload
 from boards.ingest.save import save_revision, set_fingerprints
@@ -33,7 +32,7 @@ def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> Non
     if job.owner_id != upload.owner_id:
         raise Refusal(
             "job-taken",
-            f"Another account has already uploaded the job {source.id}; if it is yours, ask {maintainer()}.",
+            f"Another account has already uploaded the job {source.id}; if it is yours, ask a maintainer.",
         )
     earlier = list(job.revisions.all()) if job.pk else []
     if revisions.is_duplicate(parsed, files_fingerprint, earlier):

@@ -8,13 +8,14 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from boards import formatting
+from boards.access.contact import with_contact
 from boards.analysis.charts import shade
 from boards.checks.findings import UNRANKING
 from boards.checks.messages import message_of
 
 register = template.Library()
 register.filter(shade)
-register.filter("message", message_of)
+register.filter("message", lambda found: with_contact(message_of(found)))
 for written in (
     *(formatting.percent, formatting.plain, formatting.score_text, formatting.score, formatting.interval_text),
     *(formatting.summary, formatting.board_summary, formatting.gap, formatting.p_value),

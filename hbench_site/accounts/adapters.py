@@ -17,7 +17,7 @@ NAME_VALIDATORS = [
         r"^[A-Za-z0-9][A-Za-z0-9._-]{0,38}\Z", "Use up to 39 letters, digits, dots, hyphens and underscores."
     )
 ]
-NO_MAIL = "No mail was sent: the site cannot send any at the moment."
+NO_MAIL = "The site cannot send mail at the moment, so none was sent."
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]

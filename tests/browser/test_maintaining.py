@@ -26,7 +26,7 @@ def test_a_maintainer_imports_reviews_and_features_a_dataset_and_an_upload_moves
     item.get_by_label("Reason").fill("Every test was read.")
     item.get_by_label("Source").fill("tests/test.sh")
     item.get_by_label("Answer").select_option("yes")
-    expect(page.locator("#scores")).to_contain_text("100.0%")
+    expect(page.locator("#scores")).to_contain_text("1 of 2 assessed")
     page.get_by_role("button", name="Confirm and publish").click()
     expect(page.get_by_text("Every test was read.")).to_be_visible()
     page.get_by_role("button", name="Feature on the home page").click()

@@ -95,3 +95,44 @@ def test_a_run_shows_its_progress_and_fails_if_its_worker_dies(maintainer):
     assert 'max="9" value="3"' in maintainer.browser.get(run.get_absolute_url()).text
     recover_stale_runs()
     assert "Its worker stopped" in maintainer.browser.get(run.get_absolute_url()).text
+
+
+def test_deleting_a_dataset_lists_its_reviews(maintainer):
+    page = maintainer.browser.get(f"/admin/catalog/dataset/{Dataset.objects.get(slug='terminal-bench-2').pk}/delete/")
+    for words in (
+        "1 version of its checklist review",
+        "89 tasks",
+        "The release terminal-bench@2.0",
+        "on the home page",
+    ):
+        assert words in page.text
+
+
+@pytest.mark.parametrize("has_entries", [False, True])
+def test_deleting_a_featured_subset_features_nothing_else(maintainer, owner, dataset, has_entries):
+    if has_entries:
+        owner.entry("subset-by-name")
+    Board.objects.update(featured_order=None)
+    Board.objects.filter(slug="shell-basics--first-5").update(featured_order=1)
+    url = f"/admin/catalog/subset/{dataset.subsets.get(name='first-5').pk}/delete/"
+    assert "on the home page" in maintainer.browser.get(url).text
+    maintainer.browser.post(url, {"post": "yes"})
+    assert not Board.objects.exclude(featured_order=None).exists()
+
+
+def test_an_uploaded_zip_goes_by_its_own_name(maintainer, settings):
+    maintainer.browser.post(
+        IMPORT, {"ref": "one@1", "file": SimpleUploadedFile("fix.zip", zip_of([("task.toml", b"")]))}
+    )
+    assert Dataset.objects.get(slug="one").tasks.get().name == "fix"
+    for content in (zip_of([("a/task.toml", b"[")]), b"PK", b"PAR1", b"\x1f\x8b", b"{", b"[dataset]\n["):
+        form = {"ref": "two@1", "file": SimpleUploadedFile("bad.zip", content)}
+        report = maintainer.browser.post(IMPORT, form, follow=True).context["run"].report
+        assert (
+            report.startswith(("Nothing was changed. bad.zip: ", "Nothing was changed. dataset.toml: "))
+            and "tmp" not in report
+        )
+
+
+def test_a_name_with_a_space_is_refused(maintainer):
+    assert "Write it as my-tasks@1" in maintainer.browser.post(IMPORT, {"ref": "my tasks @ 1", "source": "x"}).text

@@ -1,7 +1,8 @@
 import json
+import shutil
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
 from catalog.changes import changing_catalog
 from catalog.files import release_hashes
@@ -9,6 +10,7 @@ from catalog.models import CatalogRun, Dataset, Drift, Release
 from catalog.shipped import SHIPPED
 from registries.addresses import HARBOR_HUB
 from tests.conftest import codes
+from tests.forms import Form
 from tests.jobs import SHELL_BASICS, JobFiles
 from tests.programs import free_port
 from tests.registries.publishing import (
@@ -18,6 +20,7 @@ from tests.registries.publishing import (
     serve_folder,
     write_json_registry,
 )
+from tests.registries.reading import write_task
 
 
 class Published:
@@ -178,3 +181,74 @@ def test_a_sync_checks_hbench_jobs_and_a_later_catalog_file_keeps_their_checksum
     manage("catalog", "sync", "shell-basics")
     manage("catalog", "load", SHELL_BASICS)
     assert [codes(entry) for entry in entries] == [[], ["checksum-mismatch"]]
+
+
+def drift_form(manage, maintainer):
+    manage("catalog", "sync", "shell-basics")
+    return Form(maintainer.browser.get(f"/admin/catalog/drift/{Drift.objects.get().pk}/change/"))
+
+
+def test_a_release_that_has_moved_again_is_not_accepted_unseen(manage, maintainer, published):
+    published.move()
+    stale = drift_form(manage, maintainer)
+    (published.folder / "upper-case/instruction.md").write_text("Easier too.")
+    published.publish()
+    manage("catalog", "sync", "shell-basics")
+    refused = stale.send({"accept": "1"})
+    assert "changed again" in refused.text and "to-csv, upper-case" in refused.text and Drift.objects.exists()
+    assert "now has its source" in Form(refused).send({"accept": "1"}).text
+    assert "decided on already" in stale.send({"accept": "1"}).text
+
+
+def test_accepting_does_not_revert_an_edited_source(manage, maintainer, published):
+    published.move()
+    form = drift_form(manage, maintainer)
+    Release.objects.filter(pk=published.release.pk).update(registry="elsewhere.json")
+    assert "changed to elsewhere.json" in form.send({"accept": "1"}).text
+    assert Release.objects.get(pk=published.release.pk).registry == "elsewhere.json"
+
+
+def test_accepting_takes_the_sources_metadata_and_splits(manage, tmp_path):
+    def publish(**splits):
+        shutil.rmtree(tmp_path / "tasks", ignore_errors=True)
+        for name, split in splits.items():
+            write_task(tmp_path / "tasks" / name, {"task.toml": f'[metadata]\nsplit = "{split}"'})
+
+    publish(a="dev", b="dev", c="old", d="test")
+    manage("catalog", "add", "splits@1", "--from", tmp_path / "tasks")
+    dataset = Dataset.objects.get(slug="splits")
+    mine = dataset.subsets.create(name="mine", task_names=["b", "d"])
+    publish(a="dev", c="test", d="test", e="new")
+    manage("catalog", "sync", "splits")
+    with pytest.raises(CommandError, match="Edit or delete the subset mine"):
+        manage("catalog", "accept", "splits@1")
+    dataset.subsets.filter(pk=mine.pk).update(task_names=["a", "d"])
+    said = manage("catalog", "accept", "splits@1")
+    assert "in 1 task: split. Splits added: new. Splits changed: dev, test. Splits removed: old." in said
+    subsets = {"dev": ["a"], "test": ["c", "d"], "new": ["e"], "mine": ["a", "d"]}
+    assert dict(dataset.subsets.values_list("name", "task_names")) == subsets
+    assert dataset.tasks.get(name="c").metadata == {"split": "test"}
+
+
+@pytest.mark.parametrize("action", ["hide", "warn"])
+def test_a_decision_follows_the_entries_that_accepting_makes_unreviewed(manage, owner, maintainer, published, action):
+    entry = owner.entry("full-mirror")
+    maintainer.browser.post("/moderation/decide/?board=shell-basics", {"action": action, "reason": "It leaks."})
+    published.move()
+    manage("catalog", "sync", "shell-basics")
+    manage("catalog", "accept", "shell-basics@1.0")
+    entry.refresh_from_db()
+    assert (entry.board.is_known, entry.is_public, entry.has_warning) == (False, action == "warn", action == "warn")
+
+
+def test_a_report_and_a_hide_follow_the_entries_of_an_imported_dataset(manage, owner, maintainer, examples):
+    with changing_catalog():
+        Dataset.objects.get(slug="shell-basics").delete()
+    entry = owner.entry("full-mirror")
+    maintainer.browser.post(f"/moderation/decide/?board={entry.board.slug}", {"action": "hide", "reason": "It leaks."})
+    maintainer.browser.post(f"/report/?board={entry.board.slug}", {"concern": "other", "text": "Look at this."})
+    manage("catalog", "add", "shell-basics@1.0", "--from", examples / "shell-basics-1.0")
+    entry.refresh_from_db()
+    assert (entry.board.is_known, entry.is_public) == (True, False)
+    queue = maintainer.browser.get("/moderation/queue/").text
+    assert "Look at this." in queue and '?board=shell-basics"' in queue

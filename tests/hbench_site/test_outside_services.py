@@ -1,4 +1,4 @@
-"""Sign-up through a real SMTP server and through a stand-in for GitHub, both on loopback."""
+"""Mail through a real SMTP server, and sign-up through a stand-in for GitHub, both on loopback."""
 
 import json
 import re
@@ -15,7 +15,11 @@ from tests.programs import free_port
 
 
 class Inbox(list):
+    is_down = False
+
     async def handle_DATA(self, server, session, envelope):
+        if self.is_down:
+            return "451 Try again later"
         self.append(message_from_bytes(envelope.content, policy=policy.default))
         return "250 OK"
 
@@ -59,6 +63,16 @@ def site(prepared_site, tmp_path_factory):
     github.shutdown()
 
 
+@pytest.fixture(autouse=True)
+def empty_inbox(site):
+    site.inbox.clear()
+    site.inbox.is_down = False
+
+
+def link_in(mail):
+    return re.search(r"http://\S+/accounts/\S+", mail.get_content())[0]
+
+
 def submit(session, url, **fields):
     session.get(url)
     return session.post(url, fields | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
@@ -78,3 +92,38 @@ def test_github_signs_a_new_user_in(site):
     assert "/accounts/github/login/" in site.get("/accounts/login/").text
     page = submit(requests.Session(), f"{site.url}/accounts/github/login/")
     assert page.url.endswith("/bench/") and "octo ·" in page.text
+
+
+def test_mail_that_is_refused_is_not_called_sent_and_the_advice_works(site):
+    session, login = requests.Session(), {"login": "unlucky", "password": "a long password"}
+    address, passwords = "unlucky@example.org", dict.fromkeys(("password1", "password2"), login["password"])
+    site.inbox.is_down = True
+    for page in (
+        submit(session, f"{site.url}/accounts/signup/", username="unlucky", email=address, **passwords),
+        submit(session, f"{site.url}/accounts/login/", **login),
+        submit(session, f"{site.url}/accounts/password/reset/", email=address),
+    ):
+        assert "none was sent" in page.text and "have sent" not in page.text and "email sent" not in page.text
+    site.inbox.is_down = False
+    submit(session, f"{site.url}/accounts/login/", **login)
+    assert submit(session, link_in(site.inbox[0])).url.endswith("/bench/")
+
+
+def test_a_reset_ends_a_lockout_and_reports_and_decisions_are_mailed(site):
+    session, url, address = requests.Session(), f"{site.url}/accounts/login/", "locked@example.org"
+    old, new = (dict.fromkeys(("password1", "password2"), each) for each in ("an old password", "a newer password"))
+    submit(first := requests.Session(), f"{site.url}/accounts/signup/", username="Locked", email=address, **old)
+    submit(first, link_in(site.inbox.pop()))
+    for _ in range(6):
+        page = submit(session, url, login="locked", password="wrong")
+    assert "Too many failed" in page.text
+    submit(session, f"{site.url}/accounts/password/reset/", email=address)
+    submit(session, session.get(link_in(site.inbox.pop())).url, **new)
+    assert submit(session, url, login="locked", password="a newer password").url.endswith("/bench/")
+
+    site.manage("maintainer", "Locked")
+    job = site.upload(site.token("Locked"), "full-mirror").json()["job"]["id"]
+    submit(requests.Session(), f"{site.url}/report/?job={job}", concern="other", text="Odd.")
+    decide = re.search(r"http://\S+/decide/\S+", site.inbox[0].get_content())[0]
+    submit(session, decide, action="warn", reason="Très étrange.")
+    assert [mail["To"] for mail in site.inbox] == [address] * 2 and "Très étrange." in site.inbox[1].get_content()

@@ -1,15 +1,17 @@
 import base64
 import json
 import tarfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 import requests
 
+from registries import web
+from registries.oci_repositories import RemoteRepository
 from registries.published import Listing, RegistryError
 from registries.sources import open_source
 from tests.programs import free_port
-from tests.registries.publishing import Layouts, QuietHandler, docker_registry, packed, serve, sha256
+from tests.registries.publishing import Layouts, QuietHandler, docker_registry, package_digest, packed, serve, sha256
 from tests.registries.reading import hashes, read, refusal, tar_of, write_task
 
 
@@ -151,3 +153,61 @@ def test_a_layer_must_be_safe_and_hold_the_published_files(tmp_path, tasks, memb
 def test_an_image_is_not_a_dataset(registry):
     registry.push_image("datasets/image", "1.0", b"layer")
     assert "is not an hbench dataset" in refusal(registry.address, "image")
+
+
+@contextmanager
+def scripted(responses):
+    """A registry that gives each path its responses in turn, and then the last one again."""
+
+    class Scripted(QuietHandler):
+        def do_GET(self):
+            waiting = responses[self.path.partition("?")[0] if self.path.startswith("/token") else self.path]
+            status, headers, body = waiting.pop(0) if len(waiting) > 1 else waiting[0]
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value.replace("URL", url))
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    with serve(Scripted) as url, closing(RemoteRepository(url.removeprefix("http://"), "demo")) as repository:
+        yield repository
+
+
+TAGS = "/v2/demo/tags/list"
+CHALLENGE = (401, {"WWW-Authenticate": 'Bearer realm="URL/token",service="s",scope="pull"'}, {})
+
+
+def test_a_busy_registry_and_its_token_service_are_waited_for(monkeypatch):
+    monkeypatch.setattr(web.time, "sleep", (waits := []).append)
+    past = {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}
+    responses = {
+        TAGS: [(429, {}, {}), (429, past, {}), CHALLENGE, (200, {}, {"tags": ["1"]})],
+        "/token": [(429, {"Retry-After": "7"}, {}), (200, {}, {"token": "t"})],
+    }
+    with scripted(responses) as repository:
+        assert (repository.tags(), waits) == (["1"], [1, 0, 7])
+
+
+@pytest.mark.parametrize(
+    ("response", "words"),
+    [((429, {"Retry-After": "3600"}, {}), "limiting requests .* 60 minutes"), ((502, {}, {}), "HTTP 502")],
+)
+def test_a_token_service_that_fails_is_no_denial(response, words):
+    with scripted({TAGS: [CHALLENGE], "/token": [response]}) as repository, pytest.raises(RegistryError, match=words):
+        repository.tags()
+
+
+def test_tags_are_read_page_by_page():
+    link = {"Link": f'<{TAGS}?last=1&n=1>; rel="next"'}
+    responses = {TAGS: [(200, link, {"tags": ["1"]})]}
+    responses[f"{TAGS}?last=1&n=1"] = [(200, {}, {"tags": ["2"]}), (200, link, {"tags": ["2"]})]
+    with scripted(responses) as repository:
+        assert repository.tags() == ["1", "2"]
+        with pytest.raises(RegistryError, match="does not end"):
+            repository.tags()
+
+
+def test_a_task_is_hashed_without_harborignore(registry, tmp_path):
+    write_task(tmp_path / "a", {"tests/.harborignore": "*.bin", "tests/big.bin": "kept"})
+    registry.push_dataset("ignoring", "1.0", tmp_path)
+    assert read(registry.address, "ignoring").tasks["a"].digest == package_digest(tmp_path / "a")

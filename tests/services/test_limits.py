@@ -1,6 +1,7 @@
 """The default limits, with each of the server's processes held to 1 GB."""
 
 import http.client
+import json
 import resource
 
 import pytest
@@ -36,6 +37,9 @@ def test_json_that_swells_past_the_memory_fails_with_a_reason(site):
     assert "more memory" in site.outcome(site.key, site.upload(site.key, job)).json()["detail"]
 
 
-def test_a_client_that_is_still_sending_hears_why_it_is_refused(site):
-    response = site.upload("hbs_wrong", bytes(50_000_000))
-    assert (response.status_code, response.json()["detail"]) == (401, "Invalid token.")
+def test_a_client_that_listens_only_after_sending_hears_why_it_is_refused(site):
+    """Unlike requests, http.client gives up on a broken pipe, as hbench does."""
+    connection = http.client.HTTPConnection("127.0.0.1", site.port)
+    connection.request("POST", "/api/v1/uploads", bytes(50_000_000), {"Authorization": "Bearer hbs_wrong"})
+    response = connection.getresponse()
+    assert (response.status, json.load(response)["detail"]) == (401, "Invalid token.")

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.jobs import run_of
+from tests.jobs import TASKS, run_of
 from tests.live import MANAGE, LiveSite, live_site
 from tests.programs import program
 from tests.servers import S3
@@ -75,3 +75,36 @@ def test_a_running_site_is_backed_up_and_restored_elsewhere(new_site, tmp_path):
     next(site.folder.glob("data/jobs/archives/*")).unlink()
     damaged = subprocess.run([*MANAGE, "backup", backup], env=site.env, capture_output=True, text=True)
     assert "storage lacks archives/" in damaged.stderr and len(list(backup.glob("files/*/*"))) == 2
+
+
+# Runs `backup`, and lands a revision at the worst moments: just before the first dump, and just after it.
+REVISED_MEANWHILE = """
+import pathlib, requests
+from hbench_site import backups
+dump, archives = backups._dump, sorted(pathlib.Path({folder!r}).glob("*.tgz"))
+def upload():
+    if archives:
+        headers = {{"Authorization": "Bearer {key}"}}
+        assert requests.post("{url}/api/v1/uploads", archives.pop(0).read_bytes(), headers=headers).status_code == 201
+def busy_dump(path):
+    upload()
+    names = dump(path)
+    upload()
+    return names
+backups._dump = busy_dump
+backups.back_up(pathlib.Path({folder!r}, "backup"))
+"""
+
+
+def test_a_backup_that_revisions_land_in_restores_whole(new_site, tmp_path):
+    site, job = new_site().start(), run_of("x/a")
+    if site.env["DATABASE_URL"]:
+        program("pg_dump")
+    site.upload(site.key, job)
+    for n, task in enumerate(TASKS[:2]):
+        (tmp_path / f"{n}.tgz").write_bytes(job.set_rewards(lambda each, task=task: int(each > task)).tar())
+    script = REVISED_MEANWHILE.format(folder=str(tmp_path), key=site.key, url=site.url)
+    site.manage("shell", "-c", script)
+    with live_site(tmp_path / "restored") as restored:
+        restored.manage("restore", tmp_path / "backup")
+        assert readable(restored.start(), job) == readable(site, job)

@@ -207,3 +207,23 @@ def test_a_hub_run_of_a_draw_is_quick_only_with_the_drawn_tasks_own_files(owner,
     entry = owner.entry(job)
     assert (entry.board.dataset_key, entry.board.kind) == ("terminal-bench-2-1", "selection" if is_swapped else "quick")
     assert entry.score == pytest.approx((entry.fixed_score + entry.drawn_score) / 2)
+
+
+def test_a_draw_for_an_invented_model_gives_only_a_selection(owner):
+    response = owner.check_in(run_of("x/invented"), task_set="quick").json()
+    job = run_of("x/real").keep_tasks(response["quick"]["task_names"])
+    job.config["job_name"] = owner.user.draws.get().job_name
+    entry = owner.entry(job)
+    assert (entry.board.kind, owner.user.draws.get().is_open) == ("selection", True)
+    assert "x/invented, so it is not on the quick board" in owner.browser.get(entry.get_absolute_url()).text
+
+
+def test_an_account_has_ten_open_draws_a_dataset(owner, other):
+    jobs = [run_of(f"x/{n}") for n in range(11)]
+    responses = [owner.check_in(job, task_set="quick") for job in jobs]
+    assert [each.status_code for each in responses] == [201] * 10 + [409]
+    assert "10 open draws" in owner.browser.post("/datasets/shell-basics/draw/", {"agent": "a"}).text
+    assert owner.check_in(run_of("x/0"), task_set="quick").status_code == 201
+    assert other.check_in(run_of("x/10"), task_set="quick").status_code == 201
+    owner.entry(checked_in(jobs[0], responses[0].json()))
+    assert owner.check_in(jobs[10], task_set="quick").status_code == 201

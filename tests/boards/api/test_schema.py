@@ -36,3 +36,7 @@ def test_schemathesis_finds_no_server_error_and_no_response_outside_the_schema(p
         done = subprocess.run([*program, *command], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         assert "Traceback" not in site.log
+
+
+def test_the_schema_takes_no_version(visitor):
+    assert visitor.get("/api/v1/schema?version=%0A").json() == visitor.get("/api/v1/schema").json()

@@ -1,10 +1,12 @@
 from dataclasses import replace
 
 import pytest
+from boto3.exceptions import RetriesExceededError
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from boards.models import Board, Entry, Job, Trial, Upload
+from boards.outages import outage_in
 from boards.tasks import process_upload
 from tests.jobs import JobFiles, archive_of
 
@@ -117,3 +119,19 @@ def test_the_whole_job_repairs_a_partial_upload_and_the_partial_one_cannot_undo_
         "unranked",
         *["ranked"] * 3,
     ]
+
+
+@pytest.mark.parametrize("name", ["Draft", "drafts", "is_draft", "darft", "draf", "draft[]", "private"])
+def test_a_near_miss_of_draft_publishes_nothing(owner, name):
+    response = owner.upload("full-mirror", f"?{name}=true")
+    assert response.status_code == 400 and name in response.json()["detail"] and not Job.objects.exists()
+
+
+def test_an_upload_that_is_waiting_says_first_that_it_is_not_read(owner):
+    upload = owner.user.uploads.create(size=1)
+    response = owner.api.get(f"/api/v1/uploads/{upload.pk}")
+    assert response.status_code == 202 and response.text.startswith('{"detail":"The job is not read yet')
+
+
+def test_a_download_that_ran_out_of_retries_is_an_outage():
+    assert outage_in(RetriesExceededError(TimeoutError())) == "its file storage does not answer"

@@ -5,6 +5,7 @@ import pytest
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from boards.jobs import actions
 from boards.models import Board, CheckIn, Draw, Job, Upload
 from boards.uploads.store import store_upload, stored_bytes
 from hbench_site.models import User
@@ -178,3 +179,25 @@ def test_a_failed_upload_takes_space_until_its_owner_discards_it(owner, other):
     assert stored_bytes(owner.user) > 0 and url in owner.browser.get("/bench/").text
     owner.browser.post(url)
     assert stored_bytes(owner.user) == 0
+
+
+def test_a_job_that_is_deleted_while_it_is_changed_is_not_found(owner, monkeypatch):
+    job, set_state = owner.entry("full-mirror").job, actions.set_state
+
+    def delete_first(found, state):
+        actions.delete_jobs(Job.objects.all())
+        set_state(found, state)
+
+    monkeypatch.setattr(actions, "set_state", delete_first)
+    response = owner.change(job, state="withdrawn")
+    assert (response.status_code, response.json()["code"]) == (404, "not-found")
+    assert owner.browser.post(f"/jobs/{owner.entry('full-mirror').job.public_id}/withdraw/").status_code == 404
+
+
+def test_a_job_whose_pack_is_missing_can_be_withdrawn(owner):
+    entry = owner.entry("full-mirror")
+    default_storage.delete(entry.job.pack)
+    assert owner.change(entry.job, state="withdrawn", note="Lost.").json()["job"]["state"] == "withdrawn"
+    assert owner.browser.post(f"/jobs/{entry.job.public_id}/publish/", follow=True).status_code == 200
+    for url in (entry.trials.first().get_absolute_url(), f"/jobs/{entry.job.public_id}/files/"):
+        assert owner.browser.get(url).status_code == 404

@@ -1,6 +1,11 @@
-import pytest
+from contextlib import nullcontext
+from unittest.mock import patch
 
-from boards.models import Decision, Report
+import pytest
+from kombu.exceptions import OperationalError
+
+from boards.models import Decision, Job, Report
+from boards.tasks import read_again, requeue_stale_uploads
 from tests.jobs import checked_in, run_of
 from tests.programs import free_port
 
@@ -32,7 +37,7 @@ def test_a_visitors_report_waits_in_the_queue_until_it_is_dismissed(visitor, mai
     assert "Checked." in log and REPORT["text"] not in log
     undo(maintainer, decision)
     assert Report.objects.get().decision is None
-    assert mailoutbox == []
+    assert [mail.to for mail in mailoutbox] == [[maintainer.user.email]]
 
 
 def test_reports_are_rate_limited(visitor, other, settings):
@@ -101,10 +106,11 @@ def test_a_flagged_trial_is_voided_and_restored(visitor, owner, other, maintaine
     assert (voided["id"], voided["rank"], voided["n_voided"], voided["unvoided_score"]) == (entry.pk, 2, 1, 1)
     assert (voided["score"], voided["pass_at_k"]["1"]) == pytest.approx((23 / 24, 23 / 24))
     pages = [visitor.get(row.get_absolute_url()).text for row in (trial, entry, entry.job, decision)]
-    for text in (*pages, visitor.get("/moderation/").text, mailoutbox[0].body):
+    for text in (*pages, visitor.get("/moderation/").text, mailoutbox[1].body):
         assert "from 100.0% to 95.8%" in text and "Checked." in text
-    assert mailoutbox[0].to == [owner.user.email]
+    assert [mail.to for mail in mailoutbox] == [[maintainer.user.email], [owner.user.email]]
     assert decide(maintainer, on_trial(entry), "void") == decision
+    assert "voided already" in maintainer.browser.get(decision.get_absolute_url()).text and len(mailoutbox) == 2
     undo(maintainer, decision)
     assert as_listed(visitor) == before
     assert "from 95.8% to 100.0%" in mailoutbox[-1].body
@@ -176,9 +182,18 @@ def test_a_decision_holds_when_the_mail_server_is_down(visitor, maintainer, entr
     assert visitor.get(entry.get_absolute_url()).status_code == 404
 
 
-def test_a_job_that_is_given_to_the_account_that_checked_it_in_reaches_the_quick_board(owner, other, maintainer):
+@pytest.mark.parametrize("broker_is_down", [False, True])
+def test_a_job_that_is_given_to_the_account_that_checked_it_in_reaches_the_quick_board(
+    owner, other, maintainer, broker_is_down, django_capture_on_commit_callbacks, settings
+):
     job = run_of("x/a")
     entry = other.entry(checked_in(job, owner.check_in(job, task_set="quick").json()))
-    decide(maintainer, f"job={entry.job.public_id}", "reassign", new_owner="owner")
+    broker = patch.object(read_again, "delay", side_effect=OperationalError) if broker_is_down else nullcontext()
+    with broker, django_capture_on_commit_callbacks(execute=True):
+        decide(maintainer, f"job={entry.job.public_id}", "reassign", new_owner="owner")
+    assert Job.objects.exclude(read_again_at=None).exists() == broker_is_down
+    settings.TASK_LEASE_SECONDS = 0
+    requeue_stale_uploads()
+    assert Job.objects.get().read_again_at is None
     entry.refresh_from_db()
     assert (entry.board.kind, owner.user.draws.get().is_open) == ("quick", False)

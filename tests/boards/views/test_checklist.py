@@ -1,4 +1,5 @@
 from catalog.models import Assessment
+from tests.forms import Form
 
 EDIT, PUBLIC = "/datasets/shell-basics/checklist/edit/", "/datasets/shell-basics/checklist/"
 FORM = {"outcome_groups": ["d"], "T.1-answer": "yes", "T.1-reason": "Images are pinned.", "T.1-source": "task.toml"}
@@ -29,7 +30,7 @@ def test_a_draft_is_for_maintainers_only(maintainer, visitor):
 
 def test_the_scores_update_without_saving(maintainer):
     scores = maintainer.browser.post(EDIT, FORM | {"T.2-answer": "no"}, headers={"HX-Target": "scores"}).text
-    assert "50.0%" in scores and "<form" not in scores
+    assert "2 of 10 assessed" in scores and "<form" not in scores
     assert not Assessment.objects.filter(dataset__slug="shell-basics").exists()
 
 
@@ -38,11 +39,24 @@ def test_a_confirmed_answer_needs_a_reason(maintainer):
 
 
 def test_one_maintainer_does_not_overwrite_another_unawares(maintainer):
-    maintainer.browser.post(EDIT, FORM | {"save": "draft"})
-    refused = maintainer.browser.post(EDIT, FORM | {"save": "draft"})
-    assert "has saved another version" in refused.text
-    again = FORM | {"save": "draft", "based_on": refused.context["form"]["based_on"].value()}
-    assert maintainer.browser.post(EDIT, again).status_code == 302
+    first, stale = (Form(maintainer.browser.get(EDIT)) for _ in range(2))
+    first.send(FORM | {"T.2-reason": "Theirs.", "save": "draft"})
+    refused = stale.send({"T.2-reason": "Mine.", "T.3-reason": "Also mine.", "save": "draft"})
+    assert "T.1 answer" in refused.text and "It was changed to “Theirs.”" in refused.text
+    assert Assessment.objects.filter(dataset__slug="shell-basics").count() == 1
+    Form(refused).send({"save": "draft"})
+    saved = Assessment.objects.first()
+    assert [each["reason"] for each in saved.answers.values()] == ["Images are pinned.", "Mine.", "Also mine."]
+    assert saved.outcome_groups == ["d"]
+
+
+def test_a_part_shows_its_score_only_once_all_of_it_is_assessed(maintainer, visitor):
+    outcome = {f"O.d.{n}-{part}": "yes" for n in (1, 2) for part in ("answer", "reason", "source")}
+    maintainer.browser.post(EDIT, FORM | outcome | {"O.d.2-answer": "no", "save": "confirmed"})
+    for path in (PUBLIC, "/boards/shell-basics/"):
+        assert "1 of 10 assessed" in (page := visitor.get(path).text) and "50.0%" in page and "100.0%" not in page
+    scores = visitor.get("/api/v1/datasets/shell-basics").json()["assessment"]["scores"]
+    assert scores["unfinished"] == {"task": [1, 10], "reporting": [0, 13]}
 
 
 def test_the_editor_shows_what_the_baselines_prove(maintainer, owner):

@@ -1,0 +1,65 @@
+import pytest
+
+from boards.models import Board, Job
+from catalog.models import Dataset, Release, Subset, Task
+from tests.forms import Form
+
+BOARDS = "/admin/boards/board/"
+
+
+def admin_url(row):
+    return f"/admin/{row._meta.app_label}/{row._meta.model_name}/{row.pk}/change/"
+
+
+@pytest.mark.parametrize("model", [Dataset, Release, Subset, Task, Board])
+def test_a_fresh_form_saves_without_a_conflict(maintainer, model):
+    Dataset.objects.update(description=" Two\nlines\r\nor three. ")
+    for row in (model.objects.first(), model.objects.last()):
+        assert "was changed successfully" in Form(maintainer.browser.get(admin_url(row))).send().text
+
+
+def test_a_stale_dataset_form_keeps_both_maintainers_changes(maintainer):
+    dataset = Dataset.objects.get(slug="shell-basics")
+    first, stale = (Form(maintainer.browser.get(admin_url(dataset))) for _ in range(2))
+    first.send({"known_issues": "One task leaks.", "is_unbounded": "on", "lowest_reward": "", "highest_reward": ""})
+    refused = stale.send({"title": "Renamed"})
+    assert "Changed since you opened this page" in refused.text and "Known issues" in refused.text
+    Form(refused).send()
+    dataset.refresh_from_db()
+    assert (dataset.title, dataset.known_issues, dataset.reward_range) == ("Renamed", "One task leaks.", None)
+
+
+def test_a_stale_job_form_does_not_wipe_a_note(owner):
+    job = owner.entry("full-mirror").job
+    stale = Form(owner.browser.get(f"/jobs/{job.public_id}/edit/"))
+    owner.change(job, note="From the API.")
+    Form(stale.send({"display_name": "Mine"})).send()
+    assert Job.objects.values_list("display_name", "note").get() == ("Mine", "From the API.")
+
+
+@pytest.fixture
+def stale_list(maintainer):
+    """The list from before another maintainer featured Shell Basics, and the name of each board's field."""
+    form = Form(maintainer.browser.get(BOARDS))
+    Board.objects.filter(slug="shell-basics").update(featured_order=77)
+    names = {int(value[0]): name[:-2] + "featured_order" for name, value in form.fields.items() if name.endswith("-id")}
+    return form, {board.slug: names[board.pk] for board in Board.objects.filter(pk__in=names)}
+
+
+def order(slug):
+    return Board.objects.get(slug=slug).featured_order
+
+
+def test_untouched_rows_of_the_boards_list_stay(stale_list):
+    form, fields = stale_list
+    page = form.send({fields["shell-basics--first-5"]: "9", "_save": "Save"})
+    assert (order("shell-basics"), order("shell-basics--first-5")) == (77, 9)
+    assert "was changed since you opened the list" in page.text
+
+
+def test_a_row_that_both_changed_is_a_conflict(stale_list):
+    form, fields = stale_list
+    page = form.send({fields["shell-basics"]: "9", "_save": "Save"})
+    assert order("shell-basics") == 77 and "It was changed to “77”" in page.text
+    Form(page).send({"_save": "Save"})
+    assert order("shell-basics") == 9
