@@ -1,6 +1,7 @@
 """With HBENCH_PRIVATE, every route but the probes and signing in needs a sign-in or a token."""
 
 import pytest
+from django.core.management import CommandError
 from django.test import Client
 
 from tests.hbench_site.test_permissions import CONTENT, IN, ROUTES, ask, names  # noqa: F401
@@ -37,3 +38,13 @@ def test_metrics_keep_their_own_token(visitor, settings):
     settings.METRICS_TOKEN = "scraper"
     assert visitor.get("/metrics").status_code == 401
     assert visitor.get("/metrics", headers={"Authorization": "Bearer scraper"}).status_code == 200
+
+
+def test_an_operator_adds_an_account_that_can_sign_in(manage, visitor, settings):
+    settings.ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+    password = manage("account", "new", "--email", "New@example.org").split()[-1]
+    visitor.post("/accounts/login/", {"login": "new@example.org", "password": password})
+    assert visitor.get("/boards/").status_code == 200
+    for name, address in (("NEW", "other@example.org"), ("second", "new@example.org"), ("a b", "a@example.org")):
+        with pytest.raises(CommandError):
+            manage("account", name, "--email", address)
