@@ -55,7 +55,7 @@ class DeletedMeanwhile(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, ObjectDoesNotExist):
             return None
-        logger.warning("A row went missing during a request", exc_info=error)
+        logger.warning("A row went missing during %s: %s", getattr(request.resolver_match, "view_name", ""), error)
         if request.path.startswith("/api/v1"):
             return JsonResponse({"code": "not-found", "detail": "It has just been deleted."}, status=404)
         return page_not_found(request, error)
