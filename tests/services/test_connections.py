@@ -30,7 +30,7 @@ def test_the_site_works_through_pgbouncer_with_session_pooling(new_site, postgre
 def test_a_private_site_has_no_sign_up_unless_it_is_opened(new_site):
     site = new_site(HBENCH_PRIVATE="true").start()
     assert (site.get("/api/v1/boards").status_code, site.get("/api/v1/boards", site.key).status_code) == (401, 200)
-    assert "Sign Up Closed" in site.get("/accounts/signup/").text and site.get("/static/css/base.css").ok
+    assert "Sign-up is closed" in site.get("/accounts/signup/").text and site.get("/static/css/base.css").ok
     site.env["HBENCH_SIGN_UP"] = "true"
     assert "open: True" in site.manage(
         "shell", "-c", "from django.conf import settings as s; print('open:', s.SIGN_UP_IS_OPEN)"
