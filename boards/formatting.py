@@ -55,6 +55,10 @@ def dollars(value: float | None) -> str:
     return f"${value:,.2f}" if value >= 0.1 or value == 0 else f"${value:.2g}" if value >= 1e-4 else "<$0.0001"
 
 
+def cost_per_trial(entry: Any) -> str:
+    return "≈" * bool(entry.cost_is_estimated) + dollars(entry.cost_per_trial)
+
+
 def tenths(value: float | None) -> str:
     return NONE if value is None else f"{value:,.1f}"
 

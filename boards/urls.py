@@ -1,6 +1,7 @@
 from django.urls import path
 
 from boards.views import (
+    agents,
     analysis,
     board,
     checklist,
@@ -49,8 +50,9 @@ urlpatterns = [
     path("entries/<int:entry_id>/trials/<str:key>/", trials.trial, name="trial"),
     path("entries/<int:entry_id>/trials/<str:key>/files/<path:path>", trials.trial_file, name="trial-file"),
     path("compare/", compare.compare, name="compare"),
-    path("agent/", compare.results_of, {"field": "agent"}, name="agent"),
-    path("model/", compare.results_of, {"field": "model"}, name="model"),
+    path("agents/", agents.all_agents, name="agents"),
+    path("agent/", agents.results_of, {"field": "agent"}, name="agent"),
+    path("model/", agents.results_of, {"field": "model"}, name="model"),
     path("which-board/", which_board.which_board, name="which-board"),
     path("datasets/<str:slug>/draw/", draws.new_draw, name="new-draw"),
     path("draws/<str:job_name>/", draws.draw, name="draw"),

@@ -273,6 +273,7 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Reading needs no account. Uploading needs a token, sent as `Authorization: Bearer <token>`.",
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
+    "ENUM_NAME_OVERRIDES": {"VerdictEnum": "boards.api.compare.VERDICTS"},
 }
 
 CONTENT_SECURITY_POLICY = {

@@ -1,5 +1,6 @@
 """Real programs on loopback, for tests that need them."""
 
+import itertools
 import os
 import resource
 import shutil
@@ -23,9 +24,21 @@ def program(name, *folders):
     return path
 
 
+def _own_ports():
+    """Below the ports of outgoing connections, which could take one before its server has bound it."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw-1").removeprefix("gw")) + 1
+    first = 12_000 + 500 * (worker % 40)
+    return (first + n % 500 for n in itertools.count(os.getpid() * 97))
+
+
+_ports = _own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in itertools.islice(_ports, 500):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free.")
 
 
 def wait_for(condition, seconds=90):

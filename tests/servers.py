@@ -35,7 +35,11 @@ class Server:
 
     def start(self):
         self.process = Process(self.command(), self.folder / "log", cwd=self.folder, **self.options)
-        wait_for(self.is_ready)
+        try:
+            wait_for(self.is_ready)
+        except TimeoutError as error:
+            error.add_note((self.folder / "log").read_text(errors="replace")[-3000:])
+            raise
         return self
 
     def is_ready(self):

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from boards.access.visibility import datasets_visible_to
@@ -50,6 +50,14 @@ def find_own_job(request: HttpRequest, job_id: str) -> Job:
 
 def find_entry(request: HttpRequest, entry_id: int) -> Entry:
     return get_object_or_404(Entry.objects.visible_to(request.user).select_related("job__owner", "board"), pk=entry_id)
+
+
+def find_entries(request: HttpRequest) -> list[Entry]:
+    """Those that `?entry=…&entry=…` names, each once."""
+    ids = list(filter(None, request.GET.getlist("entry")))
+    if not all(each.isdecimal() and len(each) < 19 for each in ids):
+        raise Http404
+    return [find_entry(request, each) for each in list(dict.fromkeys(map(int, ids)))[:50]]
 
 
 def find_trial(request: HttpRequest, entry_id: int, key: str) -> Trial:

@@ -32,6 +32,7 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
         *("ties_leader", "attempts", "n_trials", "n_ungraded", "n_errors", "mean_steps", "cost_usd", "n_costed"),
         *("n_runs", "findings", "uploader", "uploaded_at", "runner", "runner_version", "example"),
         *("dataset", "task_set", "id", "url", "fixed_score", "drawn_score", "n_voided", "display_name"),
+        *("standing", "cost_per_trial", "estimated_cost_usd", "n_estimated", "prices_date"),
     )
     for e in entries:
         yield _csv_line(
@@ -41,6 +42,7 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
             *(f"{e.job.uploaded_at:%Y-%m-%dT%H:%M:%SZ}", e.job.runner, e.job.runner_version, e.job.is_example),
             *(board.full_label, board.task_set, e.pk, origin + e.get_absolute_url()),
             *(e.fixed_score, e.drawn_score, e.n_voided, e.job.display_name),
+            *(e.section_name, e.cost_per_trial, e.estimated_cost_usd, e.n_estimated, e.prices and e.prices["date"]),
         )
 
 
@@ -67,15 +69,20 @@ def _json(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
 def _markdown(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
     yield f"# [{_literal(board.full_label)} · {board.task_set}]({origin}{board.get_absolute_url()})\n\n"
     yield f"{UNOFFICIAL if board.is_known else UNREVIEWED}\n\n"
-    yield "| Rank | Agent | Model | Score | 95% interval | Attempts | Cost | Uploader | Date |\n"
-    yield "| ---: | --- | --- | ---: | ---: | ---: | ---: | --- | --- |\n"
+    yield "| Rank | Agent | Model | Score | 95% interval | Attempts | Cost | Uploader | Date |"
+    yield " Version | Cost per trial | Standing |\n"
+    yield "| ---: | --- | --- | ---: | ---: | ---: | ---: | --- | --- | --- | ---: | --- |\n"
     for entry in entries:
         cells = (
             entry.rank or entry.standing,
             f"[{_literal(entry.agent)}]({origin}{entry.get_absolute_url()})" + " (example)" * entry.job.is_example,
             *(_literal(entry.model), formatting.score(entry), formatting.interval_text(entry), entry.attempts),
-            _literal(formatting.dollars(entry.cost_usd)) + " (some trials)" * entry.cost_is_partial,
+            _literal(formatting.dollars(entry.cost_usd)) + " (some trials)" * (0 < entry.n_costed < entry.n_trials),
             *(_literal(entry.job.owner.username), f"{entry.job.uploaded_at:%Y-%m-%d}"),
+            _literal(entry.agent_version),
+            _literal(formatting.dollars(entry.cost_per_trial))
+            + (f" (estimate, prices of {entry.prices['date']})" if entry.prices and entry.cost_is_estimated else ""),
+            entry.section_name,
         )
         yield f"| {' | '.join(map(str, cells))} |\n"
 

@@ -12,6 +12,8 @@ from boards.models import Entry
 from catalog.files import release_hashes
 from catalog.models import Dataset, Release
 
+STANDINGS = ("ranked", "history", "baseline", "unranked")
+
 
 class PlainSerializer(s.Serializer[Any]):
     """A serializer with no model, which never saves."""
@@ -124,6 +126,15 @@ class PlannedEntrySerializer(PlainSerializer):
     n_trials = s.IntegerField()
 
 
+class PricesSerializer(PlainSerializer):
+    model = s.CharField(help_text="The model that the entry's was taken to be.")
+    date = s.DateField(help_text="The day on which these prices held.")
+    source = s.CharField()  # type: ignore[assignment]
+    input = s.FloatField(help_text="Dollars for a million tokens, as are the next two.")
+    cached = s.FloatField()
+    output = s.FloatField()
+
+
 class EntrySerializer(PlannedEntrySerializer):
     id = s.IntegerField()
     url = PageUrl()
@@ -147,6 +158,15 @@ class EntrySerializer(PlannedEntrySerializer):
     mean_steps = s.FloatField(allow_null=True)
     cost_usd = s.FloatField(allow_null=True)
     n_costed = s.IntegerField(help_text="The trials that report a cost.")
+    estimated_cost_usd = s.FloatField(allow_null=True, help_text="Its tokens at `prices`. Null for an unknown model.")
+    n_estimated = s.IntegerField(help_text="The trials in that estimate.")
+    prices = PricesSerializer(allow_null=True)
+    cost_per_trial = s.FloatField(
+        allow_null=True, help_text="From `cost_usd`, or where that is null from the estimate."
+    )
+    standing = s.ChoiceField(
+        STANDINGS, source="section_name", allow_null=True, help_text="Null while it is not public."
+    )
 
 
 class RankedEntrySerializer(EntrySerializer):
@@ -170,6 +190,11 @@ class JobResponseSerializer(PlainSerializer):
         ref_name = "JobAnswer"
 
 
+class TestCountsSerializer(PlainSerializer):
+    passed = s.IntegerField()
+    failed = s.IntegerField()
+
+
 class TrialSerializer(PlainSerializer):
     url = PageUrl()
     name = OptionalText(help_text="Null for a planned trial that never started.")
@@ -182,6 +207,8 @@ class TrialSerializer(PlainSerializer):
     error = OptionalText()
     n_steps = s.IntegerField(allow_null=True)
     cost_usd = s.FloatField(allow_null=True)
+    estimated_cost_usd = s.FloatField(allow_null=True)
+    tests = TestCountsSerializer(allow_null=True, help_text="From the verifier's ctrf.json.")
     input_tokens = s.IntegerField(allow_null=True)
     cache_tokens = s.IntegerField(allow_null=True)
     output_tokens = s.IntegerField(allow_null=True)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from boards.api import check_ins, identify, jobs, read_only, uploads
+from boards.api import check_ins, compare, identify, jobs, read_only, uploads
 
 app_name = "api"
 urlpatterns = [
@@ -12,6 +12,7 @@ urlpatterns = [
     path("boards", read_only.Boards.as_view(), name="boards"),
     path("boards/<str:slug>", read_only.BoardDetail.as_view(), name="board"),
     path("boards/<str:slug>/entries", read_only.BoardEntries.as_view(), name="board-entries"),
+    path("compare", compare.Compare.as_view(), name="compare"),
     path("datasets", read_only.Datasets.as_view(), name="datasets"),
     path("datasets/<str:slug>", read_only.DatasetDetail.as_view(), name="dataset"),
     path("jobs/<str:id>", jobs.JobDetail.as_view(), name="job"),

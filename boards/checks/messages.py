@@ -202,6 +202,11 @@ MESSAGES: dict[str, Callable[[Facts], str]] = {
         "The job has no lock.json, so its tasks and settings were read from its trials, and its plan is taken to "
         f"be {count(facts['n_attempts'], 'attempt')} at each of their tasks. It does not affect the rank."
     ),
+    "mixed-versions": lambda facts: (
+        f"The agent ran in {facts['n_versions']:,} versions: "
+        + ", ".join(f"{version} in {count(n, 'trial')}" for version, n in facts["versions"])
+        + ". The entry goes by the commonest, and its rank is not affected. Pin the version to measure just one."
+    ),
     "checksum-unchecked": lambda facts: (
         f"The catalog lacks {'hbench' if facts['runner'] == 'hbench' else 'Harbor'}'s checksum for {_n_tasks(facts)} "
         f"of {facts['release']} ({_few(facts, 'tasks')}), so only their digests were compared. "

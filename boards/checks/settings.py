@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from boards.checks.findings import Facts, Finding, finding, listed
 from boards.jobfiles.job import Job, JobEntry, Settings
 from boards.jobfiles.values import Json, mapping, number, text
+from catalog.hashes import REDACTED
 
 _RESOURCE_OVERRIDE = re.compile(r"override_(cpus?|memory|storage|gpus?|tpus?)(_\w+)?")
 # A dotted name, and its value if that is a number. Other values may hold keys or private paths.
@@ -66,7 +67,7 @@ def custom_setup(values: Json) -> Iterator[Setting]:
         *("environment.env", "environment.force_build", "agent.resume_trajectory"),
         *("agent.prompt_template_path", "agent.kwargs.prompt_template_path"),
     )
-    if any(mapping(values.get("override_error_policy")).values()):
+    if any(value and value != REDACTED for value in mapping(values.get("override_error_policy")).values()):
         yield "override_error_policy", None
     yield from _present(values, "agent.max_timeout_sec", "verifier.max_timeout_sec", "agent.override_setup_timeout_sec")
     yield from _multipliers(values, "agent_setup_timeout_multiplier", "environment_build_timeout_multiplier")
@@ -80,7 +81,7 @@ def _get(values: Json, path: str) -> object:
 
 
 def _filled(values: Json, *paths: str) -> Iterator[Setting]:
-    return ((path, None) for path in paths if _get(values, path))
+    return ((path, None) for path in paths if (value := _get(values, path)) and value != REDACTED)
 
 
 def _present(values: Json, *paths: str) -> Iterator[Setting]:
@@ -88,4 +89,4 @@ def _present(values: Json, *paths: str) -> Iterator[Setting]:
 
 
 def _multipliers(values: Json, *keys: str) -> Iterator[Setting]:
-    return ((key, number(values[key])) for key in keys if values.get(key, 1) != 1)
+    return ((key, number(values[key])) for key in keys if values.get(key, 1) not in (1, REDACTED))

@@ -62,7 +62,7 @@ def lacks_main_reward(entry: JobEntry) -> bool:
 
 
 def check_trials(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
-    for check in (incomplete, no_lock, ungraded, foreign_trials, no_main_reward, unreadable_summary):
+    for check in (incomplete, no_lock, ungraded, foreign_trials, no_main_reward, mixed_versions, unreadable_summary):
         yield from check(context, entry)
     yield from context.rerolls.check(entry)
 
@@ -133,6 +133,14 @@ def no_main_reward(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
         ]
         rewards = listed(rewards=(key for result in entry.results for key in result.rewards))
         yield finding("no-main-reward", **rewards, **_trials_and_tasks(trials))
+
+
+def mixed_versions(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
+    counts = Counter(trial.result.agent_version for trial in entry.own_trials if trial.result)
+    # Harbor writes "unknown" where the agent's setup failed.
+    known = [(name, n) for name, n in counts.most_common() if name not in ("", "unknown") and REDACTED not in name]
+    if len(known) > 1:
+        yield finding("mixed-versions", versions=known[:8], n_versions=len(known))
 
 
 def unreadable_summary(context: JobContext, entry: JobEntry) -> Iterator[Finding]:

@@ -1,8 +1,10 @@
 """Builds the rows for a job that has been read. Nothing here touches the database."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+
+from django.utils import timezone
 
 from boards.checks.findings import BASELINE_AGENTS, status_of
 from boards.checks.secrets import check_secrets
@@ -15,6 +17,7 @@ from boards.jobfiles.settings import settings_table
 from boards.jobfiles.values import fingerprint
 from boards.leaderboard.rescore import set_figures
 from boards.models import Entry, EntryDetail, Trial
+from boards.prices import Prices, find_prices
 from catalog.hashes import REDACTED, fits
 
 
@@ -40,6 +43,7 @@ def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, fi
         model=model,
         series=fingerprint([agent, version, model, source.agent.traits[TRAITS.index("kwargs")]]),
         reported_score=reported_score(context.job, source),
+        prices=_prices(model, results),
     )
     detail = EntryDetail(
         entry=entry,
@@ -56,8 +60,9 @@ def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, fi
     detail.lowest_reward, detail.highest_reward = source.reward_extremes
     if context.draw and context.draw.was_run_by(source):
         detail.drawn_from, detail.drawn = context.draw.dataset_key, context.draw.drawn_tasks
+    names_rewards = any(result.rewards for result in results)
     trials = [
-        _trial_row(trial, _trial_key(context, source, position), files_at[trial.folder] if trial.folder else None)
+        _trial_row(trial, _trial_key(context, source, position), files_at, names_rewards)
         for position, trial in enumerate(source.trials)
     ]
     set_figures(entry, detail, trials)
@@ -81,6 +86,14 @@ def model_of(source: files.JobEntry) -> str:
     return model if all(fits(each, model) for each in named) else ""
 
 
+def _prices(model: str, results: Sequence[files.Result]) -> Prices | None:
+    """Those of the day when the run began, like the costs that other runs report."""
+    if not model or not any(result.usage.input_tokens or result.usage.output_tokens for result in results):
+        return None
+    now = timezone.now()
+    return find_prices(model, min([now, *(result.started_at for result in results if result.started_at)]).date())
+
+
 def _trial_key(context: JobContext, source: files.JobEntry, position: int) -> str:
     """Made from the trial's id if that is unique, so that links and decisions survive a renamed folder."""
     trial = source.trials[position]
@@ -89,11 +102,20 @@ def _trial_key(context: JobContext, source: files.JobEntry, position: int) -> st
     return fingerprint(trial.folder or [source.key, position])[:16]
 
 
-def _trial_row(trial: files.Trial, key: str, files_at: int | None) -> Trial:
+def _trial_row(trial: files.Trial, key: str, files_at: Mapping[str, int], names_rewards: bool) -> Trial:
+    """Where any trial of the entry has several rewards, a lone one is stored by its name too."""
     row = Trial(key=key, name=trial.name, task=trial.task, has_result=bool(trial.result), graded=False)
-    row.files_at = files_at
+    row.files_at = files_at[trial.folder] if trial.folder else None
     if result := trial.result:
         row.graded, row.reward, row.rewards = result.graded, result.reward, result.rewards or None
+        if names_rewards and not result.rewards and result.reward is not None:
+            row.rewards = {result.reward_name: result.reward}
+        if tests := result.tests:
+            row.n_tests_passed, row.n_tests_failed, row.failed_tests = (
+                tests.passed,
+                tests.failed,
+                tests.failed_names or None,
+            )
         row.error, row.n_steps, row.seconds = result.error, result.n_steps, result.seconds
         row.cost_usd, row.input_tokens = result.usage.cost_usd, result.usage.input_tokens
         row.cache_tokens, row.output_tokens = result.usage.cache_tokens, result.usage.output_tokens

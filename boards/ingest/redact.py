@@ -46,6 +46,8 @@ def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog, has_secret
 
     _redact_names(entry, secrets)
     entry.findings = [with_text_replaced(found, hide_unless_public) for found in entry.findings]
+    for trial in rows.trials:
+        trial.failed_tests = trial.failed_tests and list(map(hide, trial.failed_tests))
     if not has_secrets:
         return
     entry.dataset_name, entry.dataset_version = name(entry.dataset_name), name(entry.dataset_version)

@@ -52,4 +52,5 @@ def _is_redacted(agent: Agent) -> bool:
 
 
 def _fits(seen: Agent, agent: Agent) -> bool:
-    return all(map(fits, seen.traits, agent.traits))
+    # Without its quotes, the mark also stands for a number or `true`.
+    return all(map(fits, (trait.replace(f'"{REDACTED}"', REDACTED) for trait in seen.traits), agent.traits))

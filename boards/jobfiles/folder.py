@@ -8,14 +8,16 @@ from functools import cached_property
 from typing import IO
 
 from boards.jobfiles.archive import CHUNK, Kind, members
+from boards.jobfiles.ctrf import LARGEST_REPORT, is_report, read_reports
+from boards.jobfiles.job import TestReport
 from boards.jobfiles.pack import PackedFile, PackWriter
 from boards.jobfiles.refusals import Limits, Refusal, too_large
-from boards.jobfiles.trajectory_files import TrajectoryFile, first_files, follow, parse_trajectory
+from boards.jobfiles.trajectory_files import Session, Trajectories, TrajectoryFile, outline
 from boards.jobfiles.values import Json, parse_object, text
 from wording import few, size
 
 TRIAL_FILES = ("config.json", "result.json")
-READ_LATER = (*TRIAL_FILES, "lock.json")
+READ_LATER = (*TRIAL_FILES, "lock.json", "ctrf.json")
 KEPT_BYTES = 64 * 2**20
 
 
@@ -46,18 +48,18 @@ class Folder:
         data = self.read(path, limit)
         return None if data is None else parse_object(data)
 
-    def trajectories(self, trial: str, limit: int) -> list[TrajectoryFile]:
-        """Every file of the trial's trajectories, without its steps."""
-
+    def sessions(self, trial: str, limit: int) -> dict[str, Session]:
         def load(path: str) -> TrajectoryFile | None:
             file = self.files[f"{trial}/{path}"]
             if file in self.outlines or file.size > limit:
                 return self.outlines.get(file)
-            return _outline(b"".join(self.pack.chunks(file)))
+            return outline(path, b"".join(self.pack.chunks(file)))
 
-        paths = set(self.trials[trial])
-        seen = set(firsts := first_files(paths, load))
-        return [file for first in firsts for _, file in follow(first, paths, load, seen)]
+        return Trajectories(set(self.trials[trial]), load).sessions()
+
+    def test_report(self, trial: str) -> TestReport | None:
+        paths = [f"{trial}/{path}" for path in self.trials[trial] if is_report(path)]
+        return read_reports(b"".join(self.chunks(path)) for path in paths if self.files[path].size <= LARGEST_REPORT)
 
     @cached_property
     def trials(self) -> dict[str, list[str]]:
@@ -97,7 +99,7 @@ def open_job_folder(archive: IO[bytes], pack_file: IO[bytes], limits: Limits) ->
                 links[path] = member.target if member.kind is Kind.SYMLINK else None
             elif path.endswith("/trajectory.json") and member.size <= limits.trial_json_bytes:
                 files[path] = pack.append([content := b"".join(member.chunks())])
-                outlines[files[path]] = _outline(content)
+                outlines[files[path]] = outline(path, content)
             elif path.endswith(READ_LATER) and member.size <= min(room, CHUNK):
                 files[path] = pack.append([content := b"".join(member.chunks())])
                 kept[files[path]], room = content, room - member.size
@@ -105,11 +107,6 @@ def open_job_folder(archive: IO[bytes], pack_file: IO[bytes], limits: Limits) ->
                 files[path] = pack.append(member.chunks())
     root = Folder("", pack, files, links, kept, outlines)
     return root.child(_job_path(root, limits))
-
-
-def _outline(content: bytes) -> TrajectoryFile | None:
-    file = parse_trajectory(content)
-    return file and replace(file, steps=[])
 
 
 def _job_path(root: Folder, limits: Limits) -> str:

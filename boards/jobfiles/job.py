@@ -54,6 +54,13 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
+class TestReport:
+    passed: int
+    failed: int
+    failed_names: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     id: str
     checksum: str
@@ -63,11 +70,14 @@ class Result:
     reward: float | None
     # Every reward by name, where the verifier gave several.
     rewards: Mapping[str, float]
+    # The name of `reward`.
+    reward_name: str
     graded: bool
     error: str
     # A multi-step trial records most errors in its steps, where `harbor jobs resume` does not look.
     error_is_in_a_step: bool
     usage: Usage
+    tests: TestReport | None
     n_steps: int | None
     # The models that the trial's trajectories name.
     models: frozenset[str]

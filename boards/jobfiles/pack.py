@@ -115,9 +115,12 @@ class PackWriter:
         return self._last_read[1]
 
 
-def chunks(stream: IO[bytes], address: int, size: int) -> Iterator[bytes]:
-    """A file's content. The stream must be at the offset `address // BLOCK`."""
-    return _cut(_blocks(stream), address % BLOCK, size)
+def chunks(stream: IO[bytes], address: int, size: int, start: int = 0) -> Iterator[bytes]:
+    """A file's content from `start` on. The stream must be at the offset `address // BLOCK`."""
+    n_before, skip = divmod(address % BLOCK + start, BLOCK)
+    for _ in range(n_before):
+        stream.read(int.from_bytes(stream.read(4)))
+    return _cut(_blocks(stream), skip, size - start)
 
 
 def read_record(stream: IO[bytes]) -> Any:

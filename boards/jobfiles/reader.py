@@ -154,7 +154,9 @@ def _read_trials(
             task, config = task_in(config, result), config or settings_for(result, job_config)
         if task:
             settings = ([own.settings] if own else []) + ([locks.settings(config)] if config else [])
-            outcome = read_result(result, folder.trajectories(name, limits.trial_json_bytes)) if result else None
+            outcome = None
+            if result:
+                outcome = read_result(result, folder.sessions(name, limits.trial_json_bytes), folder.test_report(name))
             job_id = read_job_id(config.get("job_id"))
             found.append(FoundTrial(Trial(task.name, name, text(name), outcome, tuple(settings), job_id), task))
         elif result:

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import re
+import sys
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping
 
-from boards.jobfiles.job import Result, Usage
-from boards.jobfiles.trajectory_files import TrajectoryFile
-from boards.jobfiles.values import Json, amount, fingerprint, mapping, moment, number, sequence, text
+from boards.jobfiles.job import Result, TestReport
+from boards.jobfiles.trajectory_files import Session
+from boards.jobfiles.usage import read_usage
+from boards.jobfiles.values import Json, fingerprint, mapping, moment, number, sequence, text
 
 MOST_REWARDS = 50
 
@@ -27,13 +29,14 @@ def read_job_id(value: object) -> str:
     return given if re.fullmatch(r"[\w-]{1,64}", given, re.ASCII) else str(uuid.UUID(fingerprint(given)[:32]))
 
 
-def read_result(document: Json, trajectories: Sequence[TrajectoryFile]) -> Result:
+def read_result(document: Json, sessions: Mapping[str, Session], tests: TestReport | None = None) -> Result:
     steps = [mapping(step) for step in sequence(document.get("step_results"))]
     crashed = [step for step in steps if _error(step) and not _is_graded(_rewards(step))]
     rewards = {} if crashed else _rewards(document)
     agent = mapping(document.get("agent_info"))
     started, finished = moment(document.get("started_at")), moment(document.get("finished_at"))
     evals_key = (agent.get("name"), mapping(agent.get("model_info")).get("name"), document.get("source") or "adhoc")
+    usage, n_steps = read_usage(document, sessions)
     return Result(
         id=text(document.get("id"), 64),
         # Longer than 64 characters, because each redaction can lengthen the checksum.
@@ -43,16 +46,23 @@ def read_result(document: Json, trajectories: Sequence[TrajectoryFile]) -> Resul
         evals_key="__".join(part for part in evals_key if part and isinstance(part, str)),
         reward=_main_reward(rewards),
         rewards=_several(rewards),
+        reward_name=sys.intern(text(next(iter(rewards)), 100)) if len(rewards) == 1 else "reward",
         graded=_is_graded(rewards),
         error=next(filter(None, map(_error, (document, *crashed, *steps))), ""),
         error_is_in_a_step=bool(steps) and not _error(document),
-        usage=_usage(document, steps),
-        n_steps=sum(file.n_agent_steps for file in trajectories) if trajectories else None,
-        models=frozenset(model for file in trajectories for model in file.models),
+        usage=usage,
+        tests=tests,
+        n_steps=n_steps,
+        models=frozenset(model for session in sessions.values() for model in session.models),
         started_at=started,
         seconds=(finished - started).total_seconds() if started and finished and finished >= started else None,
         fingerprint=_fingerprint(document),
     )
+
+
+def step_outcome(step: Json) -> tuple[float | None, str]:
+    """The reward and the error of one of `step_results`."""
+    return _main_reward(_rewards(step)), _error(step)
 
 
 def _fingerprint(document: Json) -> str:
@@ -83,13 +93,3 @@ def _is_graded(rewards: Json) -> bool:
 def _error(document: Json) -> str:
     info = mapping(document.get("exception_info"))
     return (text(info.get("exception_type"), 100) or "UnknownError") if info else ""
-
-
-def _usage(document: Json, steps: Sequence[Json]) -> Usage:
-    def total(key: str) -> float | None:
-        own = amount(mapping(document.get("agent_result")).get(key))
-        parts = [part for step in steps if (part := amount(mapping(step.get("agent_result")).get(key))) is not None]
-        return amount(sum(parts)) if own is None and parts else own
-
-    tokens = (total(key) for key in ("n_input_tokens", "n_cache_tokens", "n_output_tokens"))
-    return Usage(total("cost_usd"), *(None if n is None else int(n) for n in tokens))

@@ -11,7 +11,7 @@ from boards.jobfiles.job import Job
 from boards.jobfiles.keys import REACH, Span, key_spans
 from boards.jobfiles.named_secrets import SHORTEST
 from boards.jobfiles.refusals import too_large
-from boards.jobfiles.terminal import EVERY_GAP, GAP_IN_A_KEY, Joined
+from boards.jobfiles.terminal import EVERY_GAP, GAP_IN_A_KEY, Joined, as_shown
 from boards.jobfiles.values import NAME_LENGTH, Json, fingerprint, mapping, posix_path, sequence, storable, text
 
 HIDDEN = b"[REDACTED]"
@@ -34,6 +34,22 @@ class Secrets:
         shown = _encoded(value[:length])
         data = shown if length is None else _encoded(value[: length + REACH])
         return storable(_without(data[: len(shown)], self._spans(data)).decode(errors="replace"))
+
+    def hide_output(self, output: str, length: int) -> tuple[str, bool]:
+        """The last `length` characters of a program's output as a terminal showed them, and whether there were more."""
+        # Before the codes go, since one may be all that parts a key from a word; and after, since one may split it.
+        shown = as_shown(self._hide_end(output, length + REACH))
+        return storable(self._hide_end(shown, length)), len(shown) > length or len(output) > length + REACH
+
+    def hide_output_start(self, output: str, length: int) -> str:
+        """Likewise, its first `length` characters."""
+        return self.hide(as_shown(self._hide_end(output[: length + REACH], length + REACH)), length)
+
+    def _hide_end(self, value: str, length: int) -> str:
+        before, end = _encoded(value[-length - REACH : -length]), _encoded(value[-length:])
+        spans = (span for span in self._spans(before + end) if span.end > len(before))
+        moved = (Span(max(span.start - len(before), 0), span.end - len(before), 0) for span in spans)
+        return _without(end, moved).decode(errors="replace")
 
     def hide_name(self, name: str, length: int = NAME_LENGTH) -> str:
         """Redacts a name, and appends a hash if it changed so that different names stay different."""

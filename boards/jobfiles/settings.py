@@ -40,7 +40,7 @@ def _flat(values: Json, prefix: str = "") -> Iterator[tuple[str, object]]:
         name = prefix + key
         if isinstance(value, dict) and not is_free:
             yield from _flat(value, f"{name}.")
-        elif is_free or not _is_default(name, value):
+        elif is_free or not (_is_default(name, value) or value == REDACTED):
             yield name, value
 
 

@@ -1,4 +1,4 @@
-"""Text as it was before a terminal coloured it and broke its lines, so that a key can be found in one piece."""
+"""Undoes what terminals do to text: so that a key can be found in one piece, and so that output can be read."""
 
 import re
 from bisect import bisect
@@ -27,6 +27,11 @@ EVERY_GAP = re.compile(_GAP % (_COLOUR, _BREAK, _EVENT))
 # For a search by shape, which would run on into whatever the next line holds.
 GAP_IN_A_KEY = re.compile(_GAP % (_COLOUR, _BREAK + _REST, _EVENT))
 
+# A title or link, a colour or cursor move, any other escape, and control characters but tab and the ends of lines.
+_CODE = re.compile(
+    r"\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\x1b\[[0-?]*+[ -/]*+[@-~]|\x1b[ -/]*+[0-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
+)
+
 
 class Joined:
     """`text` is `data` without its gaps. A gap that ends at one of `keep_before` stays."""
@@ -51,3 +56,9 @@ class Joined:
                 shifts.append(shifts[-1] + len(match[0]))
                 starts.append(match.end() - shifts[-1])
         return starts, shifts
+
+
+def as_shown(output: str) -> str:
+    """Without its terminal codes. Of a line that was written over, such as a progress bar, the last state stays."""
+    lines = _CODE.sub("", output).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

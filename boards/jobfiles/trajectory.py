@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from boards.jobfiles.secrets import Secrets
-from boards.jobfiles.trajectory_files import is_copied
+from boards.jobfiles.trajectory_files import PlacedStep, is_copied
 from boards.jobfiles.values import amount, mapping, moment, sequence
 
 SOURCES = ("system", "user", "agent")
@@ -31,16 +31,17 @@ class Step:
     blocks: list[Block]
     n_left_out: int
     is_copied: bool
+    sub_agent: str
 
     @property
     def is_cut(self) -> bool:
         return self.n_left_out > 0 or any(block.is_cut for block in self.blocks)
 
 
-def read_step(number: int, document: object, secrets: Secrets, length: int, most_blocks: int) -> Step:
+def read_step(number: int, placed: PlacedStep, secrets: Secrets, length: int, most_blocks: int) -> Step:
     """Each block holds at most `length` characters."""
-    step = mapping(document)
-    parts = [part for part in _parts(document) if part[2] not in (None, "", []) or part[0] == "call"]
+    step = mapping(placed.document)
+    parts = [part for part in _parts(placed.document) if part[2] not in (None, "", []) or part[0] == "call"]
     blocks = []
     for kind, title, value in parts[:most_blocks]:
         whole = _COLOUR.sub("", _as_text(value))
@@ -53,6 +54,7 @@ def read_step(number: int, document: object, secrets: Secrets, length: int, most
         blocks=blocks,
         n_left_out=len(parts) - len(blocks),
         is_copied=is_copied(step),
+        sub_agent=placed.sub_agent and secrets.hide(placed.sub_agent, 100),
     )
 
 

@@ -1,27 +1,60 @@
-"""Finds a trial's trajectories and their continuation files. Paths are relative to the trial's folder."""
+"""Finds a trial's trajectories, with their continuations and sub-agents. Paths are relative to the trial's folder."""
 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any, NamedTuple
 
-from boards.jobfiles.values import mapping, parse_object, text
+from boards.jobfiles.values import Json, mapping, parse_object, sequence, text
 
 _FIRST_FILE = re.compile(r"(?P<stage>steps/[^/]+/)?(?:(?P<own>agent/)|artifacts/(?:.*/)?)trajectory\.json")
 MOST_ARTIFACTS_TRIED = 5
 MOST_CONTINUATIONS = 1000
+DEEPEST_SUB_AGENT = 5
 
 
 @dataclass(frozen=True, slots=True)
 class TrajectoryFile:
+    # Both are empty in an outline.
     steps: list[Any]
+    embedded: list["TrajectoryFile"]
+    id: str
+    agent: str
+    # With those of its embedded sub-agents.
     n_agent_steps: int
     # An artifact of the same name may be something else, such as a task's own output.
     is_atif: bool
     models: frozenset[str]
     continued_in: str
+    sub_agent_files: tuple[str, ...]
+    # In the outline of a multi-step trial's file: a hash of each agent step that is not marked as copied.
+    hashes: tuple[int, ...] = ()
+
+
+class PlacedStep(NamedTuple):
+    document: object
+    path: str
+    # The name of the sub-agent that took it, if one did.
+    sub_agent: str
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """The trajectory of a trial, or of one step of a multi-step trial, over all of its files."""
+
+    n_agent_steps: int
+    models: frozenset[str]
+    hashes: tuple[int, ...]
+
+    def n_repeated(self, earlier: "Session") -> int:
+        """How many of its steps are the earlier session's, told again without being marked as copied."""
+        pairs = zip(self.hashes, earlier.hashes, strict=False)
+        n_same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        # A session that is told whole brings its sub-agents along.
+        return min(earlier.n_agent_steps, self.n_agent_steps) if 0 < n_same == len(earlier.hashes) else n_same
 
 
 # Gives None for a file that is too large or has no list of steps.
@@ -33,19 +66,64 @@ def is_copied(step: object) -> bool:
 
 
 def parse_trajectory(content: bytes) -> TrajectoryFile | None:
-    document = parse_object(content) or {}
+    return _read(parse_object(content) or {}, depth=0)
+
+
+def outline(path: str, content: bytes) -> TrajectoryFile | None:
+    """What counting needs of a file, small enough to keep for every trial of a job."""
+    if not (file := parse_trajectory(content)):
+        return None
+    told = _own(file.steps) if "steps/" in path else []
+    hashes = tuple(hash(repr((step.get("message"), step.get("tool_calls")))) for step in told)
+    return replace(file, steps=[], embedded=[], hashes=hashes)
+
+
+def _read(document: Json, depth: int) -> TrajectoryFile | None:
     if not isinstance(steps := document.get("steps"), list):
         return None
-    own = [step for step in steps if mapping(step).get("source") == "agent" and not is_copied(step)]
-    named = text(mapping(document.get("agent")).get("model_name"))
+    inner = sequence(document.get("subagent_trajectories")) if depth < DEEPEST_SUB_AGENT else []
+    embedded = [file for each in inner if (file := _read(mapping(each), depth + 1))]
+    ids = {file.id for file in embedded} - {""}
+    calls = [(call, is_copied(step)) for step in steps for call in _calls(step)]
+    copied = {call.id for call, in_a_copy in calls if in_a_copy} - {
+        call.id for call, in_a_copy in calls if not in_a_copy
+    }
+    counted = [file for file in embedded if not file.id or file.id not in copied]
+    paths = [call.path for call, in_a_copy in calls if call.path and call.id not in ids and not in_a_copy]
+    own, agent = _own(steps), mapping(document.get("agent"))
+    named = text(agent.get("model_name"))
     return TrajectoryFile(
         steps=steps,
-        n_agent_steps=len(own),
+        embedded=embedded,
+        id=text(document.get("trajectory_id")),
+        agent=text(agent.get("name")),
+        n_agent_steps=len(own) + sum(file.n_agent_steps for file in counted),
         is_atif=bool(own) or text(document.get("schema_version")).startswith("ATIF"),
         # Single steps may have gone to a helper model, so they count only where the file names none.
         models=frozenset([named] if named else filter(None, (text(step.get("model_name")) for step in own))),
         continued_in=text(document.get("continued_trajectory_ref"), 1000),
+        sub_agent_files=(*paths, *(path for file in counted for path in file.sub_agent_files)),
     )
+
+
+def _own(steps: list[Any]) -> list[Json]:
+    return [step for step in steps if mapping(step).get("source") == "agent" and not is_copied(step)]
+
+
+class _Call(NamedTuple):
+    id: str
+    path: str
+
+
+def _calls(step: object) -> Iterator[_Call]:
+    for result in sequence(mapping(mapping(step).get("observation")).get("results")):
+        for call in map(mapping, sequence(mapping(result).get("subagent_trajectory_ref"))):
+            yield _Call(text(call.get("trajectory_id")), text(call.get("trajectory_path"), 1000))
+
+
+def step_of(path: str) -> str:
+    """The step of a multi-step trial that a file belongs to, or else ""."""
+    return path.split("/")[1] if path.startswith("steps/") and path.count("/") > 1 else ""
 
 
 def first_files(paths: Collection[str], load: Load) -> list[str]:
@@ -64,13 +142,64 @@ def first_files(paths: Collection[str], load: Load) -> list[str]:
     return sorted(path for stage, path in own.items() if stage) or list(own.values())
 
 
-def follow(path: str, paths: Collection[str], load: Load, seen: set[str]) -> Iterator[tuple[str, TrajectoryFile]]:
-    """Yields the file and its continuations. Follows only `paths` that are not in `seen`, and adds them to it."""
-    for _ in range(MOST_CONTINUATIONS):
-        if not (file := load(path)):
-            return
-        seen.add(path)
-        yield path, file
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(path), file.continued_in.replace("\\", "/")))
-        if not file.continued_in or path not in paths or path in seen:
-            return
+class Trajectories:
+    """One pass over a trial's trajectories. No file is read twice, so references cannot loop."""
+
+    def __init__(self, paths: Collection[str], load: Load) -> None:
+        self._paths, self._load = paths, load
+        self.firsts = first_files(paths, load)
+        self._seen = set(self.firsts)
+
+    def sessions(self) -> dict[str, Session]:
+        """By the name of their step, which is "" in a trial without steps."""
+        sessions = {}
+        for first in self.firsts:
+            if files := list(self.follow(first)):
+                sessions[step_of(first)] = Session(
+                    n_agent_steps=self._count(files, depth=0),
+                    models=frozenset(model for _, file in files for model in file.models),
+                    hashes=tuple(each for _, file in files for each in file.hashes),
+                )
+        return sessions
+
+    def follow(self, path: str) -> Iterator[tuple[str, TrajectoryFile]]:
+        """The file and its continuations."""
+        for _ in range(MOST_CONTINUATIONS):
+            if not path or not (file := self._load(path)):
+                return
+            yield path, file
+            path = self._take(file.continued_in, beside=path)
+
+    def steps(self, path: str, file: TrajectoryFile, depth: int = 0) -> Iterator[PlacedStep]:
+        """A sub-agent's steps come after the step that called it, or last where none did."""
+        name = (file.agent or "unnamed") if depth else ""
+        uncalled = dict(enumerate(file.embedded))
+        position_of = {each.id: position for position, each in uncalled.items() if each.id}
+        for step in file.steps:
+            yield PlacedStep(step, path, name)
+            for call in _calls(step) if depth < DEEPEST_SUB_AGENT else ():
+                if call.id not in position_of:
+                    for other_path, other in self.follow(self._take(call.path, beside=path)):
+                        yield from self.steps(other_path, other, depth + 1)
+                elif inner := uncalled.pop(position_of[call.id], None):
+                    yield from self.steps(path, inner, depth + 1)
+        for inner in uncalled.values():
+            yield from self.steps(path, inner, depth + 1)
+
+    def _count(self, files: Iterable[tuple[str, TrajectoryFile]], depth: int) -> int:
+        total = 0
+        for path, file in files:
+            called = (self._take(each, beside=path) for each in file.sub_agent_files if depth < DEEPEST_SUB_AGENT)
+            total += file.n_agent_steps + sum(self._count(self.follow(each), depth + 1) for each in called)
+        return total
+
+    def _take(self, reference: str, beside: str) -> str:
+        """The unread file that a reference names, or else ""."""
+        reference = reference.replace("\\", "/")
+        # An agent that writes an absolute path means the folder in its container.
+        relative = posixpath.basename(reference) if posixpath.isabs(reference) else reference
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(beside), relative))
+        if not reference or path not in self._paths or path in self._seen:
+            return ""
+        self._seen.add(path)
+        return path

@@ -8,19 +8,34 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
+from catalog.hashes import REDACTED
+
 Json = dict[str, Any]
 NAME_LENGTH = 255
 
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DEEPEST_SETTING = 24
+_MARK = REDACTED.encode()
+_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(?P<literal>(?:[-+.\w]++|%s)++)' % re.escape(_MARK))
 
 
 def parse_object(data: bytes) -> Json | None:
+    """A literal that Harbor has redacted, wholly or in part, is read as the text `[REDACTED]`."""
+    document = _parse(data)
+    if document is None and _MARK in data:
+        document = _parse(_TOKEN.sub(_quote_if_redacted, data))
+    return document if isinstance(document, dict) else None
+
+
+def _parse(data: bytes) -> object:
     try:
-        document = json.loads(data)
+        return json.loads(data)
     except (ValueError, RecursionError):
         return None
-    return document if isinstance(document, dict) else None
+
+
+def _quote_if_redacted(token: re.Match[bytes]) -> bytes:
+    return b'"%s"' % _MARK if token["literal"] and _MARK in token[0] else token[0]
 
 
 def mapping(value: object) -> Json:

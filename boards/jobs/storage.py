@@ -94,17 +94,15 @@ class Pack:
     def stream(self, file: ListedFile) -> Iterator[bytes]:
         return self.secrets.hide_stream(self.unredacted(file))
 
-    def head(self, file: ListedFile, n_bytes: int) -> str:
-        data = b""
-        for chunk in self.unredacted(file):
-            data += chunk
-            if len(data) > 4 * (n_bytes + REACH):
-                break
-        return self.secrets.hide(data.decode(errors="replace"), n_bytes)
+    def tail(self, file: ListedFile, length: int) -> tuple[str, bool]:
+        """As `Secrets.hide_output`."""
+        # A character takes up to four bytes.
+        data = b"".join(self.unredacted(file, start=max(file.size - 4 * (length + 2 * REACH), 0)))
+        return self.secrets.hide_output(data.decode(errors="replace"), length)
 
-    def unredacted(self, file: ListedFile) -> Iterator[bytes]:
+    def unredacted(self, file: ListedFile, start: int = 0) -> Iterator[bytes]:
         with self._open_at(file.address // pack.BLOCK) as stream:
-            yield from pack.chunks(stream, file.address, file.size)
+            yield from pack.chunks(stream, file.address, file.size, start)
 
     def unredacted_object(self, file: ListedFile) -> Json | None:
         return parse_object(b"".join(self.unredacted(file)))

@@ -4,20 +4,25 @@ import datetime
 
 import django_filters as filters
 from django import forms
-from django.db.models import F, QuerySet
+from django.db.models import Expression, F, QuerySet
+from django.db.models.functions import Coalesce
 
+from boards.leaderboard.alphabetical import Alphabetical
 from boards.models import Entry, Section
 
-SORT_COLUMNS = {
-    "score": "score",
-    "agent": "agent",
-    "model": "model",
-    "attempts": "attempts",
-    "errors": "n_errors",
-    "steps": "mean_steps",
-    "cost": "cost_usd",
-    "uploader": "job__owner__username",
-    "date": "job__uploaded_at",
+# As `Entry.cost_per_trial`. A count is 0 only beside a null, and dividing null by 0 is no error.
+COST_PER_TRIAL = Coalesce(F("cost_usd") / F("n_costed"), F("estimated_cost_usd") / F("n_estimated"))
+SORT_COLUMNS: dict[str, Expression | F] = {
+    "score": F("score"),
+    "agent": Alphabetical("agent"),
+    "model": Alphabetical("model"),
+    "attempts": F("attempts"),
+    "errors": F("n_errors"),
+    "steps": F("mean_steps"),
+    "cost": F("cost_usd"),
+    "cost_per_trial": COST_PER_TRIAL,
+    "uploader": Alphabetical("job__owner__username"),
+    "date": F("job__uploaded_at"),
 }
 STATUSES = [("ranked", "Ranked"), ("history", "Earlier runs"), ("baseline", "Baselines"), ("unranked", "Unranked")]
 RUNNERS = [("harbor", "Harbor"), ("hbench", "hbench")]
@@ -52,6 +57,6 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
 
     def sorted_by(self, entries: QuerySet[Entry], name: str, sort: str) -> QuerySet[Entry]:
         """An unknown cost is neither the lowest nor the highest, so it comes last either way."""
-        column = F(SORT_COLUMNS[sort.removeprefix("-")])
+        column = SORT_COLUMNS[sort.removeprefix("-")]
         order = column.desc(nulls_last=True) if sort.startswith("-") else column.asc(nulls_last=True)
         return entries.order_by("section", order, "-score", "pk")

@@ -33,6 +33,9 @@ def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> N
     costs = [trial.cost_usd for trial in trials if trial.cost_usd is not None]
     entry.cost_usd = round(math.fsum(costs), scoring.DIGITS) if costs else None
     entry.n_costed = len(costs)
+    estimates = [cost for trial in trials if (cost := trial.estimate(entry.prices)) is not None]
+    entry.estimated_cost_usd = round(math.fsum(estimates), scoring.DIGITS) if estimates else None
+    entry.n_estimated = len(estimates)
     entry.leader_p = None
     detail.results = figures.tasks
 

@@ -1,9 +1,10 @@
 from boards.models.boards import Board, BoardTasks
 from boards.models.check_ins import CheckIn, Draw
-from boards.models.entries import Entry, EntryDetail, Section, Trial
+from boards.models.entries import Entry, EntryDetail, Section
 from boards.models.jobs import DeletedJob, Job, Revision, Upload
 from boards.models.moderation import Action, Decision, Reply, Report
 from boards.models.rate_limits import RateLimit
+from boards.models.trials import Trial
 
 __all__ = [
     "Action",

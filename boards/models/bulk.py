@@ -10,17 +10,19 @@ from boards.models import Entry, Trial
 
 
 def insert_trials(trials: Sequence[Trial]) -> None:
-    plain = [field.column for field in Trial._meta.concrete_fields if field.name not in ("id", "rewards")]
-    values = attrgetter(*plain)
-    rows = [(*values(trial), json.dumps(trial.rewards) if trial.rewards else None) for trial in trials]
-    target = f"{Trial._meta.db_table} ({', '.join(map(connection.ops.quote_name, [*plain, 'rewards']))})"
+    as_json = ("rewards", "failed_tests")
+    plain = [field.column for field in Trial._meta.concrete_fields if field.name not in ("id", *as_json)]
+    values, documents = attrgetter(*plain), attrgetter(*as_json)
+    rows = [(*values(trial), *[json.dumps(each) if each else None for each in documents(trial)]) for trial in trials]
+    columns = [*plain, *as_json]
+    target = f"{Trial._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({'%s, ' * len(plain)}%s)", rows)
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
 
 
 def rename_tasks(entry: Entry, names: Mapping[str, str]) -> None:

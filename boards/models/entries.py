@@ -11,7 +11,7 @@ from boards.models.boards import Board
 from boards.models.jobs import Job
 from boards.models.moderation import Decision
 from boards.scoring import TaskResult
-from boards.stats.paired import threshold
+from boards.stats.paired import ERROR_RATE, threshold
 from catalog.identity import ReportedDataset, short_reference, shown_version
 from registries.addresses import RegistryAddress
 
@@ -114,6 +114,9 @@ class Entry(models.Model):
     mean_steps = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
     n_costed = models.PositiveIntegerField(help_text="Trials that report a cost.")
+    estimated_cost_usd = models.FloatField(null=True, help_text="Its tokens at `prices`.")
+    n_estimated = models.PositiveIntegerField(default=0, help_text="Trials in that estimate.")
+    prices = models.JSONField(null=True, help_text="Its model's, as `boards.prices.Prices`.")
     fixed_score = models.FloatField(null=True, help_text="On the fixed half of a quick set.")
     drawn_score = models.FloatField(null=True, help_text="On the drawn half of a quick set.")
 
@@ -131,6 +134,8 @@ class Entry(models.Model):
     leader_p = models.FloatField(null=True, help_text="The p-value of its paired test against the leader.")
 
     objects = EntryQuerySet.as_manager()
+    # Set by `boards.analysis.twins`.
+    distinction = ""
 
     class Meta:
         verbose_name_plural = "entries"
@@ -142,6 +147,11 @@ class Entry(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("entry", args=[self.pk])
+
+    @property
+    def full_name(self) -> str:
+        parts = (f"{self.agent} {self.agent_version}".strip(), self.model, self.distinction)
+        return " · ".join(filter(None, parts))
 
     @property
     def is_public(self) -> bool:
@@ -156,11 +166,25 @@ class Entry(models.Model):
         return "earlier run" if self.section == Section.HISTORY else self.status
 
     @property
+    def section_name(self) -> str | None:
+        """`standing` in exports and the API."""
+        if not self.is_public:
+            return None
+        return "history" if self.section == Section.HISTORY else self.status
+
+    @property
     def ties_leader(self) -> bool:
         """Whether the paired test cannot tell it from the leader."""
         if self.leader_p is None or self.board.leader_id == self.pk:
             return False
         return self.leader_p >= threshold(self.board.n_ranked)
+
+    @property
+    def leader_caveat(self) -> str:
+        """Said of the leader where this pair alone is clear, but the board's stricter test is not."""
+        if not self.ties_leader or self.leader_p is None or self.leader_p >= ERROR_RATE:
+            return ""
+        return f"ahead in this pair, but not beyond chance among {self.board.n_ranked:,} entries"
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -182,12 +206,25 @@ class Entry(models.Model):
         return any(found["code"] == "no-lock" for found in self.findings)
 
     @property
+    def cost_is_estimated(self) -> bool:
+        """Pages show the estimate only where no trial reports a cost."""
+        return self.cost_usd is None and self.estimated_cost_usd is not None
+
+    @property
+    def shown_cost(self) -> float | None:
+        return self.estimated_cost_usd if self.cost_is_estimated else self.cost_usd
+
+    @property
+    def n_in_cost(self) -> int:
+        return self.n_estimated if self.cost_is_estimated else self.n_costed
+
+    @property
     def cost_is_partial(self) -> bool:
-        return 0 < self.n_costed < self.n_trials
+        return 0 < self.n_in_cost < self.n_trials
 
     @property
     def cost_per_trial(self) -> float | None:
-        return None if self.cost_usd is None else self.cost_usd / self.n_costed
+        return None if self.shown_cost is None else self.shown_cost / self.n_in_cost
 
     @property
     def pass_at_k_pairs(self) -> list[tuple[int, float]]:
@@ -247,47 +284,3 @@ class EntryDetail(models.Model):
         name, version = self.entry.dataset_name, self.entry.dataset_version
         registry = RegistryAddress(self.registry)
         return ReportedDataset(name, version, registry, self.digests, self.unfiltered, self.commit, self.by_name)
-
-
-class Trial(models.Model):
-    """A planned trial, whether or not it left a result."""
-
-    entry = models.ForeignKey(Entry, models.CASCADE, related_name="trials", db_index=False)
-    key = models.CharField(max_length=16, help_text="Names it in URLs, and outlasts its row.")
-    name = models.TextField(blank=True)
-    task = models.CharField(max_length=255)
-    has_result = models.BooleanField()
-    graded = models.BooleanField()
-    reward = models.FloatField(null=True)
-    rewards = models.JSONField(null=True)
-    is_voided = models.BooleanField(default=False)
-    voided_reward = models.FloatField(null=True, help_text="The reward that a maintainer has replaced with 0.")
-    error = models.TextField(blank=True)
-    n_steps = models.PositiveIntegerField(null=True)
-    cost_usd = models.FloatField(null=True)
-    input_tokens = models.PositiveBigIntegerField(null=True)
-    cache_tokens = models.PositiveBigIntegerField(null=True)
-    output_tokens = models.PositiveBigIntegerField(null=True)
-    seconds = models.FloatField(null=True)
-    files_at = models.PositiveBigIntegerField(null=True, help_text="Where its list of files is in the job's pack.")
-
-    class Meta:
-        indexes = [models.Index(fields=["entry", "task"], name="trials_by_task")]
-
-    def __str__(self) -> str:
-        return self.name or self.task
-
-    def get_absolute_url(self) -> str:
-        return reverse("trial", args=[self.entry_id, self.key])
-
-    @property
-    def cause(self) -> Cause:
-        return cause_of(self.error)
-
-    @property
-    def counted_rewards(self) -> dict[str, float]:
-        return dict.fromkeys(self.rewards or (), 0.0) if self.is_voided else self.rewards or {}
-
-    @property
-    def reward_pairs(self) -> list[tuple[str, float]]:
-        return sorted((self.rewards or {}).items())

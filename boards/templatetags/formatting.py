@@ -10,16 +10,18 @@ from django.utils.safestring import SafeString, mark_safe
 from boards import formatting
 from boards.access.contact import with_contact
 from boards.analysis.charts import shade
+from boards.analysis.twins import tell_apart
 from boards.checks.findings import UNRANKING
 from boards.checks.messages import message_of
 
 register = template.Library()
 register.filter(shade)
+register.filter(tell_apart)
 register.filter("message", lambda found: with_contact(message_of(found)))
 for written in (
     *(formatting.percent, formatting.plain, formatting.score_text, formatting.score, formatting.interval_text),
     *(formatting.summary, formatting.board_summary, formatting.gap, formatting.p_value),
-    *(formatting.dollars, formatting.tenths, formatting.whole, formatting.duration),
+    *(formatting.dollars, formatting.cost_per_trial, formatting.tenths, formatting.whole, formatting.duration),
 ):
     register.filter(written.__name__, written)
 

@@ -20,5 +20,6 @@ def sort_link(context: template.RequestContext, name: str, first: str = "-") -> 
     current = values.get("sort", "-score")
     wanted = first + name if current != first + name else name if first else f"-{name}"
     arrow, words = {name: (" ↑", ", now ascending"), f"-{name}": (" ↓", ", now descending")}.get(current, ("", ""))
-    link = '<a href="?{}" rel="nofollow" aria-label="Sort by {}{}">{}{}</a>'
-    return format_html(link, urlencode(values | {"sort": wanted}), name, words, name.title(), arrow)
+    link = '<a data-sort="{}" href="?{}" rel="nofollow" aria-label="Sort by {}{}">{}{}</a>'
+    label = name.replace("_", " ")
+    return format_html(link, name, urlencode(values | {"sort": wanted}), label, words, label.capitalize(), arrow)

@@ -5,13 +5,13 @@ from typing import Any
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, F, Q
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
 
 from boards.analysis.breakdown import group_scores, task_groups
 from boards.analysis.charts import strip_paths
 from boards.analysis.plots import cost_plot, steps_plot
 from boards.analysis.task_results import task_rows
-from boards.analysis.tasks import FLAGS, task_summaries
+from boards.analysis.tasks import FLAGS, failing_tests, task_summaries
+from boards.analysis.twins import tell_apart
 from boards.models import Board, EntryDetail, Section
 from boards.views.board import Filtered, board_frame, board_page, filtered_entries
 from boards.views.paging import page_of, render_page
@@ -28,6 +28,7 @@ MOST_K = 10
 def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
     filtered = filtered_entries(request, board)
     page = Paginator(filtered.entries.ranking().best_first(), PLOTTED).get_page(request.GET.get("page"))
+    tell_apart(page)
     plots = [("cost", cost_plot(page)), ("steps", steps_plot(page))]
     rows = [(name, plot, len(page) - len(plot.points if plot else ())) for name, plot in plots]
     context = board_frame(board) | {"filtered": filtered, "page": page, "plots": rows}
@@ -69,21 +70,27 @@ def task(request: HttpRequest, board: Board) -> HttpResponse:
     summary = summaries.get(name) or summaries.get(last_part(name))
     if not summary:
         raise Http404
+    filtered = filtered_entries(request, board)
     entries = (
-        board.entries.scored()
+        filtered.entries.select_related(None)
+        .scored()
         .filter(trials__task=summary.name)
         .annotate(passes=Count("trials", filter=Q(trials__reward__gte=1)), tries=Count("trials"))
     )
     best = entries.order_by((F("passes") * 1.0 / F("tries")).desc(), "section", "-score", "pk")
     page = page_of(request, best.prefetch_related("job__owner"))
     rows = task_rows(page, [summary.name])
+    tests, n_reports = failing_tests(board, summary.name)
     context = board_frame(board) | {
+        "filtered": filtered,
         "summary": summary,
+        "failing_tests": tests,
+        "n_reports": n_reports,
         "task": Task.objects.filter(dataset=board.dataset_id or 0, name=summary.name).first(),
         "page": page,
-        "rows": [(entry, rows.get((entry.pk, summary.name))) for entry in page],
+        "rows": [(entry, rows.get((entry.pk, summary.name))) for entry in tell_apart(page)],
     }
-    return render(request, "boards/task.html", context)
+    return render_page(request, "boards/task.html", context, "view")
 
 
 @board_page
@@ -114,4 +121,6 @@ def _columns(request: HttpRequest, filtered: Filtered) -> "Page[Any]":
     entries = filtered.entries.scored()
     if filtered.values.get("status") != "history":
         entries = entries.exclude(section=Section.HISTORY)
-    return Paginator(entries, COLUMNS).get_page(request.GET.get("entries"))
+    page = Paginator(entries, COLUMNS).get_page(request.GET.get("entries"))
+    tell_apart(page)
+    return page

@@ -17,6 +17,7 @@ from boards.models.entries import EntryQuerySet
 from boards.views.paging import page_of, render_page
 
 OTHER_TASK_SETS = 12
+VIEW_PARAMETERS = ("name", "q", "flag", "order", "by")
 UNREVIEWED_ONLY = ("likeness", "start_review")
 
 
@@ -41,6 +42,8 @@ class Filtered:
     entries: EntryQuerySet
     values: dict[str, str]
     errors: dict[str, list[str]]
+    # What the query says of the view itself, which filtering must not reset.
+    view: dict[str, str]
     statuses = STATUSES
     runners = RUNNERS
 
@@ -52,15 +55,25 @@ class Filtered:
     def query(self) -> str:
         return f"?{urlencode(self.values)}" if self.values else ""
 
+    @property
+    def kept(self) -> dict[str, str]:
+        """The parameters that stay when the filters change."""
+        return self.view | {name: value for name, value in self.values.items() if name == "sort"}
+
+    @property
+    def query_without_filters(self) -> str:
+        return f"?{urlencode(self.kept)}" if self.kept else ""
+
 
 def filtered_entries(request: HttpRequest, board: Board) -> Filtered:
     """The board's public entries that the query asks for. A filter that cannot be read is named and left out."""
     entries = board.entries.public().select_related("job__owner").best_first()
     values = {name: value for name in EntryFilter.base_filters if (value := request.GET.get(name))}
+    view = {name: value for name in VIEW_PARAMETERS if (value := request.GET.get(name))}
     if not values:
-        return Filtered(entries, {}, {})
+        return Filtered(entries, {}, {}, view)
     filters = EntryFilter(values, entries)
-    return Filtered(filters.qs, values, dict(filters.errors))
+    return Filtered(filters.qs, values, dict(filters.errors), view)
 
 
 def board_frame(board: Board) -> dict[str, Any]:

@@ -1,16 +1,22 @@
-"""Entries side by side, and an agent's or model's results on every board."""
+"""Entries side by side."""
 
+from itertools import groupby
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from boards.access.lookups import find_entry
+from boards.access.lookups import find_entries
 from boards.analysis.comparison import MOST, Comparison, Incomparable
 from boards.analysis.task_results import task_rows
+from boards.analysis.twins import tell_apart
 from boards.models import Board, Entry
+from boards.models.entries import EntryQuerySet
 from boards.views.paging import page_of
+from catalog.changes import current_catalog
+from catalog.lookalikes import namesakes
 
 OFFERED_BOARDS = 6
 OFFERED_ENTRIES = 25
@@ -18,27 +24,32 @@ OFFERED_ENTRIES = 25
 
 @require_safe
 def compare(request: HttpRequest) -> HttpResponse:
-    ids = list(dict.fromkeys(filter(None, request.GET.getlist("entry"))))
-    if not all(each.isdecimal() and len(each) < 19 for each in ids):
-        raise Http404
-    entries = [find_entry(request, each) for each in list(dict.fromkeys(map(int, ids)))[:50]]
+    entries = tell_apart(find_entries(request))
     context: dict[str, Any] = {"entries": entries, "offers": _offers(entries)}
     try:
         comparison = Comparison(entries)
     except Incomparable as reason:
         status = 200 if len(entries) < 2 else 400
         return render(request, "compare/compare.html", context | {"refusal": str(reason)}, status=status)
-    page = page_of(request, comparison.solved_by_one)
-    found = task_rows(entries, [task for _, task in page])
+    page = page_of(request, comparison.differing_tasks)
+    names = {task: comparison.common[task] for task, _ in page}
+    found = task_rows(entries, {name for own in names.values() for name in own})
     rows = [
-        (comparison.sides[solver], task, [(entry, found.get((entry.pk, task))) for entry in entries])
-        for solver, task in page
+        (
+            task,
+            gap,
+            [
+                (side, found.get((side.entry.pk, name)))
+                for side, name in zip(comparison.sides, names[task], strict=True)
+            ],
+        )
+        for task, gap in page
     ]
     return render(request, "compare/compare.html", context | {"comparison": comparison, "page": page, "rows": rows})
 
 
 def _offers(chosen: list[Entry]) -> list[tuple[Board, list[Entry]]]:
-    """The best other entries of the dataset, by board."""
+    """The best other entries of the dataset, and the same agent's on datasets like it, by board."""
     if not 0 < len(chosen) < MOST:
         return []
     home = chosen[0].board
@@ -46,17 +57,19 @@ def _offers(chosen: list[Entry]) -> list[tuple[Board, list[Entry]]]:
     offers = []
     for board in [home, *others.order_by("-n_entries")[:OFFERED_BOARDS]]:
         entries = Entry.objects.scored().filter(board=board).exclude(pk__in=[entry.pk for entry in chosen])
-        if best := list(entries.select_related("board").best_first()[:OFFERED_ENTRIES]):
+        if best := tell_apart(entries.for_display().best_first()[:OFFERED_ENTRIES]):
             offers.append((board, best))
-    return offers
+    related = tell_apart(
+        _on_related_datasets(chosen[0]).exclude(pk__in=[entry.pk for entry in chosen])[:OFFERED_ENTRIES]
+    )
+    return offers + [(board, list(best)) for board, best in groupby(related, key=lambda entry: entry.board)]
 
 
-@require_safe
-def results_of(request: HttpRequest, field: str) -> HttpResponse:
-    """`field` is `agent` or `model`."""
-    name = request.GET.get("name", "")
-    entries = Entry.objects.public().filter(**{field: name}).for_display()
-    page = page_of(request, entries.order_by("board__digest", "board__slug", "section", "-score", "pk"))
-    if not name or not page:
-        raise Http404
-    return render(request, "compare/results_of.html", {"field": field, "name": name, "page": page})
+def _on_related_datasets(entry: Entry) -> EntryQuerySet:
+    """Such as the dataset's next version, or an edited copy."""
+    catalog = current_catalog()
+    known = (dataset for dataset in catalog if dataset.slug == entry.board.dataset_key)
+    slugs = [other.slug for dataset in known for other in namesakes(dataset, catalog)]
+    entries = Entry.objects.scored().filter(Q(dataset_name=entry.dataset_name) | Q(board__dataset_key__in=slugs))
+    others = entries.filter(agent=entry.agent).exclude(board__dataset_key=entry.board.dataset_key)
+    return others.for_display().order_by("board__digest", "board", "section", "-score", "pk")

@@ -2,8 +2,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from boards.access.lookups import origin_of
-from boards.leaderboard.run_commands import best_release, run_for_board
 from boards.models import Board, Entry, Job
 from boards.views.paging import page_of, render_page
 
@@ -13,15 +11,16 @@ RECENT_JOBS = 8
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    cards = []
-    for board in Board.objects.featured().select_related("dataset"):
-        leaders = list(board.entries.ranking().select_related("job").best_first()[:LEADERS])
-        release = None if leaders else best_release(board)
-        run = run_for_board(board, release, origin_of(request)) if release else None
-        cards.append({"board": board, "leaders": leaders, "release": release, "run": run})
+    boards = list(Board.objects.featured())
+    cards = [
+        (board, board.entries.ranking().select_related("job__owner").best_first()[:LEADERS])
+        for board in boards
+        if board.n_ranked
+    ]
     jobs = list(Job.objects.public().order_by("-uploaded_at").values_list("pk", flat=True)[:RECENT_JOBS])
     recent = Entry.objects.public().filter(job__in=jobs).for_display().order_by("-job__uploaded_at", "pk")
-    return render(request, "home.html", {"cards": cards, "recent": recent[: 2 * RECENT_JOBS]})
+    empty = [board for board in boards if not board.n_ranked]
+    return render(request, "home.html", {"cards": cards, "empty": empty, "recent": recent[: 2 * RECENT_JOBS]})
 
 
 @require_safe

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from boards.checks.messages import LINE_ENDINGS_HINT
 from boards.models import Board, Entry
-from boards.views.board import board_frame, board_page
+from boards.views.board import board_frame, board_page, filtered_entries
 from boards.views.guards import maintainers_only
 from boards.views.paging import page_of
 from catalog.changes import current_catalog
@@ -20,7 +20,7 @@ ORDER = [Likeness.CHANGED, Likeness.NEW, Likeness.UNCONFIRMED, Likeness.IDENTICA
 @board_page
 def likeness(request: HttpRequest, board: Board) -> HttpResponse:
     reported = _reported_dataset(request, board)
-    context = board_frame(board)
+    context = board_frame(board) | {"filtered": filtered_entries(request, board)}
     if lookalike := find_lookalike(reported, current_catalog()):
         known, hash_like = {last_part(name): name for name in lookalike.release.digests}, lookalike.release.hash_like
         tasks = sorted(lookalike.tasks.items(), key=lambda task: ORDER.index(task[1]))
@@ -28,8 +28,12 @@ def likeness(request: HttpRequest, board: Board) -> HttpResponse:
             (name, kind, digest := reported.digests[name], hash_like(known.get(last_part(name), ""), digest))
             for name, kind in tasks
         ]
+        here = set(map(last_part, reported.digests))
+        dropped = sorted(name for name in lookalike.dataset.task_names if last_part(name) not in here)
         context |= {
             "lookalike": lookalike,
+            "n_dropped": len(dropped),
+            "dropped": page_of(request, dropped, "dropped"),
             "counts": [(kind, n) for kind in ORDER if (n := lookalike.counts[kind]) or kind != Likeness.UNCONFIRMED],
             "hint": LINE_ENDINGS_HINT if lookalike.suggests_line_endings else "",
             "page": page_of(request, rows),

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_job, find_trial
 from boards.access.visibility import may_see_originals
+from boards.jobs import trial_outcome
 from boards.jobs.storage import Pack
 from boards.jobs.trial_files import TrialFiles
 from boards.models import Action, Decision, Job
@@ -34,12 +35,15 @@ def trial(request: HttpRequest, entry_id: int, key: str) -> HttpResponse:
         alone = "step" in request.GET
         start = request.GET.get("step" if alone else "from", "")
         number = int(start) if start.isdecimal() and len(start) < 10 else 1
-        context["part"] = files.part(request.GET.get("of", ""), number, alone)
+        context["part"] = part = files.part(request.GET.get("of", ""), number, alone)
         if not wants_partial(request, "steps"):
+            outputs = trial_outcome.verifier_outputs(files)
             context |= {
-                "verifier": files.verifier_output(),
-                "traceback": files.excerpts(["exception.txt"]),
-                "error_message": files.error_message(),
+                "verifier": outputs.get("", []),
+                "task_steps": trial_outcome.task_steps(files, part.firsts if part else {}, outputs),
+                "failed_tests": trial_outcome.failed_tests(files) if trial.n_tests_failed else [],
+                "traceback": trial_outcome.traceback(files),
+                "error_message": trial_outcome.error_message(files),
                 "timings": files.timings(),
                 "files": page_of(request, list(files.files.values()), "files"),
                 "sees_originals": may_see_originals(request.user, entry.job),

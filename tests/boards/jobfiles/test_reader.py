@@ -161,14 +161,14 @@ PASSED = {"reward": 1}
     ],
 )
 def test_a_trials_reward(document, reward, graded):
-    result = read_result(document, [])
+    result = read_result(document, {})
     assert (result.reward, result.graded) == (reward, graded)
 
 
 def test_usage_is_unreported_or_summed_over_steps():
     steps = [{"agent_result": {"cost_usd": 0.25, "n_input_tokens": 7}}, {"agent_result": {"cost_usd": 0.5}}, {}]
-    assert read_result({"step_results": steps}, []).usage == Usage(0.75, 7)
-    assert read_result({"agent_result": {"cost_usd": None}}, []).usage == Usage()
+    assert read_result({"step_results": steps}, {}).usage == Usage(0.75, 7)
+    assert read_result({"agent_result": {"cost_usd": None}}, {}).usage == Usage()
 
 
 def test_agent_steps_are_counted_and_added_up_over_steps():

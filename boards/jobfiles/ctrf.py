@@ -1,0 +1,62 @@
+"""Reads a verifier's report of its tests, in the Common Test Report Format."""
+
+import re
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from boards.jobfiles.job import TestReport
+from boards.jobfiles.values import Json, amount, mapping, parse_object, sequence, text
+
+LARGEST_REPORT = 16 * 2**20
+MOST_FAILURES = 50
+_PATH = re.compile(r"(steps/[^/]+/)?verifier/ctrf\.json")
+
+
+class Failure(NamedTuple):
+    name: str
+    message: str
+    trace: str
+
+
+def is_report(path: str) -> bool:
+    return path.endswith("ctrf.json") and _PATH.fullmatch(path) is not None
+
+
+def read_reports(contents: Iterable[bytes]) -> TestReport | None:
+    """The sum of a trial's reports. A multi-step trial has one for each step."""
+    counts: list[tuple[int, int]] = []
+    names: list[str] = []
+    for results in map(_results, contents):
+        if count := _count(results):
+            counts.append(count)
+            # Most trials of a task fail the same tests.
+            names += (sys.intern(text(each.name, 1000)) for each in _failures(results)[: MOST_FAILURES - len(names)])
+    if not counts:
+        return None
+    passed, failed = (min(sum(column), 10**9) for column in zip(*counts, strict=True))
+    return TestReport(passed, failed, tuple(dict.fromkeys(names)))
+
+
+def read_failures(content: bytes) -> list[Failure]:
+    return _failures(_results(content))
+
+
+def _results(content: bytes) -> Json:
+    return mapping(mapping(parse_object(content)).get("results"))
+
+
+def _count(results: Json) -> tuple[int, int] | None:
+    if statuses := [mapping(test).get("status") for test in sequence(results.get("tests"))]:
+        return statuses.count("passed"), statuses.count("failed")
+    passed, failed = (amount(mapping(results.get("summary")).get(key)) for key in ("passed", "failed"))
+    return None if passed is None or failed is None else (int(passed), int(failed))
+
+
+def _failures(results: Json) -> list[Failure]:
+    failed = (test for test in map(mapping, sequence(results.get("tests"))) if test.get("status") == "failed")
+    return [Failure(_text(test, "name") or "unnamed", _text(test, "message"), _text(test, "trace")) for test in failed]
+
+
+def _text(test: Json, key: str) -> str:
+    return value if isinstance(value := test.get(key), str) else ""

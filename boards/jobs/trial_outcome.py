@@ -1,0 +1,94 @@
+"""Why a trial went as it did: its steps, failed tests, errors and verifier output."""
+
+import re
+from typing import NamedTuple
+
+from boards.jobfiles.ctrf import LARGEST_REPORT, MOST_FAILURES, is_report, read_failures
+from boards.jobfiles.results import step_outcome
+from boards.jobfiles.secrets import Secrets
+from boards.jobfiles.trajectory_files import step_of
+from boards.jobfiles.values import mapping
+from boards.jobs.storage import ListedFile
+from boards.jobs.trial_files import MOST_STEPS, TrialFiles
+
+# In characters. The outputs of a trial with many steps share ALL_OUTPUT.
+OUTPUT, ALL_OUTPUT, SHORTEST_OUTPUT = 20_000, 200_000, 1000
+MESSAGE = 2000
+_VERIFIER_OUTPUT = re.compile(r"(steps/[^/]+/)?verifier/test-std(out|err)\.txt")
+
+
+class Excerpt(NamedTuple):
+    file: ListedFile
+    text: str
+    is_cut: bool
+
+
+class FailedTest(NamedTuple):
+    step: str
+    name: str
+    message: str
+    trace: str
+
+
+class TaskStep(NamedTuple):
+    """A step of a multi-step task, not of a trajectory."""
+
+    name: str
+    reward: float | None
+    error: str
+    trajectory: str
+    output: list[Excerpt]
+
+
+def task_steps(files: TrialFiles, trajectories: dict[str, str], outputs: dict[str, list[Excerpt]]) -> list[TaskStep]:
+    """In the order in which they ran. A step that left files but no result comes last."""
+    steps = []
+    for name in list(filter(None, dict.fromkeys([*files.step_results, *trajectories, *outputs])))[:MOST_STEPS]:
+        reward, error = step_outcome(files.step_results.get(name, {}))
+        error = error and files.pack.secrets.hide(error)
+        steps.append(TaskStep(name, reward, error, trajectories.get(name, ""), outputs.get(name, [])))
+    return steps
+
+
+def verifier_outputs(files: TrialFiles) -> dict[str, list[Excerpt]]:
+    """By the name of their step, which is "" for the trial's own."""
+    paths = files.in_order(path for path, file in files.files.items() if file.size and _VERIFIER_OUTPUT.fullmatch(path))
+    length = min(OUTPUT, max(ALL_OUTPUT // max(len(paths), 1), SHORTEST_OUTPUT))
+    outputs: dict[str, list[Excerpt]] = {}
+    for path in paths[: 2 * MOST_STEPS]:
+        outputs.setdefault(step_of(path), []).append(_excerpt(files, path, length))
+    return outputs
+
+
+def traceback(files: TrialFiles) -> Excerpt | None:
+    file = files.files.get("exception.txt")
+    return _excerpt(files, file.path, OUTPUT) if file and file.size else None
+
+
+def failed_tests(files: TrialFiles) -> list[FailedTest]:
+    secrets = files.pack.secrets
+    found: list[FailedTest] = []
+    for path in files.in_order(filter(is_report, files.files)):
+        if len(found) < MOST_FAILURES and files.files[path].size <= LARGEST_REPORT:
+            failures = read_failures(b"".join(files.pack.unredacted(files.files[path])))
+            found += (
+                FailedTest(step_of(path), _ends(name, secrets), _ends(message, secrets), _ends(trace, secrets))
+                for name, message, trace in failures[: MOST_FAILURES - len(found)]
+            )
+    return found
+
+
+def error_message(files: TrialFiles) -> str:
+    errors = (mapping(stage.get("exception_info")).get("exception_message") for stage in files.stages)
+    messages = dict.fromkeys(error for error in errors if isinstance(error, str))
+    return _ends("\n".join(messages), files.pack.secrets) if messages else ""
+
+
+def _excerpt(files: TrialFiles, path: str, length: int) -> Excerpt:
+    return Excerpt(files.files[path], *files.pack.tail(files.files[path], length))
+
+
+def _ends(message: str, secrets: Secrets) -> str:
+    """A message starts with what failed, may quote a whole command, and ends with why."""
+    end, is_cut = secrets.hide_output(message, MESSAGE)
+    return f"{secrets.hide_output_start(message, 200)}\n[… cut …]\n{end}" if is_cut else end

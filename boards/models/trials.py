@@ -1,0 +1,64 @@
+from django.db import models
+from django.urls import reverse
+
+from boards.checks.errors import Cause, cause_of
+from boards.models.entries import Entry
+from boards.prices import Prices, estimate
+
+
+class Trial(models.Model):
+    """A planned trial, whether or not it left a result."""
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="trials", db_index=False)
+    key = models.CharField(max_length=16, help_text="Names it in URLs, and outlasts its row.")
+    name = models.TextField(blank=True)
+    task = models.CharField(max_length=255)
+    has_result = models.BooleanField()
+    graded = models.BooleanField()
+    reward = models.FloatField(null=True)
+    rewards = models.JSONField(null=True)
+    is_voided = models.BooleanField(default=False)
+    voided_reward = models.FloatField(null=True, help_text="The reward that a maintainer has replaced with 0.")
+    error = models.TextField(blank=True)
+    n_steps = models.PositiveIntegerField(null=True)
+    cost_usd = models.FloatField(null=True)
+    input_tokens = models.PositiveBigIntegerField(null=True)
+    cache_tokens = models.PositiveBigIntegerField(null=True)
+    output_tokens = models.PositiveBigIntegerField(null=True)
+    seconds = models.FloatField(null=True)
+    n_tests_passed = models.PositiveIntegerField(null=True)
+    n_tests_failed = models.PositiveIntegerField(null=True)
+    failed_tests = models.JSONField(null=True, help_text="The names of the first ones.")
+    files_at = models.PositiveBigIntegerField(null=True, help_text="Where its list of files is in the job's pack.")
+
+    class Meta:
+        indexes = [models.Index(fields=["entry", "task"], name="trials_by_task")]
+
+    def __str__(self) -> str:
+        return self.name or self.task
+
+    def get_absolute_url(self) -> str:
+        return reverse("trial", args=[self.entry_id, self.key])
+
+    @property
+    def cause(self) -> Cause:
+        return cause_of(self.error)
+
+    @property
+    def counted_rewards(self) -> dict[str, float]:
+        return dict.fromkeys(self.rewards or (), 0.0) if self.is_voided else self.rewards or {}
+
+    @property
+    def reward_pairs(self) -> list[tuple[str, float]]:
+        return sorted((self.rewards or {}).items())
+
+    @property
+    def tests(self) -> dict[str, int | None] | None:
+        return None if self.n_tests_passed is None else {"passed": self.n_tests_passed, "failed": self.n_tests_failed}
+
+    @property
+    def estimated_cost_usd(self) -> float | None:
+        return self.estimate(self.entry.prices)
+
+    def estimate(self, prices: Prices | None) -> float | None:
+        return estimate(prices, self.input_tokens, self.cache_tokens, self.output_tokens)

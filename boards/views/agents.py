@@ -1,0 +1,56 @@
+"""Results across boards: one agent's or model's, and every agent's on the featured boards."""
+
+from django.db.models import Count, F, Window
+from django.db.models.functions import RowNumber
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from boards.analysis.plots import Plot, versions_plot
+from boards.analysis.twins import tell_apart
+from boards.leaderboard.alphabetical import Alphabetical
+from boards.models import Board, Entry
+from boards.views.paging import page_of
+
+PLOTS, RUNS_IN_A_PLOT = 4, 30
+
+
+@require_safe
+def results_of(request: HttpRequest, field: str) -> HttpResponse:
+    """`field` is `agent` or `model`."""
+    name = request.GET.get("name", "")
+    entries = Entry.objects.public().filter(**{field: name}).for_display()
+    page = page_of(request, entries.order_by("board__digest", "board__slug", "section", "-score", "pk"))
+    if not name or not page:
+        raise Http404
+    plots = _progress(name) if field == "agent" and page.number == 1 else []
+    return render(request, "agents/results_of.html", {"field": field, "name": name, "page": page, "plots": plots})
+
+
+def _progress(agent: str) -> list[tuple[Board, Plot]]:
+    """For the boards where it has run most, reviewed ones first."""
+    runs = Entry.objects.ranked_runs().filter(agent=agent)
+    boards = runs.values("board").annotate(n=Count("pk")).filter(n__gt=1).order_by("board__digest", "-n", "board")
+    plots = []
+    for board in boards[:PLOTS]:
+        latest = runs.filter(board=board["board"]).for_display().order_by("-job__uploaded_at", "-pk")
+        if drawn := tell_apart(latest[:RUNS_IN_A_PLOT]):
+            plots.append((drawn[0].board, versions_plot(drawn)))
+    return plots
+
+
+@require_safe
+def all_agents(request: HttpRequest) -> HttpResponse:
+    boards = list(Board.objects.featured().filter(n_ranked__gt=0))
+    ranked = Entry.objects.ranking().filter(board__in=boards)
+    pairs = ranked.values("agent", "model").annotate(n_boards=Count("board", distinct=True))
+    page = page_of(request, pairs.order_by("-n_boards", Alphabetical("agent"), "agent", Alphabetical("model"), "model"))
+    place = Window(RowNumber(), partition_by=[F("board"), F("agent"), F("model")], order_by=["-score", "pk"])
+    best = (
+        ranked.filter(agent__in={row["agent"] for row in page}, model__in={row["model"] for row in page})
+        .annotate(place=place)
+        .filter(place=1)
+    )
+    cells = {(entry.agent, entry.model, entry.board_id): entry for entry in best.for_display()}
+    rows = [(row, [(board, cells.get((row["agent"], row["model"], board.pk))) for board in boards]) for row in page]
+    return render(request, "agents/all.html", {"boards": boards, "page": page, "rows": rows})
