@@ -81,11 +81,15 @@ def versions_plot(runs: Sequence[Entry]) -> Plot:
     """`runs` are one agent's on one board. A line joins those of one account and model."""
     runs, y = _by_version(runs), _score_axis(runs)
     points = []
+    setups: defaultdict[object, dict[str, int]] = defaultdict(dict)
     for number, run in enumerate(runs, start=1):
+        # Two sets of kwargs of one version are no progress from one to the other.
+        seen = setups[run.job.owner_id, run.model, run.agent_version]
+        setup = seen.setdefault(run.series, len(seen))
         point = _point(
             run, number, f"{run.job.uploaded_at:%Y-%m-%d}", round(100 * (number - 0.5) / len(runs), 2), y, True
         )
-        points.append(replace(point, line=(run.job.owner_id, run.model)))
+        points.append(replace(point, line=(run.job.owner_id, run.model, setup)))
     starts = [next(group) for _, group in groupby(points, key=lambda point: point.entry.agent_version)]
     ticks: Ticks = []
     for point in reversed(starts):

@@ -1,6 +1,6 @@
 """Results across boards: one agent's or model's, and every agent's on the featured boards."""
 
-from django.db.models import Count, F, Window
+from django.db.models import Count, F, Max, Q, Window
 from django.db.models.functions import RowNumber
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -28,9 +28,14 @@ def results_of(request: HttpRequest, field: str) -> HttpResponse:
 
 
 def _progress(agent: str) -> list[tuple[Board, Plot]]:
-    """For the boards where it has run most, reviewed ones first."""
+    """For the boards where it has several versions or has run again: reviewed ones first, then by its runs."""
     runs = Entry.objects.ranked_runs().filter(agent=agent)
-    boards = runs.values("board").annotate(n=Count("pk")).filter(n__gt=1).order_by("board__digest", "-n", "board")
+    boards = (
+        runs.values("board")
+        .annotate(n=Count("pk"), n_versions=Count("agent_version", distinct=True), most_runs=Max("n_runs"))
+        .filter(Q(n_versions__gt=1) | Q(most_runs__gt=1))
+        .order_by("board__digest", "-n", "board")
+    )
     plots = []
     for board in boards[:PLOTS]:
         latest = runs.filter(board=board["board"]).for_display().order_by("-job__uploaded_at", "-pk")

@@ -50,7 +50,7 @@ def test_sorting_swaps_the_view_and_keeps_a_url_to_share(page):
     page.goto("/boards/shell-basics/")
     page.evaluate("window.stayed = true")
     page.get_by_role("region", name="Ranking").get_by_role("link", name="Sort by cost").click()
-    page.wait_for_url("**?sort=cost")
+    page.wait_for_url("**?sort=cost_per_trial")
     expect(page.locator("table.ranking tbody").first).to_contain_text("example/tiny")
     assert page.evaluate("window.stayed")
     page.go_back()
