@@ -1,6 +1,10 @@
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from tests.boards.ingest.test_odd_results import one_trial, says
+from tests.boards.views.test_why_it_failed import report
 from tests.jobs import run_of
 
 # Axe.run would load axe again each time, and send back every rule that passed too.
@@ -12,6 +16,7 @@ PAGES = [
     *("/boards/terminal-bench-2/", "/compare/?entry=4&entry=6", "/compare/?entry=1&entry=4", "/agent/?name=scripted"),
     *("/entries/4/reproduce/", "/docs/", "/docs/reading/", "/api/", "/moderation/", "/report/?entry=4", "/nowhere/"),
     *("/which-board/", "/boards/shell-basics--quick/", "/accounts/signup/", "/accounts/password/reset/"),
+    *("/agents/", "/model/?name=example/large", "/compare/", "/datasets/terminal-bench-2/checklist/"),
 ]
 SIGNED_IN = [
     "/upload/",
@@ -21,6 +26,12 @@ SIGNED_IN = [
     "/bench/",
     "/bench/delete/",
     "/accounts/email/",
+    "/accounts/password/change/",
+    "/moderation/",
+    "/admin/",
+    "/admin/catalog/dataset/",
+    "/admin/catalog/catalogrun/add/",
+    "/admin/boards/board/",
     "/datasets/shell-basics/draw/",
 ]
 
@@ -31,12 +42,21 @@ def uploaded(site):
     response = [site.upload(site.key, run_of("x/again")).json() for _ in range(2)][-1]
     entry = response["entries"][0]
     trial = site.get(f"/api/v1/entries/{entry['id']}/trials").json()["results"][0]
+    files = {
+        "steps/a/verifier/ctrf.json": report(*"abcdefg"),
+        "steps/a/verifier/test-stdout.txt": b"long " * 9000,
+        "steps/a/agent/trajectory.json": {"steps": says("Go."), "subagent_trajectories": [{"steps": says("Done.")}]},
+    }
+    failed = site.upload(site.key, one_trial(files, step_results=[{"step_name": "a"}])).json()["entries"][0]
     lookalike = site.get("/api/v1/boards?q=shell unreviewed").json()["results"][0]
     return [
         response["job"]["url"],
         response["job"]["url"] + "files/",
         entry["url"],
         trial["url"],
+        site.get(f"/api/v1/entries/{failed['id']}/trials").json()["results"][0]["url"],
+        failed["board"]["url"] + "task/?name=busiest-host",
+        lookalike["url"],
         lookalike["url"] + "likeness/",
     ]
 
@@ -63,4 +83,15 @@ def test_axe_finds_nothing_serious_on_public_pages(page, uploaded):
 
 def test_axe_finds_nothing_serious_when_signed_in(maintainer_page, site):
     job = site.upload(site.token("maintainer"), run_of("x/mine"), "?draft=true").json()["job"]["url"]
-    assert faults(maintainer_page, [*SIGNED_IN, job, f"{job}edit/", f"{job}delete/"]) == []
+    page = maintainer_page
+    page.goto("/moderation/decide/?board=shell-basics")
+    page.locator("[name=action][value=warn]").check()
+    page.locator("[name=reason]").fill("An example.")
+    page.locator("main form button").last.click()
+    page.wait_for_url(re.compile(r"/moderation/\d+/"))
+    decision = page.url
+    page.goto("/datasets/shell-basics/draw/")
+    page.locator("[name=agent]").fill("scripted")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/draws/**")
+    assert faults(page, [*SIGNED_IN, job, f"{job}edit/", f"{job}delete/", decision, page.url]) == []

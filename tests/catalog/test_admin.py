@@ -66,7 +66,7 @@ def test_known_issues_show_on_the_board_and_the_quick_set_needs_ten(maintainer, 
 def test_featured_boards_are_in_the_maintainers_order(maintainer, visitor):
     board = Board.objects.get(slug="shell-basics--first-5")
     maintainer.browser.post(f"/admin/boards/board/{board.pk}/change/", {"featured_order": 0})
-    assert visitor.get("/").context["cards"][0]["board"] == board
+    assert visitor.get("/").context["empty"][0] == board
 
 
 def test_an_uploaded_zip_is_imported_in_the_maintainers_name(maintainer, examples):

@@ -36,6 +36,7 @@ CONTENT = [
 OPEN = [
     *("/", "/boards/", "/datasets/", "/datasets/shell-basics/", "/datasets/terminal-bench-2/checklist/"),
     *("/which-board/", "/datasets/terminal-bench-2/checklist/{version}/", "/agent/?name=scripted"),
+    "/agents/",
     *("/model/?name={model}", "/moderation/", "/moderation/{decision}/", "/docs/", "/docs/checks/", "/api/"),
     *(
         "/healthz",
@@ -107,6 +108,7 @@ ROUTES = {
         f"GET /accounts/social/{old}/": (301, 301, 301, 301)
         for old in ("login/cancelled", "login/error", "signup", "connections")
     },
+    "GET /api/v1/compare?entry={entry}": (400, 400, 400, 400),
     "GET /admin/": (IN, 403, 403, 200),
 }
 

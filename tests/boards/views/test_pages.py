@@ -8,20 +8,23 @@ from boards.models import EntryDetail
 from tests.jobs import TASKS, JobFiles, archive_of, run_of
 
 
-def test_home_features_the_six_boards_with_the_commands_that_reach_them(visitor):
-    page = visitor.get("/")
-    assert len(page.context["cards"]) == 6
-    assert "harbor run -d terminal-bench@2.0 " in page.text
-    assert "harbor run -d terminal-bench/terminal-bench-2-1@sha256:7d7bdc1c" in page.text
-    assert "hbench run -d humanevalfix@1.0 \\\n  --registry-url https://raw.github" in page.text
+def test_an_empty_featured_board_takes_a_line_and_has_its_commands_on_its_page(visitor):
+    home = visitor.get("/")
+    assert (home.context["cards"], len(home.context["empty"])) == ([], 6) and "harbor run" not in home.text
+    text = "".join(visitor.get(board.get_absolute_url()).text for board in home.context["empty"])
+    assert "harbor run -d terminal-bench@2.0 " in text
+    assert "harbor run -d terminal-bench/terminal-bench-2-1@sha256:7d7bdc1c" in text
+    assert "hbench run -d humanevalfix@1.0 \\\n  --registry-url https://raw.github" in text
 
 
 def test_a_featured_board_shows_its_best_three(owner, visitor):
     for n in (2, 4, 1, 3):
         entry = owner.entry(run_of(f"x/{n}", TASKS[:n].__contains__))
     feature(entry.board)
-    [card] = [card for card in visitor.get("/").context["cards"] if card["board"] == entry.board]
-    assert [leader.model for leader in card["leaders"]] == ["x/4", "x/3", "x/2"]
+    home = visitor.get("/")
+    [(board, leaders)] = home.context["cards"]
+    assert (board, [leader.model for leader in leaders]) == (entry.board, ["x/4", "x/3", "x/2"])
+    assert "6.7–35.9" in home.text
 
 
 def test_an_unreviewed_board_cannot_be_featured(owner):
