@@ -32,6 +32,10 @@ class BoardAdmin(admin.ModelAdmin[Board]):
 
     def get_changelist_form(self, request: HttpRequest, **kwargs: Any) -> Any:
         class RowForm(BoardForm):
+            def __init__(self, *args: Any, **kwargs: Any) -> None:
+                super().__init__(*args, **kwargs)
+                self.fields["featured_order"].widget.attrs["aria-label"] = f"Featured order of {self.instance}"
+
             is_row = True
 
             def clean(self) -> None:

@@ -3,12 +3,14 @@ import re
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.boards.ingest.test_odd_results import one_trial, says
-from tests.boards.views.test_why_it_failed import report
 from tests.jobs import run_of
+from tests.odd_jobs import one_trial, report, says
 
 # Axe.run would load axe again each time, and send back every rule that passed too.
-VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
+VIOLATIONS = """() => {
+    document.getAnimations().forEach(transition => transition.finish());
+    return axe.run({resultTypes: ['violations'], preload: false}).then(results => results.violations);
+}"""
 BOARD = "/boards/shell-basics/"
 PAGES = [
     *("/", "/boards/", "/datasets/", "/datasets/shell-basics/", "/datasets/swebench-verified/checklist/"),

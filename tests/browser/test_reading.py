@@ -30,7 +30,7 @@ def read_down_to_a_trajectory(page):
         press(page, page.get_by_role("checkbox", name=model), "Space")
     press(page, page.get_by_role("button", name="Compare the ticked entries"))
     expect(page.get_by_text("A is ahead").first).to_be_visible()
-    row = page.get_by_role("region", name="Tasks that only one solves").locator("tbody tr").first
+    row = page.get_by_role("region", name="Tasks that differ").locator("tbody tr").first
     task = row.locator("th").inner_text()
     press(page, row.locator(".chip.pass").first)
     expect(page.get_by_role("heading", level=1)).to_have_text(task)

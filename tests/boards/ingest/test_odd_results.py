@@ -5,18 +5,7 @@ import pytest
 from boards.jobfiles.values import parse_object
 from tests.conftest import codes
 from tests.jobs import TASKS, JobFiles, run_of
-
-
-def one_trial(files=(), **result):
-    job = JobFiles.load().renew().keep_tasks(["busiest-host"])
-    folder = job.trials[0]
-    job.without(f"{folder}/agent/trajectory.json").result(0).update(result)
-    job.files |= {f"{folder}/{path}": content for path, content in dict(files).items()}
-    return job
-
-
-def says(*messages, **more):
-    return [{"source": "agent", "message": message, **more} for message in messages]
+from tests.odd_jobs import one_trial, says
 
 
 def calls(**reference):

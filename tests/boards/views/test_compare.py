@@ -1,26 +1,16 @@
-import hashlib
 from collections import Counter
 
 import pytest
 
 from tests.conftest import body
 from tests.jobs import TASKS, JobFiles, run_of
+from tests.odd_jobs import edited
 
 API = "/api/v1/compare"
 
 
 def compare(client, *entries, path="/compare/"):
     return client.get(path, {"entry": [entry.pk for entry in entries]})
-
-
-def edited(job, tasks):
-    """As if these tasks had been changed, which makes it another dataset."""
-
-    def edit(task):
-        if task.get("name") in tasks and "digest" in task:
-            task["digest"] = "sha256:" + hashlib.sha256(task["name"].encode()).hexdigest()
-
-    return job.edit_tasks(edit)
 
 
 def four_attempts(model, passes):

@@ -1,6 +1,6 @@
-from tests.boards.views.test_compare import edited
 from tests.conftest import body
 from tests.jobs import TASKS, run_of
+from tests.odd_jobs import edited
 
 BOARD = "/boards/shell-basics/"
 

@@ -3,17 +3,10 @@ import random
 import pytest
 
 from boards.jobfiles.secrets import Secrets
-from tests.boards.ingest.test_odd_results import one_trial, says
 from tests.conftest import body
+from tests.odd_jobs import one_trial, report, says
 
 KEY = "sk-ant-" + "Ab1" * 12
-
-
-def report(*failed, passed=1):
-    tests = [
-        {"name": name, "status": "failed", "message": f"why {name}", "trace": "\x1b[1mE   boom"} for name in failed
-    ]
-    return {"results": {"tests": [*tests, *[{"status": "passed"}] * passed, {"status": "skipped"}]}}
 
 
 def page_of(owner, visitor, files, **result):

@@ -1,0 +1,34 @@
+"""Small jobs with unusual files."""
+
+import hashlib
+
+from tests.jobs import JobFiles
+
+
+def one_trial(files=(), **result):
+    job = JobFiles.load().renew().keep_tasks(["busiest-host"])
+    folder = job.trials[0]
+    job.without(f"{folder}/agent/trajectory.json").result(0).update(result)
+    job.files |= {f"{folder}/{path}": content for path, content in dict(files).items()}
+    return job
+
+
+def says(*messages, **more):
+    return [{"source": "agent", "message": message, **more} for message in messages]
+
+
+def report(*failed, passed=1):
+    tests = [
+        {"name": name, "status": "failed", "message": f"why {name}", "trace": "\x1b[1mE   boom"} for name in failed
+    ]
+    return {"results": {"tests": [*tests, *[{"status": "passed"}] * passed, {"status": "skipped"}]}}
+
+
+def edited(job, tasks):
+    """As if these tasks had been changed, which makes it another dataset."""
+
+    def edit(task):
+        if task.get("name") in tasks and "digest" in task:
+            task["digest"] = "sha256:" + hashlib.sha256(task["name"].encode()).hexdigest()
+
+    return job.edit_tasks(edit)
