@@ -17,17 +17,23 @@ MEDIAN_TRAJECTORY_KB = 40
 TRIAL_FILES = ("lock.json", "result.json", "agent/trajectory.json")
 
 
-def tasks(n_tasks):
+def tasks(n_tasks, salt=""):
     def sha(*words):
-        return hashlib.sha256(repr(words).encode()).hexdigest()
+        return hashlib.sha256((salt + repr(words)).encode()).hexdigest()
 
     return {f"task-{i:05}": {"digest": f"sha256:{sha('digest', i)}", "checksum": sha(i)} for i in range(n_tasks)}
 
 
-def catalog(n_tasks):
-    name = f"load-{n_tasks}"
-    release = {"name": name, "version": "1.0", "tasks": tasks(n_tasks)}
-    return {"slug": name, "title": name, "tasks": {task: {} for task in release["tasks"]}, "releases": [release]}
+def catalog(n_tasks, name=""):
+    hashes = tasks(n_tasks, salt=name)
+    name, names = name or f"load-{n_tasks}", list(hashes)
+    metadata = {
+        task: {"category": f"kind {i % 12}", "difficulty": ("easy", "medium", "hard")[i % 3], "issue": f"number {i}"}
+        for i, task in enumerate(names)
+    }
+    release = {"name": name, "version": "1.0", "tasks": hashes, "registry": "https://registry.example.org/all.json"}
+    task_sets = {"subsets": {"half": names[::2]}, "quick_fixed": names[:10]}
+    return {"slug": name, "title": name, "tasks": metadata, "releases": [release], **task_sets}
 
 
 @cache

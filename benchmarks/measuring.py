@@ -1,5 +1,9 @@
 """What the benchmarks share: a running site on either database, timing, and reporting against targets."""
 
+import sqlite3
+import psycopg
+from contextlib import closing
+from datetime import UTC, datetime
 import json
 import subprocess
 import sys
@@ -76,6 +80,15 @@ def get_seconds(url):
 def uncached(url):
     """The URL with a new query string, which bypasses the site's cache of a board's rows."""
     return f"{url}?fresh={uuid.uuid4()}"
+
+
+def forget(site):
+    """Outdates all that the site's processes have cached: it is kept under a board's or the catalog's version."""
+    url = site.env["DATABASE_URL"]
+    with closing(psycopg.connect(url) if url else sqlite3.connect(site.folder / "data/site.sqlite3", timeout=60)) as db:
+        db.execute(f"UPDATE catalog_catalogstate SET version = '{uuid.uuid4().hex}'")
+        db.execute(f"UPDATE boards_board SET updated_at = '{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}'")
+        db.commit()
 
 
 def medians(*urls, rewrite=str):

@@ -112,7 +112,10 @@ class ReleaseQuerySet(models.QuerySet["Release"]):
         """Adds `n_tasks`, and `n_missing`: the tasks for which the release has no digest."""
         tasks = Task.objects.filter(dataset=models.OuterRef("dataset")).order_by().values("dataset")
         n_tasks = Coalesce(models.Subquery(tasks.annotate(n=models.Count("pk")).values("n")), 0)
-        return self.annotate(n_tasks=n_tasks, n_missing=models.F("n_tasks") - models.Count("hashes")).order_by("pk")
+        # A join here would count the tasks again for every hash.
+        hashes = TaskHash.objects.filter(release=models.OuterRef("pk")).order_by().values("release")
+        n_hashes = Coalesce(models.Subquery(hashes.annotate(n=models.Count("*")).values("n")), 0)
+        return self.annotate(n_tasks=n_tasks, n_missing=models.F("n_tasks") - n_hashes).order_by("pk")
 
 
 class Release(models.Model):
