@@ -47,8 +47,14 @@ def addresses(names):
 def _variants(route, names):
     values = {
         **dict.fromkeys(("uidb36", "key", "history_id"), "1"),
-        **{"kind": "csv", "path": "result.json", "version": 1, "app_label": "catalog", "page": "scoring"},
-        **{"entry_id": names["entry"], "id": names["entry"], "key": names["trial"]},
+        "kind": "csv",
+        "path": "result.json",
+        "version": 1,
+        "app_label": "catalog",
+        "page": "scoring",
+        "entry_id": names["entry"],
+        "id": names["entry"],
+        "key": names["trial"],
         **names,
     }
     if "jobs/" in route or "uploads/" in route:
@@ -59,7 +65,11 @@ def _variants(route, names):
         values |= {"name": "scoring", "slug": "scoring"}
     elif "slug>" in route:
         boards = names["boards"].items()
-        return [(f" ({size})", values | {"slug": slug}) for size, slug in boards if "boards/" in route or "unreviewed" not in size]
+        return [
+            (f" ({size})", values | {"slug": slug})
+            for size, slug in boards
+            if "boards/" in route or "unreviewed" not in size
+        ]
     return [("", values)]
 
 
@@ -67,15 +77,29 @@ def names_on_the_site():
     from boards.models import Board, Decision, Draw, Entry
     from catalog.models import Dataset
 
-    *_, short, long = Board.objects.filter(kind="full", slug__startswith="load-", n_ranked__gt=0, dataset__isnull=False).order_by("n_tasks")
+    *_, short, long = Board.objects.filter(
+        kind="full", slug__startswith="load-", n_ranked__gt=0, dataset__isnull=False
+    ).order_by("n_tasks")
     entry, second = long.entries.order_by("pk")[:2]
     imitation = Entry.objects.get(board__dataset=None)
     empty = Dataset.objects.get(slug="empty")
     return {
-        "boards": {"many tasks": long.slug, "many entries": short.slug, "empty": empty.slug, "unreviewed": imitation.board.slug},
-        **{"slug": long.slug, "entry": entry.pk, "second": second.pk, "imitation": imitation.pk},
-        **{"job_id": entry.job.public_id, "upload_id": entry.job.uploads.get().pk, "trial": entry.trials.last().key},
-        "decision_id": Decision.objects.get_or_create(action="warn", reason="An example.", job_key=imitation.job.public_id)[0].pk,
+        "boards": {
+            "many tasks": long.slug,
+            "many entries": short.slug,
+            "empty": empty.slug,
+            "unreviewed": imitation.board.slug,
+        },
+        "slug": long.slug,
+        "entry": entry.pk,
+        "second": second.pk,
+        "imitation": imitation.pk,
+        "job_id": entry.job.public_id,
+        "upload_id": entry.job.uploads.get().pk,
+        "trial": entry.trials.last().key,
+        "decision_id": Decision.objects.get_or_create(
+            action="warn", reason="An example.", job_key=imitation.job.public_id
+        )[0].pk,
         "job_name": Draw.objects.get().job_name,
         "token_key": "none",
         "rows": {

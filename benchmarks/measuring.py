@@ -1,19 +1,18 @@
 """What the benchmarks share: a running site on either database, timing, and reporting against targets."""
 
-import sqlite3
-import psycopg
-from contextlib import closing
-from datetime import UTC, datetime
 import json
+import sqlite3
 import subprocess
 import sys
 import time
 import uuid
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import psycopg
 import requests
 
 from benchmarks import jobs
@@ -77,11 +76,6 @@ def get_seconds(url):
     return time.perf_counter() - started
 
 
-def uncached(url):
-    """The URL with a new query string, which bypasses the site's cache of a board's rows."""
-    return f"{url}?fresh={uuid.uuid4()}"
-
-
 def forget(site):
     """Outdates all that the site's processes have cached: it is kept under a board's or the catalog's version."""
     url = site.env["DATABASE_URL"]
@@ -91,9 +85,13 @@ def forget(site):
         db.commit()
 
 
-def medians(*urls, rewrite=str):
+def medians(*urls, forgetting=()):
     """Each URL's median response time. The URLs take turns, so that a busy moment slows all alike."""
-    times = [[get_seconds(rewrite(url)) for url in urls] for _ in range(45)]
+    times = []
+    for _ in range(45):
+        for site in forgetting:
+            forget(site)
+        times.append([get_seconds(url) for url in urls])
     return [median(each) for each in zip(*times[5:], strict=True)]
 
 

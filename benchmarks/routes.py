@@ -12,7 +12,7 @@ import requests
 from benchmarks import jobs
 from benchmarks.copies import fill_board
 from benchmarks.measuring import forget, ms, report, site_on, upload_seconds
-from tests.jobs import ROOT
+from tests.jobs import ROOT, JobFiles
 
 SMALL_BOARD = "/boards/load-89/"
 ROUNDS = 7
@@ -28,7 +28,7 @@ def run(database):
 
 
 def fill(site, n_tasks, n_entries):
-    """Boards of n_tasks by 200 entries, of n_tasks and no entry, and of 100 tasks by n_entries; and an imitation."""
+    """Boards of n_tasks by 200 entries, n_tasks by none and 100 by n_entries; baselines; and an imitation."""
     empty = jobs.catalog(n_tasks, "empty")
     for dataset in (*map(jobs.catalog, (89, 100, n_tasks)), empty):
         (site.folder / "catalog.json").write_text(json.dumps(dataset))
@@ -41,6 +41,10 @@ def fill(site, n_tasks, n_entries):
     imitation = jobs.made_up_job("imitation", n_tasks, 1, 0)
     imitation.files = {path: data.replace(first, first[:-4] + b"0000") for path, data in imitation.encoded().items()}
     upload_seconds(site, imitation.tar())
+    for agent in (b"oracle", b"nop"):
+        files = jobs.made_up_job(agent.decode(), n_tasks, 1, 0).encoded()
+        baseline = JobFiles({path: data.replace(b"scripted", agent) for path, data in files.items()})
+        assert site.upload(site.key, baseline).json()["entries"][0]["status"] == "baseline"
     site.manage("maintainer", "benchmark")
 
 
@@ -54,12 +58,18 @@ def measure(large, tenth, only=""):
         signed_in = next((each for each in (False, True) if get(large, large.addresses[label], each)[0] == 200), None)
         if signed_in is None:
             continue
-        turns = ((large, large.addresses[label], signed_in), (tenth, tenth.addresses[label], signed_in), (large, SMALL_BOARD, False))
+        turns = (
+            (large, large.addresses[label], signed_in),
+            (tenth, tenth.addresses[label], signed_in),
+            (large, SMALL_BOARD, False),
+        )
         times = [[get(*turn)[1] for turn in turns] for _ in range(ROUNDS + 1)][1:]
         rows.append((label, *(median(each) for each in zip(*times, strict=True))))
     print(f"  {len(rows)} of {len(large.addresses)} addresses answer a GET with 200")
     bounded = [row for row in rows if not GROWS.search(row[0])]
-    report_worst("over a small board's page", [(own / small, label, own, small) for label, own, _, small in bounded], 10)
+    report_worst(
+        "over a small board's page", [(own / small, label, own, small) for label, own, _, small in bounded], 10
+    )
     report_worst("over itself at a tenth", [(own / part, label, own, part) for label, own, part, _ in bounded], 3)
     growing = [(own / part, label, own, part) for label, own, part, _ in rows if GROWS.search(label)]
     report_worst("which grows with its length, over itself at a tenth", growing, 12)

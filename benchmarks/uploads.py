@@ -24,7 +24,7 @@ def run(database):
                 measure = f"Upload over the floor, {n_tasks * attempts:,} trials"
                 # Pair by pair, because a shared machine's speed drifts within seconds.
                 ratio = median(upload / its_floor for upload, its_floor in pairs)
-                report(measure, ratio, at_most=2, detail=ms(seconds[n_tasks], floor))
+                report(measure, ratio, at_most=1.5, detail=ms(seconds[n_tasks], floor))
         report("Ten times the trials", seconds[LARGE] / seconds[TENTH], at_most=12)
         (path := site.folder / "large.tar.gz").write_bytes(archive("measured", LARGE))
         report("Peak megabytes, 8,728 trials", command_cost(site, "ingest", path)[1], at_most=500)

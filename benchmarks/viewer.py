@@ -5,7 +5,7 @@ import os
 import requests
 
 from benchmarks.jobs import made_up_job
-from benchmarks.measuring import medians, ms, report, site_on, uncached, upload_seconds
+from benchmarks.measuring import medians, ms, report, site_on, upload_seconds
 from tests.programs import Process, free_port, listens, wait_for
 
 HARBOR = os.environ.get("HARBOR", ".venv-harbor/bin/harbor")
@@ -24,11 +24,13 @@ def run(database):
         wait_for(lambda: listens(port))
         jobs, tasks = (f"http://127.0.0.1:{port}/api/jobs{path}" for path in ("?page_size=50", "/job-0/tasks"))
         assert (requests.get(jobs).json()["total"], requests.get(tasks).json()["total"]) == (300, 89)
-        for measure, theirs, ours, target in (
-            ("Board page", jobs, "/boards/load-89/", 5),
-            ("Board API", jobs, "/api/v1/boards/load-89/entries", 5),
-            ("Results by task", tasks, "/entries/1/", 3),
+        for measure, theirs, ours, uncached, cached in (
+            ("Board page", jobs, "/boards/load-89/", 5, 10),
+            ("Board API", jobs, "/api/v1/boards/load-89/entries", 5, 10),
+            ("Results by task", tasks, "/entries/1/", None, 3),
         ):
-            slow, fast = medians(theirs, site.url + ours)
-            detail = f"{ms(fast, slow)}; uncached {ms(*medians(site.url + ours, rewrite=uncached))}"
-            report(f"{measure}, times faster than harbor view", slow / fast, at_least=target, detail=detail)
+            for state, forgetting, target in (("nothing cached", [site], uncached), ("cached", [], cached)):
+                if target:
+                    slow, fast = medians(theirs, site.url + ours, forgetting=forgetting)
+                    words = f"{measure}, {state}, times faster than harbor view"
+                    report(words, slow / fast, at_least=target, detail=ms(fast, slow))

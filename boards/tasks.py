@@ -18,6 +18,7 @@ from boards.access.contact import with_contact
 from boards.ingest.accept import ingest
 from boards.ingest.rebuild import rebuild_jobs
 from boards.jobfiles.refusals import Refusal
+from boards.leaderboard.catching_up import catch_up_after_crashes
 from boards.models import Job, Upload
 from boards.outages import outage_in
 from catalog.leases import kept_alive, lease_expired
@@ -77,6 +78,7 @@ def requeue_stale_uploads() -> None:
     overdue = Job.objects.filter(read_again_at__lt=timezone.now() - timedelta(seconds=settings.TASK_LEASE_SECONDS))
     for job_id in overdue.values_list("public_id", flat=True):
         enqueue_reading(job_id)
+    catch_up_after_crashes()
 
 
 def enqueue_reading(job_id: str) -> None:

@@ -53,16 +53,6 @@ def find_lookalike(reported: ReportedDataset, catalog: Catalog) -> Lookalike | N
     return best[1] if best else None
 
 
-def namesakes(dataset: KnownDataset, catalog: Catalog) -> list[KnownDataset]:
-    """The other known datasets whose tasks mostly have the same names, such as its Hub package or its next version."""
-    return [
-        other
-        for other in catalog
-        if other.slug != dataset.slug
-        and 2 * len(other.task_names & dataset.task_names) > max(len(other.task_names), len(dataset.task_names))
-    ]
-
-
 def _compare(reported: ReportedDataset, dataset: KnownDataset) -> Lookalike:
     known_names = {last_part(name): name for name in dataset.task_names}
 

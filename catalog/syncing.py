@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from catalog.acceptance import Acceptance
-from catalog.changes import changing_catalog, current_catalog
+from catalog.changes import changing_catalog
 from catalog.files import CatalogError, dataset_with_slug, release_hashes, set_hashes, set_tasks
 from catalog.importing import Progress, catalog_document
 from catalog.models import Dataset, Drift, Release
@@ -29,9 +29,8 @@ def releases_of(slugs: Sequence[str]) -> list[Release]:
 
 def releases_to_fill() -> list[Release]:
     """The releases that lack digests and have a source to read them from."""
-    with_gaps = {release.ref for each in current_catalog() for release in each.releases if each.lacks_digests(release)}
-    releases = Release.objects.exclude(registry="").select_related("dataset") if with_gaps else ()
-    return [release for release in releases if str(release) in with_gaps and not release.is_on_hub]
+    releases = Release.objects.exclude(registry="").with_gaps().filter(n_missing__gt=0).select_related("dataset")
+    return [release for release in releases if not release.is_on_hub]
 
 
 def sync(slugs: Sequence[str], progress: Progress, only_gaps: bool = False) -> Iterator[Outcome]:

@@ -4,7 +4,7 @@ import gc
 
 import django
 import genai_prices.data  # noqa: F401
-import scipy.stats  # noqa: F401
+import scipy.special  # noqa: F401
 
 from hbench_site.celery import app
 

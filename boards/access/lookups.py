@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from boards.access.visibility import datasets_visible_to
-from boards.models import Board, Entry, Job, Trial
+from boards.models import Board, Entry, EntryDetail, Job, Trial
 from catalog.models import Dataset
 
 if TYPE_CHECKING:
@@ -50,6 +50,14 @@ def find_own_job(request: HttpRequest, job_id: str) -> Job:
 
 def find_entry(request: HttpRequest, entry_id: int) -> Entry:
     return get_object_or_404(Entry.objects.visible_to(request.user).select_related("job__owner", "board"), pk=entry_id)
+
+
+def find_entry_with_settings(request: HttpRequest, entry_id: int) -> Entry:
+    """Its detail's long fields, which list every task, are read only if they are used."""
+    entry = find_entry(request, entry_id)
+    details = EntryDetail.objects.defer("digests", "checksums", "renamed", "results")
+    entry.detail = get_object_or_404(details, pk=entry.pk)
+    return entry
 
 
 def find_entries(request: HttpRequest) -> list[Entry]:

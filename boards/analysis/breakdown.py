@@ -1,10 +1,14 @@
 """Scores by what the catalog knows of the tasks: category, difficulty, language, split and the like."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from boards.models import Board
-from boards.scoring import mean
+from boards.stats.scores import Scores
 from catalog.models import Task
 
 FIRST = ("category", "difficulty", "language", "split")
@@ -16,9 +20,13 @@ Groups = dict[str, list[str]]
 def task_groups(board: Board, names: Collection[str]) -> dict[str, Groups]:
     """By metadata key. A key is left out if it tells no tasks apart, or nearly all."""
     by_key: defaultdict[str, Groups] = defaultdict(lambda: defaultdict(list))
-    for name, metadata in Task.objects.filter(dataset=board.dataset_id or 0).values_list("name", "metadata"):
+    # One call to the JSON parser, where the ORM would make one for each task.
+    rows = list(
+        Task.objects.filter(dataset=board.dataset_id or 0).order_by().values_list("name", Cast("metadata", TextField()))
+    )
+    for (name, _), metadata in zip(rows, json.loads(f"[{','.join(text for _, text in rows)}]"), strict=True):
         for key, value in metadata.items() if name in names else ():
-            for each in value if isinstance(value, list) else [value]:
+            for each in value if isinstance(value, list) else (value,):
                 if isinstance(each, str | int) and each != "":
                     by_key[key][str(each)].append(name)
     useful = [key for key in by_key if key in FIRST or 1 < len(by_key[key]) <= len(names) / 2]
@@ -26,10 +34,10 @@ def task_groups(board: Board, names: Collection[str]) -> dict[str, Groups]:
     return {key: _largest_first(by_key[key], names) for key in useful[:MOST_KEYS]}
 
 
-def group_scores(names: Sequence[str], means: Sequence[Mapping[str, float]]) -> list[float | None]:
+def group_scores(names: Sequence[str], scores: Sequence[Scores]) -> list[float | None]:
     """Each entry's score on those of the tasks that it ran."""
-    values = ([each[name] for name in names if name in each] for each in means)
-    return [mean(found) if found else None for found in values]
+    places = {tasks: tasks.find(names) for tasks in {each.tasks for each in scores}}
+    return [each.mean_at(places[each.tasks]) for each in scores]
 
 
 def _largest_first(groups: Groups, names: Collection[str]) -> Groups:

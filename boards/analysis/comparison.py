@@ -1,24 +1,23 @@
 """Two to five entries side by side, on the tasks that all of them ran."""
 
 import math
-import re
-from collections import Counter, defaultdict
+import operator
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, permutations
+from itertools import combinations, compress, permutations
 
-from boards.checks.errors import Cause, cause_of
-from boards.models import Entry, EntryDetail
-from boards.prices import estimate
-from boards.scoring import DIGITS, mean
-from boards.stats.paired import ERROR_RATE, Difference, difference
+from boards.analysis.sides import Side
+from boards.models import Entry, EntryDetail, TaskScores
+from boards.scoring import DIGITS
+from boards.stats.paired import ERROR_RATE, Difference, judge_gaps
 from boards.stats.same_tasks import same_tasks_p
+from boards.stats.scores import Scores
+from catalog.hashes import REDACTED
 from wording import few
 
 FEWEST, MOST = 2, 5
-USAGE = ("cost_usd", "input_tokens", "cache_tokens", "output_tokens", "seconds", "n_steps")
-_WHOLE_HASH = re.compile(r"\w+:[0-9a-f]{64}")
 
 
 class Incomparable(Exception):
@@ -26,35 +25,32 @@ class Incomparable(Exception):
 
 
 @dataclass(frozen=True)
-class Average:
-    value: float | None
-    n_reported: int
-
-
-@dataclass(frozen=True)
-class Side:
-    letter: str
-    entry: Entry
-    score: float
-    n_trials: int
-    usage: dict[str, Average]
-    # By task, those of its attempts.
-    rewards: dict[str, list[float]]
-    n_own_errors: int
-    n_other_errors: int
-    n_only: int
-    n_left_out: int
-
-
-@dataclass(frozen=True)
 class Pair:
     a: Side
     b: Side
-    # `a` less `b`.
-    difference: Difference
-    same_tasks_p: float
-    # Likewise by task, for those that differ, the widest gap first.
-    gaps: dict[str, float]
+
+    @cached_property
+    def difference(self) -> Difference:
+        """`a` less `b`."""
+        return judge_gaps([self._gaps])[0]
+
+    @cached_property
+    def same_tasks_p(self) -> float:
+        return same_tasks_p(zip(self.a.rewards, self.b.rewards, strict=True))
+
+    @cached_property
+    def gaps(self) -> dict[str, float]:
+        """Of the tasks that differ, the widest first."""
+        names, gaps = self.a.names, self._gaps
+        return {names[at]: gaps[at] for at in _widest_first(gaps) if math.isfinite(gaps[at])}
+
+    @property
+    def differs(self) -> bool:
+        return any(self._gaps)
+
+    @cached_property
+    def _gaps(self) -> list[float]:
+        return list(map(operator.sub, self.a.means, self.b.means))
 
     @property
     def verdict(self) -> str:
@@ -96,30 +92,21 @@ class Comparison:
             raise Incomparable(f"{few(unscored)} has several rewards and no one score, so it cannot be compared.")
         self.entries = entries
         self.crosses_datasets = len({entry.board.dataset_key for entry in entries}) > 1
-        by_id = EntryDetail.objects.task_results(entry.pk for entry in entries)
-        self.results = [by_id[entry.pk] for entry in entries]
-        names = (
-            _by_digest(entries) if self.crosses_datasets else [{task: task for task in each} for each in self.results]
-        )
-        # For each task in common, every entry's own name for it.
-        self.common = {
-            names[0][key]: [each[key] for each in names] for key in sorted(set(names[0]).intersection(*names))
-        }
-        if not self.common and self.crosses_datasets:
+        by_id = TaskScores.objects.of(entry.pk for entry in entries)
+        scores = [by_id[entry.pk] for entry in entries]
+        names = _same_digests(entries) if self.crosses_datasets else _same_names(scores)
+        if not names[0] and self.crosses_datasets:
             raise Incomparable(
                 "These entries are of different datasets and have no task with the same digest, so they cannot be "
                 "compared. Tasks with other digests are other tasks, whatever they are called."
             )
-        if not self.common:
+        if not names[0]:
             raise Incomparable("These entries have no task in common, so there is nothing to compare them on.")
-        self.means = [
-            {task: results[own[position]].mean for task, own in self.common.items()}
-            for position, results in enumerate(self.results)
-        ]
+        self.sides = [Side(*each) for each in zip("ABCDE", entries, scores, names, strict=False)]
+        self.n_tasks = len(names[0])
         self.is_bounded = all(entry.interval for entry in entries)
-        self.n_tasks = len(self.common)
         self.has_unreviewed = not all(entry.board.is_known for entry in entries)
-        self.is_partial = any(len(results) > len(self.common) for results in self.results)
+        self.is_partial = any(side.n_left_out for side in self.sides)
 
     @property
     def epochs(self) -> list[str]:
@@ -128,28 +115,21 @@ class Comparison:
         return epochs if len(epochs) > 1 else []
 
     @cached_property
-    def differing_tasks(self) -> list[tuple[str, float]]:
-        """Each with the gap between its highest and its lowest mean reward, the widest first."""
-        rows = {task: [means[task] for means in self.means] for task in self.common}
-        return list(_widest_first({task: max(row) - min(row) for task, row in rows.items()}).items())
+    def differing_tasks(self) -> list[int]:
+        """Their positions, by the gap between their highest and their lowest mean reward."""
+        means = [side.means for side in self.sides]
+        return _widest_first(list(map(operator.sub, map(max, *means), map(min, *means))))
 
     @cached_property
-    def sides(self) -> list[Side]:
-        return [self._side(position) for position in range(len(self.entries))]
+    def n_solved_alone(self) -> list[int]:
+        """For each side, the tasks that no other passed."""
+        patterns = Counter(zip(*(map(bool, side.passes) for side in self.sides), strict=True))
+        return [patterns[tuple(side is other for other in self.sides)] for side in self.sides]
 
     @cached_property
     def pairs(self) -> list[Pair]:
         """In the order in which the entries were given."""
-        return [
-            Pair(
-                self.sides[a],
-                self.sides[b],
-                difference(self.means[a], self.means[b]),
-                same_tasks_p((self.sides[a].rewards[task], self.sides[b].rewards[task]) for task in self.common),
-                _widest_first({task: self.means[a][task] - self.means[b][task] for task in self.common}),
-            )
-            for a, b in combinations(range(len(self.sides)), 2)
-        ]
+        return [Pair(a, b) for a, b in combinations(self.sides, 2)]
 
     @cached_property
     def differing_settings(self) -> list[tuple[str, list[list[str]]]]:
@@ -163,56 +143,29 @@ class Comparison:
         rows = ((name, [table.get(name, []) for table in tables]) for name in sorted(set().union(*tables)))
         return [(name, values) for name, values in rows if any(value != values[0] for value in values)]
 
-    def _side(self, position: int) -> Side:
-        entry = self.entries[position]
-        tasks = {own[position]: task for task, own in self.common.items()}
-        trials = [row for row in entry.trials.values_list("task", "reward", "error", *USAGE) if row[0] in tasks]
-        rewards = defaultdict(list)
-        for task, reward, *_ in trials:
-            rewards[tasks[task]].append(reward or 0.0)
-        _, _, errors, *columns = zip(*trials, strict=True)
-        usage = dict(zip(USAGE, columns, strict=True))
-        if entry.cost_is_estimated:
-            tokens = zip(usage["input_tokens"], usage["cache_tokens"], usage["output_tokens"], strict=True)
-            usage["cost_usd"] = tuple(estimate(entry.prices, *each) for each in tokens)
-        causes = Counter(cause_of(error) for error in errors if error)
-        return Side(
-            letter="ABCDE"[position],
-            entry=entry,
-            score=mean(list(self.means[position].values())),
-            n_trials=len(trials),
-            usage={name: _average(values) for name, values in usage.items()},
-            rewards=rewards,
-            n_own_errors=causes[Cause.AGENT],
-            n_other_errors=causes[Cause.INFRASTRUCTURE],
-            n_only=sum(self._solvers(own) == [position] for own in self.common.values()),
-            n_left_out=len(self.results[position]) - len(self.common),
-        )
 
-    def _solvers(self, names: list[str]) -> list[int]:
-        return [position for position, name in enumerate(names) if self.results[position][name].passes]
+def _same_names(scores: Sequence[Scores]) -> list[list[str]]:
+    first, *others = {each.tasks for each in scores}
+    names = sorted(set(first.names).intersection(*(each.names for each in others))) if others else first.names
+    return [names] * len(scores)
 
 
-def _by_digest(entries: Sequence[Entry]) -> list[dict[str, str]]:
-    """For each entry, its tasks' names by their digests. Tasks that share a digest are numbered."""
+def _same_digests(entries: Sequence[Entry]) -> list[list[str]]:
+    """Each entry's names for the tasks in common, in one order."""
     details = EntryDetail.objects.only("digests", "renamed").in_bulk([entry.pk for entry in entries])
-    found = []
-    for detail in (details[entry.pk] for entry in entries):
-        seen: Counter[str] = Counter()
-        names = {}
-        for name, digest in sorted(detail.digests.items()):
-            if _WHOLE_HASH.fullmatch(digest):
-                names[f"{digest} {seen[digest]}"] = detail.renamed.get(name, name)
-                seen[digest] += 1
-        found.append(names)
-    return found
+    first, *others = tables = [_names_by_digest(details[entry.pk]) for entry in entries]
+    shared = set(first).intersection(*others)
+    common = [digest for digest in first if digest in shared and REDACTED not in digest and len(digest) > 64]
+    return [list(map(table.__getitem__, common)) for table in tables]
 
 
-def _widest_first(gaps: dict[str, float]) -> dict[str, float]:
-    rounded = ((task, round(gap, DIGITS)) for task, gap in gaps.items() if math.isfinite(gap))
-    return dict(sorted((each for each in rounded if each[1]), key=lambda each: (-abs(each[1]), each[0])))
+def _names_by_digest(detail: EntryDetail) -> dict[str, str]:
+    """In the order of the names. Of tasks that share a digest, the last stands for all."""
+    return {detail.digests[name]: detail.renamed.get(name, name) for name in sorted(detail.digests)}
 
 
-def _average(values: Sequence[float | None]) -> Average:
-    reported = [value for value in values if value is not None]
-    return Average(math.fsum(reported) / len(reported) if reported else None, len(reported))
+def _widest_first(gaps: Sequence[float]) -> list[int]:
+    """The positions of the gaps that are not 0."""
+    widths = {gap: round(abs(gap), DIGITS) for gap in set(gaps)}
+    by_position = list(map(widths.__getitem__, gaps))
+    return sorted(compress(range(len(gaps)), by_position), key=by_position.__getitem__, reverse=True)

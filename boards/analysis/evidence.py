@@ -1,9 +1,10 @@
 """What the baselines on a dataset's full board prove about the checklist's items."""
 
+import operator
 from dataclasses import dataclass
+from itertools import compress
 
-from boards.models import Entry
-from boards.scoring import TaskResult
+from boards.models import Entry, Section, TaskScores
 from catalog.models import Dataset
 from catalog.task_sets import Kind
 from wording import few
@@ -24,20 +25,18 @@ def evidence_by_item(dataset: Dataset) -> dict[str, Evidence]:
 
 
 def _latest_run(dataset: Dataset, agent: str) -> Evidence:
-    runs = Entry.objects.public().filter(
-        board__dataset=dataset, board__kind=Kind.FULL, agent=agent, score__isnull=False
-    )
+    runs = Entry.objects.filter(board__dataset=dataset, board__kind=Kind.FULL, section=Section.BASELINE, agent=agent)
     # A run with changed limits or missing trials proves nothing about the tasks as they are published.
     entry = next((run for run in runs.order_by("-job__uploaded_at")[:20] if not run.reasons), None)
     if not entry:
         return Evidence(f"No complete run of {agent} with the tasks' own settings has been uploaded.")
-    results = {name: TaskResult(*result) for name, result in entry.detail.results.items()}
-    total = f"{len(results):,}"
+    results = TaskScores.objects.of([entry.pk])[entry.pk]
+    names, total = results.tasks.names, f"{len(results.tasks.names):,}"
     if agent == "oracle":
-        if failed := [name for name, result in results.items() if result.passes < result.attempts]:
+        if failed := list(compress(names, map(operator.lt, results.passes, results.attempts))):
             return Evidence(f"oracle failed {len(failed):,} of {total} tasks: {few(failed, 8)}.", entry)
         return Evidence(f"oracle passed every one of the {total} tasks.", entry, holds=True)
-    if passed := [name for name, result in results.items() if result.mean > 0]:
+    if passed := list(compress(names, (mean > 0 for mean in results.means))):
         return Evidence(f"nop earned a reward on {len(passed):,} of {total} tasks: {few(passed, 8)}.", entry)
     if entry.n_ungraded:
         return Evidence(f"nop passed nothing, but {entry.n_ungraded:,} of its trials were not graded.", entry)

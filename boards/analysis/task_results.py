@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.paginator import Page, Paginator
 
 from boards import scoring
-from boards.models import Entry, EntryDetail, Trial
+from boards.models import Entry, TaskScores, Trial
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def task_rows(entries: Iterable[Entry], tasks: Iterable[str]) -> dict[tuple[int,
 
 
 def task_page(entry: Entry, number: str | None) -> "Page[Any]":
-    results = EntryDetail.objects.values_list("results", flat=True).get(entry=entry)
-    page: Page[Any] = Paginator(sorted(results), settings.PAGE_SIZE).get_page(number)
+    names = TaskScores.objects.values_list("names", flat=True).get(entry=entry)
+    page: Page[Any] = Paginator(names, settings.PAGE_SIZE).get_page(number)
     page.object_list = sorted(task_rows([entry], page.object_list).values(), key=lambda row: row.name)
     return page

@@ -12,7 +12,7 @@ from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from boards.access.lookups import find_board, find_dataset, find_entry, origin_of
+from boards.access.lookups import find_board, find_dataset, find_entry, find_entry_with_settings, origin_of
 from boards.access.visibility import datasets_visible_to
 from boards.api import serializers
 from boards.api.exports import export
@@ -91,7 +91,7 @@ class EntryDetail(ReadOnlyView, generics.RetrieveAPIView[Entry]):
     serializer_class = serializers.EntryDetailSerializer
 
     def get_object(self) -> Entry:
-        return find_entry(self.request, self.kwargs["id"])
+        return find_entry_with_settings(self.request, self.kwargs["id"])
 
 
 class EntryTrials(ReadOnlyView, generics.ListAPIView[Trial]):

@@ -1,7 +1,7 @@
 """Builds the rows for a job that has been read. Nothing here touches the database."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -15,6 +15,7 @@ from boards.jobfiles.agents import TRAITS
 from boards.jobfiles.secrets import Secrets
 from boards.jobfiles.settings import settings_table
 from boards.jobfiles.values import fingerprint
+from boards.jobs.storage import SavedPack
 from boards.leaderboard.rescore import set_figures
 from boards.models import Entry, EntryDetail, Trial
 from boards.prices import Prices, find_prices
@@ -28,7 +29,7 @@ class EntryRows:
     trials: list[Trial]
 
 
-def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, files_at: Mapping[str, int]) -> EntryRows:
+def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, pack: SavedPack) -> EntryRows:
     reported, results = source.reported_dataset, source.results
     agent = _commonest(result.agent_name for result in results) or source.agent.name
     version = _commonest(result.agent_version for result in results)
@@ -62,7 +63,7 @@ def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, fi
         detail.drawn_from, detail.drawn = context.draw.dataset_key, context.draw.drawn_tasks
     names_rewards = any(result.rewards for result in results)
     trials = [
-        _trial_row(trial, _trial_key(context, source, position), files_at, names_rewards)
+        _trial_row(trial, _trial_key(context, source, position), pack, names_rewards)
         for position, trial in enumerate(source.trials)
     ]
     set_figures(entry, detail, trials)
@@ -102,10 +103,11 @@ def _trial_key(context: JobContext, source: files.JobEntry, position: int) -> st
     return fingerprint(trial.folder or [source.key, position])[:16]
 
 
-def _trial_row(trial: files.Trial, key: str, files_at: Mapping[str, int], names_rewards: bool) -> Trial:
+def _trial_row(trial: files.Trial, key: str, pack: SavedPack, names_rewards: bool) -> Trial:
     """Where any trial of the entry has several rewards, a lone one is stored by its name too."""
     row = Trial(key=key, name=trial.name, task=trial.task, has_result=bool(trial.result), graded=False)
-    row.files_at = files_at[trial.folder] if trial.folder else None
+    if trial.folder:
+        row.files_at, row.parts_at = pack.files_at[trial.folder], pack.parts_at.get(trial.folder)
     if result := trial.result:
         row.graded, row.reward, row.rewards = result.graded, result.reward, result.rewards or None
         if names_rewards and not result.rewards and result.reward is not None:

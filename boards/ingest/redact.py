@@ -6,7 +6,7 @@ from boards.checks.findings import with_text_replaced
 from boards.ingest.build import EntryRows
 from boards.jobfiles.secrets import Secrets
 from boards.jobs.actions import DESCRIPTION, without_secrets
-from boards.leaderboard.ranking import refresh_boards
+from boards.leaderboard.ranking import refresh_entries
 from boards.models import Entry, Job, Revision
 from catalog.identity import Catalog, identify, named_releases
 
@@ -71,7 +71,7 @@ def redact_stored_rows(job: Job, secrets: Secrets) -> None:
         _redact_names(entry, secrets)
         entry.findings = [with_text_replaced(found, secrets.hide) for found in entry.findings]
         entry.save(update_fields=[*NAMES, "findings"])
-    refresh_boards(job.entries.values_list("board", flat=True))
+    refresh_entries(job.entries.all())
 
 
 def _redact_names(entry: Entry, secrets: Secrets) -> None:

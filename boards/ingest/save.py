@@ -18,7 +18,7 @@ from boards.jobs.check_ins import close_draw, match_check_in, quick_draw_of
 from boards.jobs.settled import settled_before
 from boards.leaderboard.decisions import apply_decisions, carry_decisions
 from boards.leaderboard.placement import place_entry, redirect_board
-from boards.leaderboard.ranking import refresh_boards
+from boards.leaderboard.ranking import refresh_entries
 from boards.models import Entry, Job, Revision, Trial
 from boards.models.bulk import insert_trials
 from boards.models.jobs import RULES_VERSION
@@ -75,7 +75,7 @@ def _save_job(job: Job, parsed: ParsedUpload, earlier: Sequence[Revision]) -> tu
     redact_revisions(job, parsed.secrets)
 
     context = JobContext(source, settled_before(job, earlier), announced, quick_draw_of(job.draw))
-    rows = [entry_rows(context, entry, parsed.secrets, pack.files_at) for entry in source.entries]
+    rows = [entry_rows(context, entry, parsed.secrets, pack) for entry in source.entries]
     old_entries = list(job.entries.select_related("board"))
     revisions.keep_entry_ids(job, old_entries, rows)
     return rows, old_entries
@@ -94,7 +94,7 @@ def _replace_entries(job: Job, rows: Sequence[EntryRows], parsed: ParsedUpload) 
 def _update_boards(job: Job, entries: Sequence[Entry]) -> None:
     apply_decisions(job)
     close_draw(job)
-    refresh_boards(entry.board_id for entry in entries)
+    refresh_entries(entries)
 
 
 def _save_entry(rows: EntryRows) -> None:

@@ -13,8 +13,8 @@ from boards.jobfiles.secrets import Secrets
 from boards.jobs.check_ins import close_draw
 from boards.jobs.settled import remember_settled_trials
 from boards.jobs.storage import stored_secrets
-from boards.leaderboard.ranking import refresh_boards
-from boards.models import Board, Job, Upload
+from boards.leaderboard.ranking import refresh_entries
+from boards.models import Board, Entry, Job, Upload
 from catalog.changes import exclusive_write
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def set_state(job: Job, state: str) -> None:
         job.state = state
         job.save(update_fields=["state", "uploaded_at"])
         close_draw(job)
-        refresh_boards(job.entries.values_list("board", flat=True))
+        refresh_entries(job.entries.all())
 
 
 def describe(job: Job, values: dict[str, str]) -> None:
@@ -46,7 +46,7 @@ def describe(job: Job, values: dict[str, str]) -> None:
         job.refresh_from_db()
         Job.objects.filter(pk=job.pk).update(**without_secrets(values, stored_secrets(job)))
         if job.state == Job.State.PUBLIC:
-            refresh_boards(job.entries.values_list("board", flat=True))
+            refresh_entries(job.entries.all())
         job.refresh_from_db()
 
 
@@ -60,7 +60,7 @@ def _length(field: str) -> int | None:
 
 def delete_jobs(jobs: QuerySet[Job]) -> None:
     with exclusive_write():
-        boards = list(Board.objects.filter(entries__job__in=jobs).values_list("pk", flat=True).distinct())
+        entries = list(Entry.objects.filter(job__in=jobs).only("board", "series"))
         _delete_files(jobs.values_list("pack", flat=True))
         _delete_files(upload.archive_name for upload in Upload.objects.filter(job__in=jobs))
         for upload in Upload.objects.kept().filter(owner__in=jobs.values("owner"), job=None):
@@ -69,7 +69,8 @@ def delete_jobs(jobs: QuerySet[Job]) -> None:
         for job in jobs:
             remember_settled_trials(job)
         jobs.delete()
-        refresh_boards(boards)
+        refresh_entries(entries)
+        boards = {entry.board_id for entry in entries}
         # An empty board would keep its uploader's dataset and task names.
         Board.objects.filter(pk__in=boards, entries=None, is_standing=False, featured_order=None).delete()
 

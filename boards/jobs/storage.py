@@ -2,12 +2,13 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import IO, Any, NamedTuple
 
+from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
 
 from boards.jobfiles import pack
@@ -15,6 +16,8 @@ from boards.jobfiles.archive import LONGEST_PATH
 from boards.jobfiles.folder import Folder
 from boards.jobfiles.keys import REACH
 from boards.jobfiles.secrets import Secrets
+from boards.jobfiles.trajectory_files import PlacedStep, Trajectories, TrajectoryFile, parse_trajectory
+from boards.jobfiles.trajectory_parts import LARGE, split
 from boards.jobfiles.values import Json, parse_object
 from boards.models import Job, Upload
 
@@ -34,6 +37,8 @@ class SavedPack:
     secrets_at: int
     # Where each list of files starts: by trial folder, and under "" the job's own.
     files_at: dict[str, int]
+    # Where the parts of its trajectories are listed, by the folder of each trial that has large ones.
+    parts_at: dict[str, int]
 
 
 def save_pack(folder: Folder, secrets: Secrets) -> SavedPack:
@@ -45,9 +50,31 @@ def save_pack(folder: Folder, secrets: Secrets) -> SavedPack:
         owner, name = (child, rest) if child in folder.trials else ("", path)
         lists[owner].append((shown(name), folder.pack.address(file), file.size, file.is_text))
     files_at = {owner: folder.pack.append_record(files) for owner, files in lists.items()}
-    saved = SavedPack(f"{PACKS}/{uuid.uuid4()}", folder.pack.append_record(secrets.values), files_at)
+    large = (
+        name
+        for name in folder.trials
+        if sum(size for path, _, size, _ in lists[name] if _may_be_a_trajectory(path)) > LARGE
+    )
+    parts_at = {name: _append_parts(folder, name, shown) for name in large}
+    saved = SavedPack(f"{PACKS}/{uuid.uuid4()}", folder.pack.append_record(secrets.values), files_at, parts_at)
     save_durably(saved.name, folder.pack.file)
     return saved
+
+
+def _may_be_a_trajectory(path: str) -> bool:
+    return path.endswith(".json") and ("trajectory" in path or "agent/" in path)
+
+
+def _append_parts(folder: Folder, trial: str, shown: Callable[[str], str]) -> int:
+    def load(path: str) -> TrajectoryFile | None:
+        is_readable = folder.files[f"{trial}/{path}"].size <= settings.JOB_LIMITS.trial_json_bytes
+        return parse_trajectory(b"".join(folder.chunks(f"{trial}/{path}"))) if is_readable else None
+
+    def keep(part: list[PlacedStep]) -> int:
+        return folder.pack.append_record([step._replace(path=shown(step.path)) for step in part])
+
+    trajectories = Trajectories(set(folder.trials[trial]), lru_cache(maxsize=1)(load))
+    return folder.pack.append_record({shown(first): split(trajectories, first, keep) for first in trajectories.firsts})
 
 
 def save_durably(name: str, file: Any) -> None:
@@ -82,14 +109,16 @@ class Pack:
 
     @cached_property
     def secrets(self) -> Secrets:
-        with self._open_at(self.job.secrets_at) as stream:
-            return Secrets(pack.read_record(stream))
+        return Secrets(self.unredacted_record(self.job.secrets_at))
 
     def files(self, offset: int | None) -> dict[str, ListedFile]:
         if offset is None:
             return {}
+        return {path: ListedFile(path, *rest) for path, *rest in self.unredacted_record(offset)}
+
+    def unredacted_record(self, offset: int) -> Any:
         with self._open_at(offset) as stream:
-            return {path: ListedFile(path, *rest) for path, *rest in pack.read_record(stream)}
+            return pack.read_record(stream)
 
     def stream(self, file: ListedFile) -> Iterator[bytes]:
         return self.secrets.hide_stream(self.unredacted(file))

@@ -1,25 +1,21 @@
 """A trial's trajectory and result. Only those files are read, each from its offset in the job's pack."""
 
-import threading
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from django.conf import settings
 
 from boards.jobfiles.trajectory import Step, read_step
 from boards.jobfiles.trajectory_files import PlacedStep, Trajectories, TrajectoryFile, parse_trajectory, step_of
+from boards.jobfiles.trajectory_parts import STEPS_IN_A_PART, Parts, split
 from boards.jobfiles.values import Json, mapping, moment, sequence
 from boards.jobs.storage import Pack
 from boards.models import Trial
 from wording import size
 
-STEPS_IN_A_PART = 30
 MOST_STEPS = 500
 PHASES = ("environment_setup", "agent_setup", "agent_execution", "verifier")
-# A parsed trajectory takes several times its size in memory.
-_one_large_file = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -52,38 +48,37 @@ class TrialFiles:
     def __init__(self, trial: Trial) -> None:
         self.pack = Pack(trial.entry.job)
         self.files = self.pack.files(trial.files_at)
+        self._parts_at = trial.parts_at
 
     def part(self, of: str, start: int, alone: bool) -> Part | None:
         """The steps from `start` on, of the trajectory that starts in `of` or else the one that ran first.
 
         A step that is shown `alone` may be far longer.
         """
-        is_large = sum(file.size for path, file in self.files.items() if path.endswith(".json")) > 2**22
-        with _one_large_file if is_large else nullcontext():
-            trajectories = Trajectories(self.files, lru_cache(maxsize=1)(self._trajectory))
-            firsts = {step_of(path): path for path in self.in_order(trajectories.firsts)}
-            if not firsts:
-                return None
-            path = of if of in firsts.values() else next(iter(firsts.values()))
-            limit = settings.JOB_LIMITS.trial_json_bytes
-            if self.files[path].size > limit:
-                return Part(path, firsts, fault=f"is larger than {size(limit)}, so it is not shown as a conversation")
-            n_wanted, length, n_blocks = (1, 200_000, 200) if alone else (STEPS_IN_A_PART, 4000, 12)
-            chosen: list[tuple[int, PlacedStep]] = []
-            n_steps, last, file = 0, None, None
-            for name, file in trajectories.follow(path):
-                for step in trajectories.steps(name, file):
-                    n_steps += 1
-                    last = n_steps, step
-                    if n_steps >= start and len(chosen) < n_wanted:
-                        chosen.append(last)
-            if not file:
-                return Part(path, firsts, fault="is not valid JSON with a list of steps")
-            secrets = self.pack.secrets
-            steps = [
-                (read_step(n, step, secrets, length, n_blocks), step.path) for n, step in chosen or filter(None, [last])
-            ]
-            return Part(path, firsts, steps, n_steps, unread=secrets.hide(file.continued_in, 200))
+        stored = {} if self._parts_at is None else self.pack.unredacted_record(self._parts_at)
+        trajectories = Trajectories(() if stored else self.files, lru_cache(maxsize=1)(self._trajectory))
+        firsts = {step_of(path): path for path in self.in_order(stored or trajectories.firsts)}
+        if not firsts:
+            return None
+        path = of if of in firsts.values() else next(iter(firsts.values()))
+        if self.files[path].size > (limit := settings.JOB_LIMITS.trial_json_bytes):
+            return Part(path, firsts, fault=f"is larger than {size(limit)}, so it is not shown as a conversation")
+        parts = Parts(*stored[path]) if stored else split(trajectories, path, keep=list)
+        if not parts.is_readable:
+            return Part(path, firsts, fault="is not valid JSON with a list of steps")
+
+        @cache
+        def steps_of(part: int) -> list[PlacedStep]:
+            rows = self.pack.unredacted_record(parts.kept[part]) if stored else parts.kept[part]
+            return [PlacedStep(*row) for row in rows]
+
+        n_wanted, length, n_blocks = (1, 200_000, 200) if alone else (STEPS_IN_A_PART, 4000, 12)
+        start, secrets, steps = max(min(start, parts.n_steps), 1), self.pack.secrets, []
+        for number in range(start, min(start + n_wanted, parts.n_steps + 1)):
+            part, position = divmod(number - 1, STEPS_IN_A_PART)
+            step = steps_of(part)[position]
+            steps.append((read_step(number, step, secrets, length, n_blocks), step.path))
+        return Part(path, firsts, steps, parts.n_steps, unread=secrets.hide(parts.unread, 200))
 
     def _trajectory(self, path: str) -> TrajectoryFile | None:
         file = self.files[path]

@@ -1,6 +1,6 @@
 """Copies the effects of maintainers' decisions onto a job's rows, so that no list has to look them up."""
 
-from boards.leaderboard.ranking import refresh_boards
+from boards.leaderboard.ranking import refresh_entries
 from boards.leaderboard.rescore import void_trials
 from boards.models import Action, Board, Decision, Job, Report
 
@@ -29,7 +29,7 @@ def carry_decisions(job: Job, old: Board, new: Board) -> None:
             copies.append(Decision.objects.create(by=decision.by, **same))
     if copies:
         apply_decisions(job)
-        refresh_boards(job.entries.values_list("board", flat=True))
+        refresh_entries(job.entries.all())
 
 
 def carry_reports(old: Board, new: Board) -> None:

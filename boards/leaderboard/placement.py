@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Q
@@ -10,7 +11,7 @@ from boards.checks.datasets import CATALOG_CODES, check_dataset, check_rewards
 from boards.checks.findings import is_kept, status_of, unranking_first, without_repeats
 from boards.leaderboard.decisions import carry_decisions, carry_reports
 from boards.leaderboard.ranking import refresh_boards
-from boards.models import Board, BoardTasks, Entry, EntryDetail
+from boards.models import Board, BoardTasks, Entry, EntryDetail, Section
 from boards.models.bulk import rename_tasks
 from catalog.changes import exclusive_write
 from catalog.identity import Catalog, KnownDataset, dataset_digest
@@ -52,6 +53,8 @@ def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str
 def place_after_catalog_change(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) -> int:
     """Runs in the transaction that changed the catalog. Returns the number of entries that moved."""
     slugs = {dataset.slug for dataset in changed}
+    if _only_titles_differ(changed):
+        return _retitle([dataset for dataset in catalog if dataset.slug in slugs], catalog)
     boards = Board.objects.filter(dataset_key__in=slugs)
     stood = list(boards.filter(is_standing=True).values_list("pk", flat=True))
     boards.update(is_standing=False)
@@ -72,6 +75,23 @@ def place_after_catalog_change(catalog: Catalog, changed: Sequence[KnownDataset]
         renamed = [other for other in standing if other.tasks.names == board.tasks.names]
         redirect_board(board.pk, (renamed or standing)[0].pk)
     return sum(n for (old, new), n in moves.items() if old != new)
+
+
+def _only_titles_differ(changed: Sequence[KnownDataset]) -> bool:
+    untitled = [replace(dataset, title="") for dataset in changed]
+    return all(untitled.count(dataset) == 2 for dataset in untitled)
+
+
+def _retitle(datasets: Sequence[KnownDataset], catalog: Catalog) -> int:
+    """No entry moves, and only an unreviewed or an unranked one can have a finding that quotes a title."""
+    for dataset in datasets:
+        Board.objects.filter(dataset_key=dataset.slug).update(label=dataset.title)
+    known = Board.objects.filter(dataset_key__in=[dataset.slug for dataset in datasets])
+    known.renew_versions()
+    moves = _place_again(Q(entry__board__in=Board.objects.filter(dataset=None)), catalog)
+    moves.update(_place_again(Q(entry__board__in=known, entry__section__gt=Section.HISTORY), catalog))
+    Board.objects.filter(pk__in=[board for board, _ in moves]).renew_versions()
+    return 0
 
 
 def unfeature_boards(instance: Dataset, **_: Any) -> None:

@@ -1,22 +1,18 @@
-"""Works out each entry's section and rank. They are stored, so that reading a board costs the same at any size."""
+"""Works out each entry's section. It is stored, so that reading a board costs the same at any size."""
 
-from collections import Counter, defaultdict
+import uuid
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.db import connection
+from django.db.models import Count
 
-from boards.models import Board, Decision, EntryDetail, Section
-from boards.stats.paired import differences
+from boards.leaderboard.catching_up import catch_up_soon
+from boards.models import Board, Decision, Entry, Section
+from boards.models.entries import EntryQuerySet
 
 RUNS_IN_A_TREND = 12
-VALUES_IN_A_FACET = 30
-FACETS = {
-    "agent": "agent",
-    "model": "model",
-    "uploader": "job__owner__username",
-    "version": "job__runner_version",
-}
 
 
 class Run(NamedTuple):
@@ -56,60 +52,58 @@ def _section_without_rank(run: Run) -> int:
 
 
 def refresh_boards(board_ids: Iterable[int]) -> None:
-    """Call it inside `exclusive_write`, after any change to the boards' entries."""
+    """Call it inside `exclusive_write`, after a change to any of the boards' entries."""
     for board in Board.objects.filter(pk__in=set(board_ids)):
-        board.is_hidden = Decision.objects.hidden_datasets().filter(dataset_key=board.dataset_key).exists()
-        columns = ("pk", "job__owner", "series", "status", "score", *FACETS.values())
-        rows = list(board.entries.publishable().order_by("job__uploaded_at", "pk").values_list(*columns))
-        wanted = positions([Run(*row[:5]) for row in rows])
-        if _store_positions(board, wanted):
-            board.moved_to = None
-        if bool(wanted) != bool(board.n_entries):
-            # The dataset's other boards link to this one while it has entries.
-            Board.objects.filter(dataset_key=board.dataset_key).renew_versions()
-        board.n_entries = len(wanted)
-        board.n_ranked = sum(each.section == Section.RANKING for each in wanted.values())
-        board.facets = {name: _commonest(row[column] for row in rows) for column, name in enumerate(FACETS, start=5)}
-        board.leader_id = _test_against_leader(board)
-        board.save(
-            update_fields=["is_hidden", "moved_to", "n_entries", "n_ranked", "facets", "leader_id", "updated_at"]
-        )
+        _place(board, board.entries.all())
+        _update_board(board)
 
 
-def _store_positions(board: Board, wanted: dict[int, Position]) -> bool:
-    """Returns whether the board has any entry, public or not."""
-    stored = {row[0]: row[1:] for row in board.entries.values_list("pk", *Position._fields)}
+def refresh_entries(entries: Iterable[Entry]) -> None:
+    """Likewise where only these have changed or are gone. It reads their series, and not all of their boards."""
+    series = defaultdict(set)
+    for entry in entries:
+        series[entry.board_id].add(entry.series)
+    for board in Board.objects.filter(pk__in=series):
+        changed = board.entries.filter(series__in=series[board.pk])
+        ranked = _place(board, changed)
+        # `positions` has ranked them among themselves.
+        for pk, score in ranked:
+            changed.filter(pk=pk).update(rank=1 + board.entries.ranking().filter(score__gt=score).count())
+        _update_board(board)
+
+
+def _place(board: Board, entries: EntryQuerySet) -> list[tuple[int, float | None]]:
+    """Stores the positions of whole series. Returns the id and score of each entry that holds a rank."""
+    rows = entries.publishable().order_by("job__uploaded_at", "pk")
+    runs = [Run(*row) for row in rows.values_list("pk", "job__owner", "series", "status", "score")]
+    wanted = positions(runs)
+    stored = {row[0]: row[1:] for row in entries.values_list("pk", *Position._fields)}
     unlisted = Position(Section.NOT_PUBLIC.value)
-    moved = [(*new, pk) for pk, old in stored.items() if (new := wanted.get(pk, unlisted)) != old]
-    # A new leader moves every other entry, and bulk_update is slow at thousands of rows.
+    moved = [(*new, new.rank, pk) for pk, old in stored.items() if (new := wanted.get(pk, unlisted)) != old]
+    # bulk_update is slow at thousands of rows.
     with connection.cursor() as cursor:
         cursor.executemany(
-            'UPDATE boards_entry SET section = %s, "rank" = %s, n_runs = %s, trend = %s WHERE id = %s', moved
+            'UPDATE boards_entry SET section = %s, "rank" = %s, n_runs = %s, trend = %s,'
+            " leader_p = CASE WHEN CAST(%s AS integer) IS NOT NULL THEN leader_p END WHERE id = %s",
+            moved,
         )
-    board.entries.filter(section__gt=Section.RANKING, leader_p__isnull=False).update(leader_p=None)
-    return bool(stored)
+    if stored:
+        board.moved_to = None
+    return [(run.id, run.score) for run in runs if wanted[run.id].rank]
 
 
-def _test_against_leader(board: Board) -> int | None:
-    """An entry that is new or changed has no `leader_p`. All are tested again when the leader is new or changed."""
-    ranking = board.entries.ranking()
-    leader, leaders_p = ranking.best_first().values_list("pk", "leader_p").first() or (None, None)
-    if leader is None:
-        return None
-    untested = ranking if leader != board.leader_id or leaders_p is None else ranking.filter(leader_p=None)
-    ids = list(untested.exclude(pk=leader).values_list("pk", flat=True))
-    ranking.filter(pk=leader).update(leader_p=1)
-    leading = EntryDetail.objects.task_means([leader])[leader] if ids else {}
-    batch = max(1, min(500, 200_000 // board.n_tasks))
-    for start in range(0, len(ids), batch):
-        others = EntryDetail.objects.task_means(ids[start : start + batch])
-        tested = zip(differences(leading, list(others.values())), others, strict=True)
-        with connection.cursor() as cursor:
-            cursor.executemany(
-                "UPDATE boards_entry SET leader_p = %s WHERE id = %s", [(found.p, pk) for found, pk in tested]
-            )
-    return int(leader)
-
-
-def _commonest(values: Iterable[str]) -> list[str]:
-    return sorted(value for value, _ in Counter(filter(None, values)).most_common(VALUES_IN_A_FACET))
+def _update_board(board: Board) -> None:
+    counts = dict(board.entries.values_list("section").annotate(Count("pk")))
+    counts.pop(Section.NOT_PUBLIC, None)
+    if bool(counts) != bool(board.n_entries):
+        # The dataset's other boards link to this one while it has entries.
+        Board.objects.filter(dataset_key=board.dataset_key).renew_versions()
+    board.n_entries, board.n_ranked = sum(counts.values()), counts.get(Section.RANKING, 0)
+    board.is_hidden = Decision.objects.hidden_datasets().filter(dataset_key=board.dataset_key).exists()
+    leader_id = board.entries.ranking().best_first().values_list("pk", flat=True).first()
+    if leader_id != board.leader_id:
+        board.entries.filter(pk=leader_id or 0).update(leader_p=None)
+    board.leader_id, board.refresh_id = leader_id, uuid.uuid4()
+    fields = ["is_hidden", "moved_to", "n_entries", "n_ranked", "leader_id", "refresh_id", "updated_at"]
+    board.save(update_fields=fields)
+    catch_up_soon(board)

@@ -13,7 +13,7 @@ from catalog.hashes import REDACTED
 from catalog.identity import reference
 from catalog.models import Release
 from catalog.task_sets import Kind
-from registries.addresses import HARBOR_HUB, HARBOR_REGISTRY
+from registries.addresses import HARBOR_HUB, HARBOR_REGISTRY, RegistryAddress
 
 Option = tuple[str, str | None]
 ANY_AGENT: list[Option] = [("-a", "AGENT"), ("-m", "PROVIDER/MODEL")]
@@ -122,7 +122,7 @@ def run_for_entry(entry: Entry) -> Run:
         return Run(
             release.name, release.version, release.address.url, () if is_full else sorted(detail.results), options
         )
-    registry, names = detail.reported_dataset.registry.url, () if is_full else sorted(detail.digests)
+    registry, names = RegistryAddress(detail.registry).url, () if is_full else sorted(detail.digests)
     run = Run(entry.dataset_name, entry.dataset_version, registry, names, options, detail.from_repo, detail.repo_path)
     if not (detail.from_repo and registry) or detail.by_name:
         return run

@@ -4,6 +4,7 @@ from boards.models.entries import Entry, EntryDetail, Section
 from boards.models.jobs import DeletedJob, Job, Revision, Upload
 from boards.models.moderation import Action, Decision, Reply, Report
 from boards.models.rate_limits import RateLimit
+from boards.models.task_scores import TaskScores
 from boards.models.trials import Trial
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Report",
     "Revision",
     "Section",
+    "TaskScores",
     "Trial",
     "Upload",
 ]

@@ -68,6 +68,7 @@ class Board(models.Model):
     n_ranked = models.PositiveIntegerField(default=0)
     leader_id = models.PositiveBigIntegerField(null=True, blank=True)
     facets = models.JSONField(default=dict, blank=True, help_text="The commonest values of each filter.")
+    refresh_id = models.UUIDField(null=True, blank=True, help_text="Set while its ranks and ties are out of date.")
     is_hidden = models.BooleanField(default=False)
     updated_at = models.DateTimeField(auto_now=True)
 

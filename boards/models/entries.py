@@ -1,5 +1,4 @@
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
 from django.db.models import Q
@@ -10,8 +9,9 @@ from boards.checks.findings import UNRANKING, Finding
 from boards.models.boards import Board
 from boards.models.jobs import Job
 from boards.models.moderation import Decision
-from boards.scoring import TaskResult
+from boards.models.task_scores import TaskScores
 from boards.stats.paired import ERROR_RATE, threshold
+from boards.stats.scores import packed
 from catalog.identity import ReportedDataset, short_reference, shown_version
 from registries.addresses import RegistryAddress
 
@@ -140,7 +140,10 @@ class Entry(models.Model):
     class Meta:
         verbose_name_plural = "entries"
         constraints = [models.UniqueConstraint(fields=["job", "key"], name="one_entry_of_a_key")]
-        indexes = [models.Index(fields=["board", "section", "-score", "id"], name="entries_best_first")]
+        indexes = [
+            models.Index(fields=["board", "section", "-score", "id"], name="entries_best_first"),
+            models.Index(fields=["board", "series"], name="entries_by_series"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.agent} · {self.model}" if self.model else self.agent
@@ -244,16 +247,6 @@ class Entry(models.Model):
         return [found for found in self.findings if found["code"] in UNRANKING]
 
 
-class EntryDetailQuerySet(models.QuerySet["EntryDetail"]):
-    def task_results(self, entry_ids: Iterable[int]) -> dict[int, dict[str, TaskResult]]:
-        rows = self.filter(pk__in=entry_ids).values_list("pk", "results")
-        return {pk: {task: TaskResult(*result) for task, result in results.items()} for pk, results in rows}
-
-    def task_means(self, entry_ids: Iterable[int]) -> dict[int, dict[str, float]]:
-        rows = self.filter(pk__in=entry_ids).values_list("pk", "results")
-        return {pk: {task: result[0] for task, result in results.items()} for pk, results in rows}
-
-
 class EntryDetail(models.Model):
     """What an entry knows task by task: enough to place or compare it without reading its trials."""
 
@@ -274,10 +267,13 @@ class EntryDetail(models.Model):
     drawn_from = models.CharField(max_length=80, blank=True, help_text="A dataset's slug, if it ran its job's draw.")
     drawn = models.JSONField(default=list, help_text="The drawn half of that draw.")
 
-    objects = EntryDetailQuerySet.as_manager()
-
     def __str__(self) -> str:
         return f"Tasks of {self.entry}"
+
+    def save(self, **options: Any) -> None:
+        super().save(**options)
+        if "results" in (options.get("update_fields") or ["results"]):
+            TaskScores(entry_id=self.entry_id, **packed(self.results)).save()
 
     @property
     def reported_dataset(self) -> ReportedDataset:

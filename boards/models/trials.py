@@ -30,6 +30,7 @@ class Trial(models.Model):
     n_tests_failed = models.PositiveIntegerField(null=True)
     failed_tests = models.JSONField(null=True, help_text="The names of the first ones.")
     files_at = models.PositiveBigIntegerField(null=True, help_text="Where its list of files is in the job's pack.")
+    parts_at = models.PositiveBigIntegerField(null=True, help_text="Likewise, the parts of large trajectories.")
 
     class Meta:
         indexes = [models.Index(fields=["entry", "task"], name="trials_by_task")]

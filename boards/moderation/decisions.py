@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from boards.formatting import score
 from boards.leaderboard.decisions import apply_decisions
-from boards.leaderboard.ranking import refresh_boards
+from boards.leaderboard.ranking import refresh_boards, refresh_entries
 from boards.models import Action, Board, Decision, Entry, Job, Report, Trial
 from boards.moderation.subjects import Subject, keys_of
 from boards.tasks import enqueue_reading
@@ -98,5 +98,7 @@ def _apply(decision: Decision) -> None:
     if before and (after := scored.get()).n_voided != before.n_voided:
         decision.score_change = f"from {score(before)} to {score(after)}"
         decision.save(update_fields=["score_change"])
-    touched = Q(entries__job__public_id=decision.job_key) if decision.job_key else Q(dataset_key=decision.dataset_key)
-    refresh_boards(Board.objects.filter(touched).values_list("pk", flat=True))
+    if decision.job_key:
+        refresh_entries(Entry.objects.filter(job__public_id=decision.job_key))
+    else:
+        refresh_boards(Board.objects.filter(dataset_key=decision.dataset_key).values_list("pk", flat=True))

@@ -1,8 +1,9 @@
 """Whether two entries really differ, judged on the tasks that both ran. Pure functions.
 
-SciPy takes a second to import, so it is imported only where there is something to test.
+SciPy is slow to import, so it is imported only where there is something to test.
 """
 
+import math
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -34,35 +35,44 @@ def difference(first: Means, second: Means) -> Difference:
 
 
 def differences(first: Means, others: Sequence[Means]) -> list[Difference]:
-    """`first` less each of `others`. Those with equally many tasks in common with it are tested in one call."""
-    gaps = [[first[task] - mean for task, mean in other.items() if task in first] for other in others]
+    """`first` less each of `others`."""
+    return judge_gaps([[first[task] - mean for task, mean in other.items() if task in first] for other in others])
+
+
+def judge_gaps(gaps: Sequence[list[float]]) -> list[Difference]:
+    """Each row has one pair's gap on each task. Rows of equal length are tested in one call."""
     by_length = defaultdict(list)
     for index, row in enumerate(gaps):
         by_length[len(row)].append(index)
     found: dict[int, Difference] = {}
     for indexes in by_length.values():
         found |= zip(indexes, _test([gaps[index] for index in indexes]), strict=True)
-    return [found[index] for index in range(len(others))]
+    return [found[index] for index in range(len(gaps))]
 
 
 def _test(rows: list[list[float]]) -> list[Difference]:
     if not rows[0]:
         return [Difference(0, None, 1)] * len(rows)
     import numpy as np
-    from scipy import stats
 
+    # Not scipy.stats, which takes four times as long to import and to call.
+    from scipy.special import stdtr, stdtrit
+
+    n_tasks = len(rows[0])
     with warnings.catch_warnings(action="ignore"):
         gaps = np.array(rows)
-        result = stats.ttest_1samp(gaps, 0, axis=1)
-        bounds, means, spreads = result.confidence_interval(1 - ERROR_RATE), gaps.mean(axis=1), np.ptp(gaps, axis=1)
+        means, spreads = gaps.mean(axis=1), np.ptp(gaps, axis=1)
+        errors = gaps.std(axis=1, ddof=1) / np.sqrt(n_tasks)
+        margins = stdtrit(n_tasks - 1, 1 - ERROR_RATE / 2) * errors
+        columns = means, spreads, means - margins, means + margins, 2 * stdtr(n_tasks - 1, -abs(means / errors))
     found = []
-    for mean, spread, low, high, p in zip(means, spreads, bounds.low, bounds.high, result.pvalue, strict=True):
-        if not np.isfinite(mean) or (spread > 1e-9 and not np.isfinite(high - low)):
+    for mean, spread, low, high, p in zip(*(column.tolist() for column in columns), strict=True):
+        if not math.isfinite(mean) or (spread > 1e-9 and not math.isfinite(high - low)):
             found.append(Difference(0, None, 1))
         elif spread > 1e-9:
-            found.append(Difference(float(mean), (float(low), float(high)), float(p)))
+            found.append(Difference(mean, (low, high), p))
         else:
             # The t-test needs some spread. With the same gap on every task, the sign test is used.
-            sign_p = stats.binomtest(0, len(rows[0])).pvalue if abs(mean) > 1e-9 else 1
-            found.append(Difference(float(mean), None, float(sign_p)))
+            sign_p = 2 * 0.5**n_tasks if abs(mean) > 1e-9 else 1
+            found.append(Difference(mean, None, sign_p))
     return found

@@ -1,6 +1,7 @@
 """Stores an archive and queues it. It is stored before the response is sent, so an accepted upload is never lost."""
 
 import os
+import threading
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,10 @@ from wording import size
 
 if TYPE_CHECKING:
     from hbench_site.models import User
+
+# A waiting upload holds one of its process's 16 threads. The others are for pages.
+MOST_WAITING = 6
+_waiting_room = threading.BoundedSemaphore(MOST_WAITING)
 
 
 def check_packed_size(n_bytes: int) -> None:
@@ -63,7 +68,8 @@ def store_upload(
 def submit_and_wait(upload: Upload) -> Upload:
     """Hand the committed upload to Celery, and return it once it is finished or put off, or the wait is over."""
     started, in_hand = time.monotonic(), Upload.objects.filter(pk=upload.pk, state__in=Upload.UNFINISHED, code="")
-    patience = settings.UPLOAD_WAIT_SECONDS if enqueue(upload) else 0
+    may_wait = enqueue(upload) and _waiting_room.acquire(blocking=False)
+    patience = settings.UPLOAD_WAIT_SECONDS if may_wait else 0
     try:
         while in_hand.exists() and (waited := time.monotonic() - started) < patience:
             time.sleep(min(max(waited / 40, 0.01), 0.5))
@@ -71,3 +77,6 @@ def submit_and_wait(upload: Upload) -> Upload:
     except Error:
         # It is stored, so it will be read when the database is back.
         return upload
+    finally:
+        if may_wait:
+            _waiting_room.release()

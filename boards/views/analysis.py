@@ -3,16 +3,16 @@
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, F, Q
 from django.http import Http404, HttpRequest, HttpResponse
 
 from boards.analysis.breakdown import group_scores, task_groups
 from boards.analysis.charts import strip_paths
 from boards.analysis.plots import cost_plot, steps_plot
 from boards.analysis.task_results import task_rows
-from boards.analysis.tasks import FLAGS, failing_tests, task_summaries
+from boards.analysis.tasks import FLAGS, TaskTallies, best_at, failing_tests
 from boards.analysis.twins import tell_apart
-from boards.models import Board, EntryDetail, Section
+from boards.models import Board, Section, TaskScores
+from boards.stats.scores import Scores, TaskList
 from boards.views.board import Filtered, board_frame, board_page, filtered_entries
 from boards.views.paging import page_of, render_page
 from catalog.identity import last_part
@@ -37,17 +37,17 @@ def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
 
 @board_page
 def tasks(request: HttpRequest, board: Board) -> HttpResponse:
-    filtered, summaries = filtered_entries(request, board), task_summaries(board).values()
-    words, flag = request.GET.get("q", "").casefold(), request.GET.get("flag")
-    found = [task for task in summaries if words in task.name.casefold() and (flag not in FLAGS or flag in task.flags)]
+    filtered, tallies = filtered_entries(request, board), TaskTallies(board)
+    words, flagged = request.GET.get("q", "").casefold(), tallies.flagged.get(request.GET.get("flag", ""))
+    found = [name for name in tallies.names if words in name.casefold() and (flagged is None or name in flagged)]
     if request.GET.get("order") != "name":
-        found.sort(key=lambda task: -task.share_solved)
+        found = tallies.most_solved_first(found)
     page, columns = page_of(request, found), _columns(request, filtered)
-    by_id = EntryDetail.objects.task_results(entry.pk for entry in columns)
-    results = [by_id.get(entry.pk, {}) for entry in columns]
+    page.object_list = list(map(tallies.summary, page.object_list))
+    results = _scores(columns)
     start = max(page.start_index() - 1, 0) // TASKS_IN_A_MAP * TASKS_IN_A_MAP
-    mapped = [task.name for task in found[start : start + TASKS_IN_A_MAP]]
-    strips = [strip_paths([each[name].mean if name in each else None for name in mapped]) for each in results]
+    mapped = found[start : start + TASKS_IN_A_MAP]
+    strips = [strip_paths(each.means_of(mapped)) for each in results]
     per_page = page.paginator.per_page
     context = board_frame(board) | {
         "filtered": filtered,
@@ -58,27 +58,21 @@ def tasks(request: HttpRequest, board: Board) -> HttpResponse:
         "map": {"width": len(mapped), "first": start + 1, "last": start + len(mapped)},
         "window": {"x": page.start_index() - 1 - start, "width": len(page)},
         "bands": [(start + x) // per_page + 1 for x in range(0, len(mapped), per_page)],
-        "flags": [(name, label, sum(name in task.flags for task in summaries)) for name, label in FLAGS.items()],
+        "flags": [(name, label, len(tallies.flagged[name])) for name, label in FLAGS.items()],
     }
     return render_page(request, "boards/tasks.html", context, "view")
 
 
 @board_page
 def task(request: HttpRequest, board: Board) -> HttpResponse:
-    summaries, name = task_summaries(board), request.GET.get("name", "")
+    tallies, asked = TaskTallies(board), request.GET.get("name", "")
     # A link from before a Hub package was known has org/task.
-    summary = summaries.get(name) or summaries.get(last_part(name))
-    if not summary:
+    if not (name := next((each for each in (asked, last_part(asked)) if each in tallies.names), "")):
         raise Http404
-    filtered = filtered_entries(request, board)
-    entries = (
-        filtered.entries.select_related(None)
-        .scored()
-        .filter(trials__task=summary.name)
-        .annotate(passes=Count("trials", filter=Q(trials__reward__gte=1)), tries=Count("trials"))
-    )
-    best = entries.order_by((F("passes") * 1.0 / F("tries")).desc(), "section", "-score", "pk")
-    page = page_of(request, best.prefetch_related("job__owner"))
+    summary, filtered = tallies.summary(name), filtered_entries(request, board)
+    page = page_of(request, best_at(filtered.entries.scored(), name))
+    entries = filtered.entries.in_bulk(page.object_list)
+    page.object_list = [entries[pk] for pk in page.object_list if pk in entries]
     rows = task_rows(page, [summary.name])
     tests, n_reports = failing_tests(board, summary.name)
     context = board_frame(board) | {
@@ -97,9 +91,10 @@ def task(request: HttpRequest, board: Board) -> HttpResponse:
 def breakdown(request: HttpRequest, board: Board) -> HttpResponse:
     filtered = filtered_entries(request, board)
     columns = _columns(request, filtered)
-    by_id = EntryDetail.objects.task_means(entry.pk for entry in columns)
-    means = [by_id.get(entry.pk, {}) for entry in columns]
-    groups = task_groups(board, set(board.tasks.names).union(*means))
+    scores = _scores(columns)
+    groups = task_groups(
+        board, set(board.tasks.names).union(*(tasks.names for tasks in {each.tasks for each in scores}))
+    )
     key = request.GET["by"] if request.GET.get("by") in groups else next(iter(groups), "")
     page = page_of(request, list(groups.get(key, {}).items()))
     ks = range(1, min(max((len(entry.pass_at_k) for entry in columns), default=0), MOST_K) + 1)
@@ -110,11 +105,16 @@ def breakdown(request: HttpRequest, board: Board) -> HttpResponse:
         "keys": list(groups),
         "key": key,
         "page": page,
-        "rows": [(value, len(names), group_scores(names, means)) for value, names in page],
+        "rows": [(value, len(names), group_scores(names, scores)) for value, names in page],
         "ks": ks,
         "chances": [(entry, [entry.pass_at_k.get(str(k)) for k in ks]) for entry in columns],
     }
     return render_page(request, "boards/breakdown.html", context, "view")
+
+
+def _scores(entries: "Page[Any]") -> list[Scores]:
+    by_id = TaskScores.objects.of(entry.pk for entry in entries)
+    return [by_id.get(entry.pk) or Scores(TaskList([]), b"") for entry in entries]
 
 
 def _columns(request: HttpRequest, filtered: Filtered) -> "Page[Any]":

@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -15,8 +15,6 @@ from boards.analysis.twins import tell_apart
 from boards.models import Board, Entry
 from boards.models.entries import EntryQuerySet
 from boards.views.paging import page_of
-from catalog.changes import current_catalog
-from catalog.lookalikes import namesakes
 
 OFFERED_BOARDS = 6
 OFFERED_ENTRIES = 25
@@ -32,19 +30,9 @@ def compare(request: HttpRequest) -> HttpResponse:
         status = 200 if len(entries) < 2 else 400
         return render(request, "compare/compare.html", context | {"refusal": str(reason)}, status=status)
     page = page_of(request, comparison.differing_tasks)
-    names = {task: comparison.common[task] for task, _ in page}
-    found = task_rows(entries, {name for own in names.values() for name in own})
-    rows = [
-        (
-            task,
-            gap,
-            [
-                (side, found.get((side.entry.pk, name)))
-                for side, name in zip(comparison.sides, names[task], strict=True)
-            ],
-        )
-        for task, gap in page
-    ]
+    sides = comparison.sides
+    found = task_rows(entries, {side.names[at] for side in sides for at in page})
+    rows = [(sides[0].names[at], [(side, found.get((side.entry.pk, side.names[at]))) for side in sides]) for at in page]
     return render(request, "compare/compare.html", context | {"comparison": comparison, "page": page, "rows": rows})
 
 
@@ -67,9 +55,9 @@ def _offers(chosen: list[Entry]) -> list[tuple[Board, list[Entry]]]:
 
 def _on_related_datasets(entry: Entry) -> EntryQuerySet:
     """Such as the dataset's next version, or an edited copy."""
-    catalog = current_catalog()
-    known = (dataset for dataset in catalog if dataset.slug == entry.board.dataset_key)
-    slugs = [other.slug for dataset in known for other in namesakes(dataset, catalog)]
-    entries = Entry.objects.scored().filter(Q(dataset_name=entry.dataset_name) | Q(board__dataset_key__in=slugs))
-    others = entries.filter(agent=entry.agent).exclude(board__dataset_key=entry.board.dataset_key)
+    slugs = entry.board.dataset.namesakes() if entry.board.dataset else []
+    named_alike = Entry.objects.filter(board=OuterRef("pk")).order_by("section").values("dataset_name")[:1]
+    boards = Board.objects.filter(n_entries__gt=0).exclude(dataset_key=entry.board.dataset_key)
+    boards = boards.alias(name=Subquery(named_alike)).filter(Q(name=entry.dataset_name) | Q(dataset_key__in=slugs))
+    others = Entry.objects.scored().filter(board__in=list(boards[:OFFERED_BOARDS]), agent=entry.agent)
     return others.for_display().order_by("board__digest", "board", "section", "-score", "pk")

@@ -7,8 +7,6 @@ from boards.access.lookups import find_dataset
 from boards.access.visibility import datasets_visible_to
 from boards.models import Board, Decision
 from boards.views.paging import page_of, render_page
-from catalog.changes import current_catalog
-from catalog.lookalikes import namesakes
 from catalog.models import Release, TaskHash
 
 
@@ -29,11 +27,9 @@ def dataset(request: HttpRequest, slug: str) -> HttpResponse:
     releases = list(Release.objects.filter(dataset=dataset).with_gaps())
     page = page_of(request, dataset.tasks.filter(name__icontains=request.GET.get("q", "")))
     digests = {(row.task_id, row.release_id): row.digest for row in TaskHash.objects.filter(task__in=list(page))}
-    catalog = current_catalog()
-    alike = [other.slug for each in catalog if each.slug == slug for other in namesakes(each, catalog)]
     context = {
         "dataset": dataset,
-        "namesakes": datasets_visible_to(request.user).filter(slug__in=alike),
+        "namesakes": datasets_visible_to(request.user).filter(slug__in=dataset.namesakes()),
         "releases": releases,
         "notices": Decision.objects.notices().filter(dataset_key=slug),
         "boards": Board.objects.public().filter(dataset=dataset).order_by("-is_standing", "-n_tasks", "slug")[:50],

@@ -27,11 +27,12 @@ class DrawForm(forms.Form):
 @login_required
 def new_draw(request: HttpRequest, slug: str) -> HttpResponse:
     dataset, form = find_dataset(request, slug), DrawForm(posted(request))
-    known = next((each for each in current_catalog() if each.slug == slug and has_quick_set(each)), None)
-    if not known:
+    if not dataset.boards.filter(kind=Kind.QUICK, is_standing=True).exists():
         raise Http404
     if form.is_valid():
         check_rate_limit(request, "check-ins")
+        if not (known := next((each for each in current_catalog() if each.slug == slug and has_quick_set(each)), None)):
+            raise Http404
         try:
             return redirect(open_draw(owner=signed_in(request), dataset=known, **form.cleaned_data))
         except Refusal as refusal:

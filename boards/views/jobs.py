@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
-from boards.access.lookups import find_entry, find_job
+from boards.access.lookups import find_entry, find_entry_with_settings, find_job
 from boards.access.visibility import may_see_originals
 from boards.analysis.plots import history_plot
 from boards.analysis.task_results import task_page
@@ -56,7 +56,7 @@ def entry(request: HttpRequest, entry_id: int) -> HttpResponse:
 
 @require_safe
 def reproduce(request: HttpRequest, entry_id: int) -> HttpResponse:
-    entry = find_entry(request, entry_id)
+    entry = find_entry_with_settings(request, entry_id)
     context = {"entry": entry, "run": run_for_entry(entry), "left_out": settings_left_out(entry.detail.settings)}
     return render(request, "jobs/reproduce.html", context)
 

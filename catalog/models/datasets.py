@@ -74,6 +74,16 @@ class Dataset(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.slug])
 
+    def namesakes(self) -> list[str]:
+        """The slugs of the datasets whose tasks mostly have the same names, such as its Hub package or next version."""
+        sizes = dict(Task.objects.order_by().values_list("dataset").annotate(n=models.Count("*")))
+        own = sizes.pop(self.pk, 0)
+        similar = [pk for pk, size in sizes.items() if size < 2 * own < 4 * size]
+        shared = Task.objects.filter(dataset__in=similar, name__in=self.tasks.values("name")).order_by()
+        counts = shared.values_list("dataset").annotate(n=models.Count("*"))
+        alike = [pk for pk, n in counts if 2 * n > max(own, sizes[pk])]
+        return list(Dataset.objects.filter(pk__in=alike).values_list("slug", flat=True))
+
     @property
     def range_question(self) -> str:
         if self.range_state != self.RangeState.ASKED:

@@ -2,6 +2,7 @@ import os
 import shutil
 import socket
 import tempfile
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -69,6 +70,8 @@ class Command(BaseCommand):
         self.stdout.write(f"Serving on http://{options['host']}:{listener.getsockname()[1]}/")
         self.stdout.flush()
         connections.close_all()
+        # Once, before the workers are forked, and not in the first request of each that compares two entries.
+        import_module("scipy.special")
         Server(
             bind=f"fd://{listener.detach()}",
             workers=options["workers"],

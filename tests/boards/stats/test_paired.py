@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from boards.stats.paired import difference, differences, threshold
 
@@ -53,3 +54,10 @@ def test_an_entry_as_good_as_the_best_is_set_apart_at_most_one_time_in_twenty(n_
 
 def test_a_clearly_worse_entry_is_set_apart():
     assert share_set_apart(89, 10, 5, handicap=0.3, n_boards=200) > 0.95
+
+
+@pytest.mark.parametrize("n_tasks", [2, 24, 900])
+def test_it_agrees_with_scipy(n_tasks):
+    first, second = np.random.default_rng(n_tasks).random((2, n_tasks))
+    found, theirs = difference(means(first), means(second)), stats.ttest_rel(first, second)
+    assert (found.p, *found.interval) == pytest.approx((theirs.pvalue, *theirs.confidence_interval()))

@@ -31,8 +31,8 @@ def test_two_entries_side_by_side(owner, visitor):
     comparison = response.context["comparison"]
     [pair] = comparison.pairs
     assert (pair.higher.entry, pair.difference.mean, pair.verdict) == (second, pytest.approx(-10 / 24), "b-ahead")
-    assert comparison.differing_tasks == [(task, 1) for task in (*TASKS[:2], *TASKS[8:20])]
-    assert [side.n_only for side in comparison.sides] == [2, 12]
+    assert [task for task, _ in response.context["rows"]] == [*TASKS[:2], *TASKS[8:20]]
+    assert comparison.n_solved_alone == [2, 12]
     assert comparison.differing_settings == [
         ("agent.kwargs.effort", [[], ["high"]]),
         ("agent.model_name", [["x/a"], ["x/b"]]),

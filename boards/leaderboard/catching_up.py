@@ -1,0 +1,73 @@
+"""Brings up to date what one change can alter all over a board: ranks, ties with the leader and the filters' values.
+
+A large board catches up after the change has committed, and takes the write lock for one batch at a time.
+A newer change stops it, and catches up in its place.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+
+from django.db import connection, transaction
+
+from boards.models import Board, Entry, TaskScores
+from boards.stats.paired import judge_gaps
+from catalog.changes import exclusive_write
+
+ENTRIES_IN_A_BATCH, SCORES_IN_A_BATCH = 400, 200_000
+VALUES_IN_A_FACET = 30
+FACETS = {"agent": "agent", "model": "model", "uploader": "job__owner__username", "version": "job__runner_version"}
+
+
+def catch_up_soon(board: Board) -> None:
+    if board.n_entries <= _batch_size(board):
+        catch_up(board)
+    else:
+        transaction.on_commit(partial(catch_up, board), robust=True)
+
+
+def catch_up_after_crashes() -> None:
+    for board in Board.objects.filter(refresh_id__isnull=False):
+        catch_up(board)
+
+
+def catch_up(board: Board) -> None:
+    """An entry that is new or changed has no `leader_p`. While the leader has none, all are tested again."""
+    unchanged = Board.objects.filter(pk=board.pk, refresh_id=board.refresh_id)
+    ranking = list(board.entries.ranking().best_first().values_list("pk", "score", "rank", "leader_p"))
+    ranks = {score: rank for rank, (_, score, _, _) in reversed(list(enumerate(ranking, start=1)))}
+    leader, *_, leaders_p = ranking[0] if ranking else (0, None)
+    size = _batch_size(board)
+    for batch in (ranking[start : start + size] for start in range(0, len(ranking), size)):
+        tested = _test(leader, [pk for pk, _, _, p in batch if pk != leader and None in (p, leaders_p)])
+        rows = [
+            (ranks[score], tested.get(pk, p), pk)
+            for pk, score, rank, p in batch
+            if (ranks[score], tested.get(pk, p)) != (rank, p)
+        ]
+        if rows:
+            with exclusive_write(), connection.cursor() as cursor:
+                if not unchanged.exists():
+                    return
+                cursor.executemany('UPDATE boards_entry SET "rank" = %s, leader_p = %s WHERE id = %s', rows)
+    values = list(board.entries.public().order_by("pk").values_list(*FACETS.values()))
+    facets = {name: _commonest(row[column] for row in values) for column, name in enumerate(FACETS)}
+    with exclusive_write():
+        if unchanged.update(facets=facets, refresh_id=None):
+            Entry.objects.filter(pk=leader).update(leader_p=1)
+            Board.objects.filter(pk=board.pk).renew_versions()
+
+
+def _batch_size(board: Board) -> int:
+    return max(1, min(ENTRIES_IN_A_BATCH, SCORES_IN_A_BATCH // board.n_tasks))
+
+
+def _test(leader: int, others: list[int]) -> dict[int, float]:
+    scores = TaskScores.objects.of([leader, *others]) if others else {}
+    if not (leading := scores.pop(leader, None)):
+        return {}
+    return dict(zip(scores, (found.p for found in judge_gaps(list(map(leading.gaps, scores.values())))), strict=True))
+
+
+def _commonest(values: Iterable[str]) -> list[str]:
+    return sorted(value for value, _ in Counter(filter(None, values)).most_common(VALUES_IN_A_FACET))

@@ -1,0 +1,96 @@
+"""An entry's results by task as columns, which load many times faster than the same figures as JSON."""
+
+import hashlib
+import json
+import operator
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from boards.scoring import DIGITS, TaskResult
+
+
+@dataclass(frozen=True, eq=False)
+class TaskList:
+    """Sorted names. Entries that ran the same tasks share one instance."""
+
+    names: list[str]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    def find(self, names: Sequence[str]) -> Any:
+        """The positions of those that it has, as a NumPy array."""
+        import numpy as np
+
+        return np.array([at for at in map(self.positions.get, names) if at is not None], int)
+
+
+@dataclass(frozen=True)
+class Scores:
+    tasks: TaskList
+    columns: bytes
+
+    @cached_property
+    def means(self) -> Sequence[float]:
+        return self._column("d", 0)
+
+    @cached_property
+    def passes(self) -> Sequence[int]:
+        return self._column("I", 8)
+
+    @cached_property
+    def attempts(self) -> Sequence[int]:
+        return self._column("I", 12)
+
+    def get(self, name: str) -> TaskResult | None:
+        at = self.tasks.positions.get(name)
+        return None if at is None else TaskResult(self.means[at], self.passes[at], self.attempts[at])
+
+    def means_of(self, names: Sequence[str]) -> list[float | None]:
+        means = self.means
+        return [None if at is None else means[at] for at in map(self.tasks.positions.get, names)]
+
+    def mean_at(self, positions: Any) -> float | None:
+        """`positions` is a NumPy array."""
+        import numpy as np
+
+        means = np.frombuffer(self.columns, "<f8", len(self.tasks.names))[positions]
+        # Dividing first keeps huge rewards from overflowing.
+        return round(float((means / len(means)).sum()), DIGITS) if len(means) else None
+
+    def gaps(self, other: "Scores") -> list[float]:
+        """Its mean less the other's, on each task that both ran."""
+        if other.tasks is self.tasks:
+            return list(map(operator.sub, self.means, other.means))
+        pairs = zip(self.means, other.means_of(self.tasks.names), strict=True)
+        return [own - theirs for own, theirs in pairs if theirs is not None]
+
+    def _column(self, kind: str, bytes_before: int) -> tuple[Any, ...]:
+        n_tasks = len(self.tasks.names)
+        return struct.unpack_from(f"<{n_tasks}{kind}", self.columns, bytes_before * n_tasks)
+
+
+def packed(results: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+    """The fields of `TaskScores`. They are stored, so their format stays."""
+    names = sorted(results)
+    means, passes, attempts = ([results[name][column] for name in names] for column in range(3))
+    bits = "".join("1" if n else "0" for n in reversed(passes))
+    return {
+        "tasks_key": hashlib.sha256(json.dumps(names).encode()).hexdigest()[:32],
+        "solved": int(bits or "0", 2).to_bytes((len(names) + 7) // 8, "little"),
+        "columns": struct.pack(f"<{len(names)}d{2 * len(names)}I", *means, *passes, *attempts),
+        "names": names,
+    }
+
+
+def count_solvers(solved: Sequence[bytes | memoryview], n_tasks: int) -> list[int]:
+    """For each task, how many of these values of `TaskScores.solved` have it."""
+    import numpy as np
+
+    rows = np.frombuffer(b"".join(solved), np.uint8).reshape(len(solved), (n_tasks + 7) // 8)
+    counts: list[int] = np.unpackbits(rows, axis=1, count=n_tasks, bitorder="little").sum(axis=0).tolist()
+    return counts
