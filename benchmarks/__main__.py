@@ -3,13 +3,17 @@
 import argparse
 import sys
 
-from benchmarks import boards, parquet_import, uploads, viewer
+from benchmarks import boards, parquet_import, routes, trajectories, uploads, viewer, which_board, write_lock
 from benchmarks.measuring import missed
 
 BENCHMARKS = {
     "uploads": uploads.run,
     "readers": uploads.beside_readers,
     "boards": boards.run,
+    "routes": routes.run,
+    "lock": write_lock.run,
+    "trajectories": trajectories.run,
+    "which-board": which_board.run,
     "viewer": viewer.run,
     "parquet": parquet_import.run,
 }

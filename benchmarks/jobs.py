@@ -32,7 +32,7 @@ def catalog(n_tasks, name=""):
         for i, task in enumerate(names)
     }
     release = {"name": name, "version": "1.0", "tasks": hashes, "registry": "https://registry.example.org/all.json"}
-    task_sets = {"subsets": {"half": names[::2]}, "quick_fixed": names[:10]}
+    task_sets = {"subsets": {"half": names[::2]}, "quick_fixed": names[:10] if n_tasks >= 20 else []}
     return {"slug": name, "title": name, "tasks": metadata, "releases": [release], **task_sets}
 
 
@@ -49,7 +49,7 @@ def _terminal_output():
     return "\n".join(" ".join(dice.choices(words, k=9)) for _ in range(60_000))
 
 
-def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB):
+def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB, reward=None):
     """Its files are serialised at once, because a large job would fill the memory as Python objects."""
     dice, dataset, model = random.Random(name), f"load-{n_tasks}", f"example/{name}"
     job_id, skill = str(uuid.UUID(int=dice.getrandbits(128))), dice.uniform(0.1, 0.9)
@@ -57,7 +57,7 @@ def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB):
     files, locks, n_passed = {}, [], 0
     for number, (task, hashes) in enumerate([*tasks(n_tasks).items()] * attempts):
         lock, result, trajectory = (json.loads(texts[file]) for file in TRIAL_FILES)
-        trial, config, reward = f"{task}__{number:07x}", result["config"], float(dice.random() < skill)
+        trial, config, earned = f"{task}__{number:07x}", result["config"], reward or float(dice.random() < skill)
         lock["task"] |= {"name": task, "path": task, "source": dataset, "digest": hashes["digest"]}
         config["task"] |= {"path": task, "source": dataset}
         config |= {"trial_name": trial, "job_id": job_id}
@@ -66,7 +66,7 @@ def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB):
         result |= {
             "source": dataset,
             "task_checksum": hashes["checksum"],
-            "verifier_result": {"rewards": {"reward": reward}},
+            "verifier_result": {"rewards": {"reward": earned}},
         }
         for start in (dice.randrange(len(_terminal_output()) - 1500) for _ in range(trajectory_kb // 2)):
             step = {"step_id": len(trajectory["steps"]) + 1, "message": _terminal_output()[start : start + 1500]}
@@ -74,7 +74,7 @@ def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB):
         documents = zip(("config.json", *TRIAL_FILES), (config, lock, result, trajectory), strict=True)
         files |= {f"{trial}/{file}": json.dumps(document).encode() for file, document in documents}
         locks.append(lock)
-        n_passed += reward
+        n_passed += earned
     evals = {f"scripted__{model}__{dataset}": {"n_trials": len(locks), "metrics": [{"mean": n_passed / len(locks)}]}}
     stats = recorded.summary["stats"] | {"n_completed_trials": len(locks), "evals": evals}
     files["lock.json"] = recorded.lock | {"trials": locks}

@@ -40,21 +40,30 @@ def refusal_seconds(site, packed):
 
 
 def beside_readers(database):
-    archives = [archive(f"job-{LARGE}-{number}", LARGE, 1) for number in range(4)]
-    with site_on(database, 89, LARGE) as site:
+    with site_on(database, 89, TENTH, LARGE) as site:
         for number in range(60):
             upload_seconds(site, archive(f"row-{number}", 89, 1, 0))
+        read_beside(site, "4 large uploads", [archive(f"job-{LARGE}-{number}", LARGE, 1) for number in range(4)])
+        read_beside(site, "40 uploads at once", [archive(f"rush-{number}", TENTH, 1) for number in range(40)])
 
-        def read():
-            time.sleep(0.02)
-            return get_seconds(f"{site.url}/boards/load-89/")
 
-        idle, busy = [read() for _ in range(220)][20:], []
-        with ThreadPoolExecutor(4) as pool:
-            uploads = [pool.submit(upload_seconds, site, each) for each in archives]
-            while not all(upload.done() for upload in uploads):
-                busy.append(read())
-        for upload in uploads:
-            upload.result()
-        slow, usual = (quantiles(times, n=20)[-1] for times in (busy, idle))
-        report("A board's 95th percentile beside 4 large uploads", slow / usual, at_most=3, detail=ms(slow, usual))
+def read_beside(site, what, archives):
+    def read():
+        time.sleep(0.02)
+        return get_seconds(f"{site.url}/boards/load-89/")
+
+    def send(packed):
+        started = time.perf_counter()
+        return site.upload(site.key, packed), time.perf_counter() - started
+
+    idle, busy = [read() for _ in range(220)][20:], []
+    with ThreadPoolExecutor(len(archives)) as pool:
+        uploads = [pool.submit(send, each) for each in archives]
+        while not all(upload.done() for upload in uploads):
+            busy.append(read())
+    answers = [upload.result() for upload in uploads]
+    assert all(site.outcome(site.key, response).json()["entries"] for response, _ in answers)
+    slow, usual = (quantiles(times, n=20)[-1] for times in (busy, idle))
+    report(f"A board's 95th percentile beside {what}", slow / usual, at_most=3, detail=ms(slow, usual))
+    if put_off := [seconds for response, seconds in answers if response.status_code == 202]:
+        print(f"  {len(put_off)} of them got 202, the last after {ms(max(put_off))}")

@@ -53,6 +53,12 @@ class KnownRelease:
         return [task for known in likely if hash_matches(digest, known) for task in self._tasks_by_hash[known]]
 
     @cached_property
+    def hashes(self) -> frozenset[str]:
+        """Every digest and checksum, as a ReportedDataset writes them."""
+        checksums = (*self.checksums.values(), *self.hbench_checksums.values())
+        return frozenset([*self.digests.values(), *map(CHECKSUM.__add__, checksums)])
+
+    @cached_property
     def _tasks_by_hash(self) -> dict[str, list[str]]:
         tasks = defaultdict(list)
         for prefix, hashes in (("", self.digests), (CHECKSUM, self.checksums), (CHECKSUM, self.hbench_checksums)):

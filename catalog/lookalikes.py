@@ -40,43 +40,47 @@ def incomplete_release(reported: ReportedDataset, catalog: Catalog) -> tuple[Kno
 
 
 def find_lookalike(reported: ReportedDataset, catalog: Catalog) -> Lookalike | None:
-    best: tuple[tuple[int, int, bool], Lookalike] | None = None
-    for dataset in catalog:
-        if not dataset.releases:
-            continue
-        candidate = _compare(reported, dataset)
-        shared = len(reported.digests) - candidate.counts[Likeness.NEW]
+    short_names = {name: last_part(name) for name in reported.digests}
+    by_short_name, by_digest = _names_by(short_names), _names_by(reported.digests)
+    redacted = [name for name, digest in reported.digests.items() if REDACTED in digest]
+    candidates = []
+    for dataset in (dataset for dataset in catalog if dataset.releases):
+        known = {last_part(name): name for name in dataset.task_names}
+        found = [
+            {name for digest in release.hashes & by_digest.keys() for name in by_digest[digest]}
+            # A search for a redacted checksum would read the whole catalog for each task.
+            | {name for name in redacted if release.has(known.get(short_names[name], ""), reported.digests[name])}
+            for release in dataset.releases
+        ]
+        identical = set().union(*found)
+        shared = len(identical.union(*map(by_short_name.__getitem__, known.keys() & by_short_name.keys())))
         namesake = any(release.name in (reported.name, last_part(reported.name)) for release in dataset.releases)
-        closeness = (shared, candidate.counts[Likeness.IDENTICAL], namesake)
-        if (namesake or 2 * shared >= len(reported.digests)) and (best is None or closeness > best[0]):
-            best = closeness, candidate
-    return best[1] if best else None
+        if namesake or 2 * shared >= len(reported.digests):
+            candidates.append(((shared, len(identical), namesake), dataset, known, found))
+    return _compare(reported, *max(candidates, key=lambda candidate: candidate[0])[1:]) if candidates else None
 
 
-def _compare(reported: ReportedDataset, dataset: KnownDataset) -> Lookalike:
-    known_names = {last_part(name): name for name in dataset.task_names}
+def _names_by(values: Mapping[str, str]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, value in values.items():
+        names.setdefault(value, []).append(name)
+    return names
 
-    def is_in(release: KnownRelease, name: str, digest: str) -> bool:
-        # A search for a redacted checksum would read the whole catalog for each task.
-        if REDACTED in digest:
-            return release.has(known_names.get(last_part(name), ""), digest)
-        return bool(release.tasks_with(digest))
 
-    def likeness(name: str, digest: str) -> Likeness:
-        known = known_names.get(last_part(name), "")
-        if any(is_in(release, name, digest) for release in dataset.releases):
-            return Likeness.IDENTICAL
-        if any(release.hash_like(known, digest) for release in dataset.releases):
-            return Likeness.CHANGED
-        return Likeness.UNCONFIRMED if known else Likeness.NEW
+def _compare(
+    reported: ReportedDataset, dataset: KnownDataset, known: dict[str, str], found: list[set[str]]
+) -> Lookalike:
+    """`known` has the dataset's tasks by their short names, and `found` the reported tasks that each release has."""
 
-    tasks = {name: likeness(name, digest) for name, digest in sorted(reported.digests.items())}
-    release = max(
-        dataset.releases,
-        key=lambda release: (
-            sum(is_in(release, *task) for task in reported.digests.items()),
-            release.version == reported.version,
-        ),
-    )
+    def likeness(name: str) -> Likeness:
+        if not (own := known.get(last_part(name))):
+            return Likeness.NEW
+        has_hash = any(release.hash_like(own, reported.digests[name]) for release in dataset.releases)
+        return Likeness.CHANGED if has_hash else Likeness.UNCONFIRMED
+
+    tasks = dict.fromkeys(sorted(reported.digests), Likeness.IDENTICAL)
+    tasks |= {name: likeness(name) for name in set(tasks).difference(*found)}
+    releases = zip(dataset.releases, found, strict=True)
+    release, _ = max(releases, key=lambda each: (len(each[1]), each[0].version == reported.version))
     on_known_commit = bool(reported.commit) and any(release.commit == reported.commit for release in dataset.releases)
     return Lookalike(dataset, release, tasks, on_known_commit and set(tasks.values()) == {Likeness.CHANGED})

@@ -75,10 +75,17 @@ class LockReader:
 
     def planned_trials(self, lock: Json, limits: Limits) -> list[TrialLock]:
         check_trial_count(len(lock["trials"]), limits)
+        planned: list[TrialLock] = []
+        # The attempts at a task are planned alike, so one is read for all.
+        by_name: dict[str, tuple[object, TrialLock]] = {}
         for index, document in enumerate(lock["trials"]):
-            if fault := self.fault(document, f"$.trials[{index}]"):
-                raise bad_file("lock.json", f"is not what Harbor or hbench writes ({fault})")
-        return [self.trial_lock(document) for document in lock["trials"]]
+            name = str(mapping(mapping(document).get("task")).get("name"))
+            if name not in by_name or by_name[name][0] != document:
+                if fault := self.fault(document, f"$.trials[{index}]"):
+                    raise bad_file("lock.json", f"is not what Harbor or hbench writes ({fault})")
+                by_name[name] = document, self.trial_lock(document)
+            planned.append(by_name[name][1])
+        return planned
 
 
 def task_name(name: str) -> str:

@@ -19,7 +19,7 @@ from boards.jobfiles.printed_secrets import printed_secrets
 from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.results import is_readable, read_job_id, read_result
 from boards.jobfiles.unlocked import settings_for, task_in, with_agreed_tasks
-from boards.jobfiles.validation import bad_file, parse_job_file
+from boards.jobfiles.validation import bad_file, parse_job_file, validated
 from boards.jobfiles.values import Json, fingerprint, mapping, text
 from wording import few
 
@@ -97,9 +97,9 @@ def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
 
 
 @_within_depth()
-def read_plan(lock_file: bytes, config_file: bytes | None, limits: Limits) -> Job:
+def read_plan(lock_file: bytes, config_file: bytes | None, limits: Limits, parsed_lock: Json | None = None) -> Job:
     """A job that has only just started: all of its trials are planned, and none is found."""
-    lock = parse_job_file("lock.json", lock_file)
+    lock = validated("lock.json", parsed_lock) if parsed_lock else parse_job_file("lock.json", lock_file)
     config = {} if config_file is None else parse_job_file("config.json", config_file)
     if "trials" in config:
         raise bad_file("config.json", "is a lock.json")

@@ -35,6 +35,10 @@ def parse_job_file(name: str, data: bytes) -> Json:
         document: Json = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise bad_file(name, f"is not valid JSON ({text(str(error), 120)})") from error
+    return validated(name, document)
+
+
+def validated(name: str, document: Json) -> Json:
     if fault := schema_fault(document, name):
         raise bad_file(name, f"is not what Harbor or hbench writes ({fault})")
     return document

@@ -70,6 +70,10 @@ class EntryQuerySet(models.QuerySet["Entry"]):
     def best_first(self) -> Self:
         return self.order_by("section", "-score", "pk")
 
+    def between(self, start: int, stop: int) -> Self:
+        """A slice that sorts ids alone. At thousands of entries, sorting whole rows takes several times as long."""
+        return self.filter(pk__in=self.values("pk")[start:stop])
+
     def for_display(self) -> Self:
         return self.select_related("job__owner", "board")
 

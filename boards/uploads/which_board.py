@@ -38,6 +38,7 @@ def identify_request(request: HttpRequest) -> list[Forecast]:
 def _read(request: HttpRequest) -> files.Job:
     documents = {name: request.FILES[name].read() for name in ("lock", "config") if name in request.FILES}  # type: ignore[union-attr]
     file: Any
+    parsed_lock = None
     for file in (sent := request.FILES.getlist("file")):
         document = parse_object(content := file.read())
         if document is None and not file.name.lower().endswith(".json"):
@@ -47,6 +48,7 @@ def _read(request: HttpRequest) -> files.Job:
         if document and "n_total_trials" in document:
             continue
         is_lock = "trials" in document if document else "lock" in file.name.lower()
+        parsed_lock = document if is_lock else parsed_lock
         if documents.setdefault("lock" if is_lock else "config", content) is not content:
             raise Refusal("several-jobs", "Send only one job's lock.json and config.json, or its folder.")
     if "lock" not in documents:
@@ -55,7 +57,7 @@ def _read(request: HttpRequest) -> files.Job:
             "The job's lock.json is missing. Send it together with config.json or, if the job has none, "
             "send its whole folder. Through the API, these are the form's files `lock`, `config` and `file`.",
         )
-    return read_plan(documents["lock"], documents.get("config"), settings.JOB_LIMITS)
+    return read_plan(documents["lock"], documents.get("config"), settings.JOB_LIMITS, parsed_lock)
 
 
 def _read_archive(archive: IO[bytes]) -> files.Job:

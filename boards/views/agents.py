@@ -10,7 +10,7 @@ from boards.analysis.plots import Plot, versions_plot
 from boards.analysis.twins import tell_apart
 from boards.leaderboard.alphabetical import Alphabetical
 from boards.models import Board, Entry
-from boards.views.paging import page_of
+from boards.views.paging import page_of, page_of_sorted
 
 PLOTS, RUNS_IN_A_PLOT = 4, 30
 
@@ -20,7 +20,7 @@ def results_of(request: HttpRequest, field: str) -> HttpResponse:
     """`field` is `agent` or `model`."""
     name = request.GET.get("name", "")
     entries = Entry.objects.public().filter(**{field: name}).for_display()
-    page = page_of(request, entries.order_by("board__digest", "board__slug", "section", "-score", "pk"))
+    page = page_of_sorted(request, entries.order_by("board__digest", "board__slug", "section", "-score", "pk"))
     if not name or not page:
         raise Http404
     plots = _progress(name) if field == "agent" and page.number == 1 else []
@@ -39,7 +39,7 @@ def _progress(agent: str) -> list[tuple[Board, Plot]]:
     plots = []
     for board in boards[:PLOTS]:
         latest = runs.filter(board=board["board"]).for_display().order_by("-job__uploaded_at", "-pk")
-        if drawn := tell_apart(latest[:RUNS_IN_A_PLOT]):
+        if drawn := tell_apart(latest.between(0, RUNS_IN_A_PLOT)):
             plots.append((drawn[0].board, versions_plot(drawn)))
     return plots
 

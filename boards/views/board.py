@@ -14,7 +14,7 @@ from boards.leaderboard.filters import RUNNERS, STATUSES, EntryFilter
 from boards.leaderboard.run_commands import best_release, run_for_board
 from boards.models import Board, Decision
 from boards.models.entries import EntryQuerySet
-from boards.views.paging import page_of, render_page
+from boards.views.paging import page_of, page_of_sorted, render_page
 
 OTHER_TASK_SETS = 12
 VIEW_PARAMETERS = ("name", "q", "flag", "order", "by")
@@ -98,7 +98,9 @@ def ranking(request: HttpRequest, board: Board) -> HttpResponse:
     context = board_frame(board) | {
         "filtered": filtered,
         "cache_seconds": 300,
-        "ranking": page_of(request, first, count=None if filtered.narrows else board.n_ranked),
+        "ranking": (page_of_sorted if "sort" in filtered.values else page_of)(
+            request, first, count=None if filtered.narrows else board.n_ranked
+        ),
         "beneath": SimpleLazyObject(lambda: page_of(request, entries.below_ranking(), "beneath")),
     }
     if (board.is_quick or not board.n_ranked) and (release := best_release(board)):

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from boards.checks.messages import LINE_ENDINGS_HINT
-from boards.models import Board, Entry
+from boards.models import Board, Entry, EntryDetail
 from boards.views.board import board_frame, board_page, filtered_entries
 from boards.views.guards import maintainers_only
 from boards.views.paging import page_of
@@ -23,10 +23,18 @@ def likeness(request: HttpRequest, board: Board) -> HttpResponse:
     context = board_frame(board) | {"filtered": filtered_entries(request, board)}
     if lookalike := find_lookalike(reported, current_catalog()):
         known, hash_like = {last_part(name): name for name in lookalike.release.digests}, lookalike.release.hash_like
-        tasks = sorted(lookalike.tasks.items(), key=lambda task: ORDER.index(task[1]))
-        rows = [
-            (name, kind, digest := reported.digests[name], hash_like(known.get(last_part(name), ""), digest))
-            for name, kind in tasks
+        counts = lookalike.counts
+        page = page_of(
+            request, [name for kind in ORDER if counts[kind] for name, its in lookalike.tasks.items() if its is kind]
+        )
+        page.object_list = [
+            (
+                name,
+                lookalike.tasks[name],
+                digest := reported.digests[name],
+                hash_like(known.get(last_part(name), ""), digest),
+            )
+            for name in page.object_list
         ]
         here = set(map(last_part, reported.digests))
         dropped = sorted(name for name in lookalike.dataset.task_names if last_part(name) not in here)
@@ -34,9 +42,9 @@ def likeness(request: HttpRequest, board: Board) -> HttpResponse:
             "lookalike": lookalike,
             "n_dropped": len(dropped),
             "dropped": page_of(request, dropped, "dropped"),
-            "counts": [(kind, n) for kind in ORDER if (n := lookalike.counts[kind]) or kind != Likeness.UNCONFIRMED],
+            "counts": [(kind, n) for kind in ORDER if (n := counts[kind]) or kind != Likeness.UNCONFIRMED],
             "hint": LINE_ENDINGS_HINT if lookalike.suggests_line_endings else "",
-            "page": page_of(request, rows),
+            "page": page,
         }
     return render(request, "boards/likeness.html", context)
 
@@ -56,4 +64,4 @@ def _reported_dataset(request: HttpRequest, board: Board) -> ReportedDataset:
     entry = Entry.objects.visible_to(request.user).filter(board=board).order_by("pk").first()
     if board.is_known or not entry:
         raise Http404
-    return entry.detail.reported_dataset
+    return EntryDetail.objects.defer("checksums", "results").get(entry=entry).reported_dataset

@@ -6,6 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
 
+from boards.models.entries import EntryQuerySet
+
 
 def page_of(request: HttpRequest, rows: Any, parameter: str = "page", count: int | None = None) -> "Page[Any]":
     """`count` spares the database from counting rows whose number is already stored."""
@@ -13,6 +15,13 @@ def page_of(request: HttpRequest, rows: Any, parameter: str = "page", count: int
     if count is not None:
         paginator.count = count
     return paginator.get_page(request.GET.get(parameter))
+
+
+def page_of_sorted(request: HttpRequest, entries: EntryQuerySet, count: int | None = None) -> "Page[Any]":
+    """For entries in an order that no index has."""
+    page = page_of(request, entries, count=count)
+    page.object_list = entries.between(max(page.start_index() - 1, 0), page.end_index())
+    return page
 
 
 def wants_partial(request: HttpRequest, partial: str) -> bool:
