@@ -66,7 +66,8 @@ def is_copied(step: object) -> bool:
 
 
 def parse_trajectory(content: bytes) -> TrajectoryFile | None:
-    return _read(parse_object(content) or {}, depth=0)
+    # Few files name a sub-agent, and searching the bytes is far quicker than walking the steps.
+    return _read(parse_object(content) or {}, 0, has_calls=b"subagent_trajectory_ref" in content)
 
 
 def outline(path: str, content: bytes) -> TrajectoryFile | None:
@@ -78,13 +79,13 @@ def outline(path: str, content: bytes) -> TrajectoryFile | None:
     return replace(file, steps=[], embedded=[], hashes=hashes)
 
 
-def _read(document: Json, depth: int) -> TrajectoryFile | None:
+def _read(document: Json, depth: int, has_calls: bool) -> TrajectoryFile | None:
     if not isinstance(steps := document.get("steps"), list):
         return None
     inner = sequence(document.get("subagent_trajectories")) if depth < DEEPEST_SUB_AGENT else []
-    embedded = [file for each in inner if (file := _read(mapping(each), depth + 1))]
+    embedded = [file for each in inner if (file := _read(mapping(each), depth + 1, has_calls))]
     ids = {file.id for file in embedded} - {""}
-    calls = [(call, is_copied(step)) for step in steps for call in _calls(step)]
+    calls = [(call, is_copied(step)) for step in steps if has_calls for call in _calls(step)]
     copied = {call.id for call, in_a_copy in calls if in_a_copy} - {
         call.id for call, in_a_copy in calls if not in_a_copy
     }
@@ -107,7 +108,8 @@ def _read(document: Json, depth: int) -> TrajectoryFile | None:
 
 
 def _own(steps: list[Any]) -> list[Json]:
-    return [step for step in steps if mapping(step).get("source") == "agent" and not is_copied(step)]
+    by_agent = [step for step in steps if isinstance(step, dict) and step.get("source") == "agent"]
+    return [step for step in by_agent if "is_copied_context" not in step or not is_copied(step)]
 
 
 class _Call(NamedTuple):

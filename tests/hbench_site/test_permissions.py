@@ -4,8 +4,9 @@ import re
 
 import pytest
 from django.db import transaction
-from django.urls import URLResolver, get_resolver, resolve
+from django.urls import resolve
 
+from benchmarks.addresses import routes
 from boards.models import Decision, Draw
 from catalog.models import Dataset
 from hbench_site.models import Token
@@ -111,12 +112,6 @@ ROUTES = {
     "GET /api/v1/compare?entry={entry}": (400, 400, 400, 400),
     "GET /admin/": (IN, 403, 403, 200),
 }
-
-
-def routes(patterns=None, prefix=""):
-    for each in get_resolver().url_patterns if patterns is None else patterns:
-        route = URLResolver._join_route(prefix, str(each.pattern))
-        yield from routes(each.url_patterns, route) if isinstance(each, URLResolver) else [route]
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import socket
@@ -72,6 +73,9 @@ class Command(BaseCommand):
         connections.close_all()
         # Once, before the workers are forked, and not in the first request of each that compares two entries.
         import_module("scipy.special")
+        # A full collection would otherwise walk all that is imported, and stall a page for a tenth of a second.
+        gc.freeze()
+        gc.set_threshold(50_000)
         Server(
             bind=f"fd://{listener.detach()}",
             workers=options["workers"],

@@ -1,5 +1,6 @@
 import codecs
 import json
+from unittest.mock import patch
 from urllib.parse import quote
 
 import pytest
@@ -142,3 +143,26 @@ def test_a_trajectory_among_the_artifacts_is_read_where_the_agent_left_no_other(
     trial = owner.entry(job).trials.get()
     page = body(visitor.get(trial.get_absolute_url()))
     assert (trial.n_steps, page.count("said "), "has no trajectory" in page) == (n_steps, n_steps or 0, not n_steps)
+
+
+def test_a_large_trajectory_reads_the_same_from_its_stored_parts(trial_with, visitor, monkeypatch):
+    key = "sk-ant-" + "Ab1" * 12
+    files = {
+        TRAJECTORY: talk(50) | {"continued_trajectory_ref": f"{key}.json", "subagent_trajectories": [talk(5)]},
+        f"agent/{key}.json": {"steps": [{"message": key + "x" * 5000}] * 20, "continued_trajectory_ref": "lost.json"},
+    }
+    parsed = trial_with(
+        {
+            TRAJECTORY: files[TRAJECTORY] | {"continued_trajectory_ref": "more.json"},
+            "agent/more.json": files[f"agent/{key}.json"],
+        }
+    )
+    monkeypatch.setattr("boards.jobs.storage.LARGE", 0)
+    stored = trial_with(files)
+    for query in ("", "?from=17", "?from=61", "?from=999", "?step=60"):
+        expected = visitor.get(parsed + query).context["part"]
+        with patch("boards.jobs.trial_files.parse_trajectory", side_effect=AssertionError):
+            page = visitor.get(stored + query)
+        found = page.context["part"]
+        assert [step for step, _ in found.steps] == [step for step, _ in expected.steps] and key not in page.text
+        assert (found.n_steps, found.unread) == (75, "lost.json")
