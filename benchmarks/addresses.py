@@ -10,7 +10,7 @@ from django.conf import settings
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>|\(\?P<(\w+)>[^)]*\)")
+PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>|\(\?P<(\w+)>[^)]*\)|\(\[\^/\]\+\)")
 # By the route's name. Each is measured in addition to the bare address.
 QUERIES = {
     "board": ["sort=agent", "sort=cost_per_trial&model=example", "page=4"],
@@ -24,7 +24,7 @@ QUERIES = {
     "decide": ["entry={entry}", "board={slug}"],
 }
 # Django's catch-alls, which only redirect or answer 404.
-SKIPPED = re.compile(r"admin/(\(\?P<url>|r/)")
+SKIPPED = re.compile(r"admin/(\(\?P<url>|r/)|\^?api/v1\(")
 
 
 def routes(patterns=None, prefix=""):
@@ -38,7 +38,9 @@ def addresses(names):
     found = {}
     for route, name in routes():
         for label, values in () if SKIPPED.match(route) else _variants(route, names):
-            path = "/" + PARAMETER.sub(lambda match, v=values: str(v[match[1] or match[2]]), route).strip("^$")
+            path = "/" + PARAMETER.sub(
+                lambda match, v=values: str(v[match[1] or match[2] or "object_id"]), route
+            ).strip("^$")
             for query in ("", *QUERIES.get(name, ())):
                 found[f"/{route}{query and '?'}{query}{label}"] = path + (query and "?") + query.format(**names)
     return found

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from collections import Counter
 from statistics import median
 
 import requests
@@ -52,11 +53,12 @@ def measure(large, tenth, only=""):
     for site in (large, tenth):
         found = subprocess.check_output([sys.executable, "-m", "benchmarks.addresses"], env=site.env, cwd=ROOT)
         site.addresses, site.cookies = json.loads(found)
-    rows = []
+    rows, unmeasured = [], Counter()
     for label in filter(re.compile(only).search, large.addresses):
         # As a visitor where that is allowed. The owner of every job is also a maintainer.
-        signed_in = next((each for each in (False, True) if get(large, large.addresses[label], each)[0] == 200), None)
-        if signed_in is None:
+        signed_in = get(large, large.addresses[label], False)[0] != 200
+        if signed_in and (status := get(large, large.addresses[label], True)[0]) != 200:
+            unmeasured[status] += 1
             continue
         turns = (
             (large, large.addresses[label], signed_in),
@@ -65,7 +67,9 @@ def measure(large, tenth, only=""):
         )
         times = [[get(*turn)[1] for turn in turns] for _ in range(ROUNDS + 1)][1:]
         rows.append((label, *(median(each) for each in zip(*times, strict=True))))
-    print(f"  {len(rows)} of {len(large.addresses)} addresses answer a GET with 200")
+    print(
+        f"  {len(rows)} of {len(large.addresses)} addresses answer a GET with 200. The others, by status: {dict(unmeasured)}"
+    )
     bounded = [row for row in rows if not GROWS.search(row[0])]
     report_worst(
         "over a small board's page", [(own / small, label, own, small) for label, own, _, small in bounded], 10

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.cache import caches
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -19,6 +20,7 @@ from boards.api.exports import export
 from boards.jobfiles.values import fingerprint
 from boards.leaderboard.filters import EntryFilter
 from boards.models import Board, Entry, Trial
+from catalog.listing import for_listing
 from catalog.models import Dataset
 
 
@@ -110,7 +112,7 @@ class Datasets(ReadOnlyView, generics.ListAPIView[Dataset]):
     serializer_class = serializers.DatasetSerializer
 
     def get_queryset(self) -> QuerySet[Dataset]:
-        return datasets_visible_to(self.request.user).prefetch_related("releases", "subsets")
+        return for_listing(datasets_visible_to(self.request.user)).prefetch_related("subsets").order_by("title")
 
 
 class DatasetDetail(ReadOnlyView, generics.RetrieveAPIView[Dataset]):
@@ -118,5 +120,6 @@ class DatasetDetail(ReadOnlyView, generics.RetrieveAPIView[Dataset]):
 
     serializer_class = serializers.DatasetDetailSerializer
 
-    def get_object(self) -> Dataset:
-        return find_dataset(self.request, self.kwargs["slug"])
+    def get_object(self) -> Any:
+        found = find_dataset(self.request, self.kwargs["slug"])
+        return get_object_or_404(for_listing(Dataset.objects.filter(pk=found.pk)))

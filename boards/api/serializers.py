@@ -222,7 +222,7 @@ class ReleaseSerializer(PlainSerializer):
     git_commit_id = OptionalText()
     provenance = s.CharField()
     confirmed_at = s.DateTimeField(allow_null=True)
-    n_digests = s.IntegerField(source="hashes.count")
+    n_digests = s.IntegerField(source="n_hashes")
 
 
 class ReleaseDetailSerializer(ReleaseSerializer):
@@ -259,7 +259,7 @@ class DatasetSerializer(PlainSerializer):
     title = s.CharField()
     description = s.CharField()
     homepage = OptionalText()
-    n_tasks = s.IntegerField(source="tasks.count")
+    n_tasks = s.IntegerField()
     releases = ReleaseSerializer(many=True)
     subsets = s.SerializerMethodField()
     quick_fixed = s.ListField(child=s.CharField())

@@ -1,5 +1,6 @@
 """What can be reported and decided on: a dataset, a job, an entry or a trial."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
@@ -68,15 +69,24 @@ def subject_in(request: HttpRequest) -> Subject:
     return Subject(job=entry.job, entry=entry, trial=trial)
 
 
-def subject_of(about: About, user: "Viewer") -> Subject | None:
-    """None where it is gone, or the user may not see it."""
-    if not about.job_key:
-        board = Board.objects.visible_to(user).filter(dataset_key=about.dataset_key).order_by("-n_tasks").first()
-        return Subject(board=board) if board else None
-    job = Job.objects.visible_to(user).filter(public_id=about.job_key).first()
-    if job and about.trial_key:
-        trial = Trial.objects.filter(entry__job=job, key=about.trial_key).select_related("entry").first()
-        return Subject(job=job, entry=trial.entry if trial else None, trial=trial)
-    if job and about.entry_key:
-        return Subject(job=job, entry=job.entries.filter(key=about.entry_key).first())
-    return Subject(job=job) if job else None
+def subjects_of(abouts: Sequence[About], user: "Viewer") -> list[Subject | None]:
+    """None where one is gone, or the user may not see it."""
+    keys = {key: {getattr(about, key) for about in abouts} - {""} for key in KEYS}
+    visible = Board.objects.visible_to(user).filter(dataset_key__in=keys["dataset_key"])
+    # A dataset's largest board stands for it.
+    boards = {board.dataset_key: board for board in visible.order_by("n_tasks", "-pk")}
+    jobs = {job.public_id: job for job in Job.objects.visible_to(user).filter(public_id__in=keys["job_key"])}
+    in_jobs = Entry.objects.filter(job__in=jobs.values())
+    entries = {(each.job_id, each.key): each for each in in_jobs.filter(key__in=keys["entry_key"])}
+    flagged = Trial.objects.filter(entry__in=in_jobs, key__in=keys["trial_key"]).select_related("entry")
+    trials = {(each.entry.job_id, each.key): each for each in flagged}
+
+    def subject(about: About) -> Subject | None:
+        if not about.job_key:
+            return Subject(board=boards[about.dataset_key]) if about.dataset_key in boards else None
+        if not (job := jobs.get(about.job_key)):
+            return None
+        trial = trials.get((job.pk, about.trial_key))
+        return Subject(job=job, entry=trial.entry if trial else entries.get((job.pk, about.entry_key)), trial=trial)
+
+    return list(map(subject, abouts))

@@ -14,7 +14,7 @@ from boards.jobfiles.secrets import Secrets
 from boards.models import Action, Decision, Report
 from boards.moderation import decisions, emails
 from boards.moderation.forms import DecisionForm, ReasonForm, ReplyForm, ReportForm
-from boards.moderation.subjects import subject_in, subject_of
+from boards.moderation.subjects import subject_in, subjects_of
 from boards.views.guards import maintainers_only, posted, require_get_or_post
 from boards.views.paging import page_of
 from catalog.stale_forms import locked_if_posted
@@ -36,7 +36,7 @@ def report(request: HttpRequest) -> HttpResponse:
 @maintainers_only
 def queue(request: HttpRequest) -> HttpResponse:
     page = page_of(request, Report.objects.queued().select_related("reporter"))
-    rows = [(report, subject_of(report, request.user)) for report in page]
+    rows = list(zip(page, subjects_of(page, request.user), strict=True))
     return render(request, "moderation/queue.html", {"page": page, "rows": rows})
 
 
@@ -70,7 +70,7 @@ def decide(request: HttpRequest) -> HttpResponse:
 @require_safe
 def log(request: HttpRequest) -> HttpResponse:
     page = page_of(request, Decision.objects.select_related("by", "undoes", "old_owner", "new_owner"))
-    rows = [(decision, subject_of(decision, request.user)) for decision in page]
+    rows = list(zip(page, subjects_of(page, request.user), strict=True))
     return render(request, "moderation/log.html", {"page": page, "rows": rows})
 
 
@@ -123,7 +123,7 @@ def _notify_and_redirect(request: HttpRequest, decision: Decision) -> HttpRespon
 
 
 def _decision_page(request: HttpRequest, decision: Decision, **bound: Any) -> HttpResponse:
-    subject, may_reply = subject_of(decision, request.user), _may_reply(request, decision)
+    subject, may_reply = subjects_of([decision], request.user)[0], _may_reply(request, decision)
     context = {
         "decision": decision,
         "subject": subject,

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -14,6 +14,7 @@ from simple_history.admin import SimpleHistoryAdmin
 from catalog.admin.forms import DatasetForm, ReleaseForm, SubsetForm, TaskForm
 from catalog.admin.runs import start_run
 from catalog.changes import changing_catalog
+from catalog.listing import for_listing
 from catalog.models import Dataset, Release, Subset, Task, TaskHash
 from catalog.stale_forms import locked_if_posted
 from catalog.task_sets import Kind
@@ -64,7 +65,7 @@ class DatasetAdmin(Imported):
     actions = ["sync"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return Dataset.objects.annotate(n_tasks=Count("tasks")).order_by("title")
+        return for_listing(Dataset.objects.order_by("title"))
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         return {"sync": self.get_action("sync")}
@@ -91,8 +92,8 @@ class DatasetAdmin(Imported):
     def n_tasks(self, dataset: Any) -> int:
         return int(dataset.n_tasks)
 
-    def digests(self, dataset: Dataset) -> str:
-        missing = sum(release.n_missing for release in Release.objects.filter(dataset=dataset).with_gaps())
+    def digests(self, dataset: Any) -> str:
+        missing = sum(release.n_missing for release in dataset.releases.all())
         return f"{missing:,} missing: sync it" if missing else "complete"
 
     def review(self, dataset: Dataset) -> str:

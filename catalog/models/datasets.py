@@ -96,6 +96,8 @@ class Dataset(models.Model):
     @cached_property
     def assessment(self) -> "Assessment | None":
         """The checklist review that readers see."""
+        if hasattr(self, "latest_reviews"):
+            return next(iter(self.latest_reviews), None)
         return self.assessments.public().select_related("author").first()
 
 
@@ -119,13 +121,15 @@ class Task(models.Model):
 
 class ReleaseQuerySet(models.QuerySet["Release"]):
     def with_gaps(self) -> "models.QuerySet[Any]":
-        """Adds `n_tasks`, and `n_missing`: the tasks for which the release has no digest."""
+        """Adds `n_tasks`, `n_hashes`, and `n_missing`: the tasks for which the release has no digest."""
         tasks = Task.objects.filter(dataset=models.OuterRef("dataset")).order_by().values("dataset")
         n_tasks = Coalesce(models.Subquery(tasks.annotate(n=models.Count("pk")).values("n")), 0)
         # A join here would count the tasks again for every hash.
         hashes = TaskHash.objects.filter(release=models.OuterRef("pk")).order_by().values("release")
         n_hashes = Coalesce(models.Subquery(hashes.annotate(n=models.Count("*")).values("n")), 0)
-        return self.annotate(n_tasks=n_tasks, n_missing=models.F("n_tasks") - n_hashes).order_by("pk")
+        return self.annotate(
+            n_tasks=n_tasks, n_hashes=n_hashes, n_missing=models.F("n_tasks") - models.F("n_hashes")
+        ).order_by("pk")
 
 
 class Release(models.Model):

@@ -155,7 +155,7 @@ def names(owner):
 
 def test_the_table_has_every_route(names):
     covered = {resolve(request.split()[1].format(**names).partition("?")[0]).route for request in ROUTES}
-    assert {route for route in routes() if not route.startswith("admin/")} - covered == set()
+    assert {route for route, _ in routes() if not route.startswith("admin/")} - covered == set()
 
 
 def test_each_route_responds_to_each_role_as_the_table_says(ask, names):
@@ -165,7 +165,7 @@ def test_each_route_responds_to_each_role_as_the_table_says(ask, names):
 def test_every_admin_route_turns_away_all_but_maintainers(ask):
     paths = {
         re.sub(r"\(\?P<\w+>[^|)]*[^)]*\)|<[^>]+>", "1", route).strip("$")
-        for route in routes()
+        for route, _ in routes()
         if route.startswith("admin/")
     }
     assert len(paths) > 30

@@ -10,58 +10,43 @@ from tests.conftest import body
 from tests.jobs import TASKS, run_of
 from tests.odd_jobs import edited
 
-BOARD = "/boards/shell-basics/"
 PUBLIC = {
-    **dict.fromkeys(
-        [
-            "/",
-            "/boards/",
-            "/datasets/",
-            "/datasets/shell-basics/",
-            "/agents/",
-            "/agent/?name=scripted",
-            "/model/?name=x/0",
-            "/moderation/",
-        ],
-        0,
-    ),
-    **dict.fromkeys(
-        [
-            BOARD + view
-            for view in (
-                "",
-                "?sort=model",
-                "?status=history",
-                "trade-offs/",
-                "tasks/",
-                "task/?name=to-csv",
-                "breakdown/",
-                "entries.csv",
-                "entries.json",
-                "entries.md",
-                "feed.atom",
-            )
-        ],
-        0,
-    ),
-    **dict.fromkeys(
-        [
-            "{copy}likeness/",
-            "/entries/{entry}/",
-            "/jobs/{job}/",
-            "/jobs/{job}/files/",
-            "/compare/?entry={entry}&entry={second}",
-        ],
-        0,
-    ),
-    **dict.fromkeys(
-        ["/api/v1/boards", "/api/v1/boards/shell-basics/entries", "/api/v1/datasets", "/api/v1/entries/{entry}/trials"],
-        0,
-    ),
+    "/": 6,
+    "/boards/": 4,
+    "/datasets/": 3,
+    "/datasets/shell-basics/": 11,
+    "/agents/": 4,
+    "/agent/?name=scripted": 6,
+    "/model/?name=x/0": 3,
+    "/moderation/": 3,
+    "/boards/shell-basics/": 8,
+    "/boards/shell-basics/?sort=model": 8,
+    "/boards/shell-basics/?status=history": 7,
+    "/boards/shell-basics/trade-offs/": 7,
+    "/boards/shell-basics/tasks/": 14,
+    "/boards/shell-basics/task/?name=to-csv": 16,
+    "/boards/shell-basics/breakdown/": 11,
+    "/boards/shell-basics/entries.csv": 2,
+    "/boards/shell-basics/entries.json": 2,
+    "/boards/shell-basics/entries.md": 2,
+    "/boards/shell-basics/feed.atom": 2,
+    "{copy}likeness/": 7,
+    "/entries/{entry}/": 6,
+    "/jobs/{job}/": 9,
+    "/jobs/{job}/files/": 1,
+    "/compare/?entry={entry}&entry={second}": 15,
+    "/api/v1/boards": 1,
+    "/api/v1/boards/shell-basics/entries": 2,
+    "/api/v1/datasets": 4,
+    "/api/v1/entries/{entry}/trials": 2,
 }
-SIGNED_IN = dict.fromkeys(
-    ["/bench/", "/moderation/queue/", "/admin/boards/board/", "/admin/catalog/dataset/", "/admin/catalog/release/"], 0
-)
+SIGNED_IN = {
+    "/bench/": 14,
+    "/moderation/queue/": 10,
+    "/admin/boards/board/": 12,
+    "/admin/catalog/dataset/": 13,
+    "/admin/catalog/release/": 12,
+}
 
 
 def add_rows(account, number):
@@ -94,5 +79,4 @@ def test_each_list_makes_a_fixed_number_of_queries(maintainer, visitor):
     for number in (1, 2, 3):
         add_rows(maintainer, number)
     many = counts(visitor, PUBLIC, names) | counts(maintainer.browser, SIGNED_IN, names)
-    print("COUNTS", many, {k: (v, many[k]) for k, v in few.items() if v != many[k]})
     assert few == many == PUBLIC | SIGNED_IN
