@@ -67,9 +67,7 @@ def measure(large, tenth, only=""):
         )
         times = [[get(*turn)[1] for turn in turns] for _ in range(ROUNDS + 1)][1:]
         rows.append((label, *(median(each) for each in zip(*times, strict=True))))
-    print(
-        f"  {len(rows)} of {len(large.addresses)} addresses answer a GET with 200. The others, by status: {dict(unmeasured)}"
-    )
+    print(f"  {len(rows)} addresses answer a GET with 200. The others, by status: {dict(unmeasured)}")
     bounded = [row for row in rows if not GROWS.search(row[0])]
     report_worst(
         "over a small board's page", [(own / small, label, own, small) for label, own, _, small in bounded], 10

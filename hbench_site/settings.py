@@ -131,6 +131,7 @@ TEMPLATES = [
                 "hbench_site.context_processors.contact",
             ],
             "builtins": [
+                "boards.templatetags.entries",
                 "boards.templatetags.formatting",
                 "boards.templatetags.paging",
                 "boards.templatetags.reports",

@@ -70,6 +70,16 @@ class EntryQuerySet(models.QuerySet["Entry"]):
     def best_first(self) -> Self:
         return self.order_by("section", "-score", "pk")
 
+    def for_ranking(self) -> Self:
+        """Only the fields that a ranked row shows."""
+        return self.only(
+            *("board", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high"),
+            *("fixed_score", "drawn_score", "attempts", "n_trials", "n_errors", "mean_steps", "cost_usd", "n_costed"),
+            *("estimated_cost_usd", "n_estimated", "prices", "has_warning", "is_read", "n_voided"),
+            *("rank", "n_runs", "trend", "leader_p", "job__owner__username"),
+            *("job__is_example", "job__registered_at", "job__display_name", "job__uploaded_at"),
+        )
+
     def between(self, start: int, stop: int) -> Self:
         """A slice that sorts ids alone. At thousands of entries, sorting whole rows takes several times as long."""
         return self.filter(pk__in=self.values("pk")[start:stop])

@@ -94,7 +94,7 @@ def _other_task_sets(board: Board) -> list[Board]:
 def ranking(request: HttpRequest, board: Board) -> HttpResponse:
     filtered = filtered_entries(request, board)
     entries, wants_history = filtered.entries, filtered.values.get("status") == "history"
-    first = entries if wants_history else entries.ranking()
+    first = (entries if wants_history else entries.ranking()).for_ranking()
     context = board_frame(board) | {
         "filtered": filtered,
         "cache_seconds": 300,
