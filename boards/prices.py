@@ -1,6 +1,6 @@
 """A model's list prices, from the table that genai-prices ships. It makes no request.
 
-The table takes 35 MB, so it is imported only where there is something to price.
+The table takes 35 MB, so web processes and commands import it only to price something. Workers preload it.
 """
 
 from collections.abc import Iterator

@@ -69,10 +69,7 @@ def steps_plot(entries: Sequence[Entry]) -> Plot | None:
 def history_plot(runs: Sequence[Entry]) -> Plot:
     """`runs` are oldest first."""
     y = _score_axis(runs)
-    points = [
-        _point(run, number, f"{run.job.uploaded_at:%Y-%m-%d}", round(100 * (number - 0.5) / len(runs), 2), y, True)
-        for number, run in enumerate(runs, start=1)
-    ]
+    points = _side_by_side(runs, y)
     ends = [(point.x, point.value) for point in (points[0], points[-1])]
     return Plot("Runs, in order of upload", ends, _score_ticks(y, runs), points)
 
@@ -82,13 +79,10 @@ def versions_plot(runs: Sequence[Entry]) -> Plot:
     runs, y = _by_version(runs), _score_axis(runs)
     points = []
     setups: defaultdict[object, dict[str, int]] = defaultdict(dict)
-    for number, run in enumerate(runs, start=1):
+    for run, point in zip(runs, _side_by_side(runs, y), strict=True):
         # Two sets of kwargs of one version are no progress from one to the other.
         seen = setups[run.job.owner_id, run.model, run.agent_version]
         setup = seen.setdefault(run.series, len(seen))
-        point = _point(
-            run, number, f"{run.job.uploaded_at:%Y-%m-%d}", round(100 * (number - 0.5) / len(runs), 2), y, True
-        )
         points.append(replace(point, line=(run.job.owner_id, run.model, setup)))
     starts = [next(group) for _, group in groupby(points, key=lambda point: point.entry.agent_version)]
     ticks: Ticks = []
@@ -98,6 +92,13 @@ def versions_plot(runs: Sequence[Entry]) -> Plot:
     first, last = min(point.value for point in points), max(point.value for point in points)
     days = first if first == last else f"{first} to {last}"
     return Plot(f"Version; uploaded {days}", ticks, _score_ticks(y, runs), points)
+
+
+def _side_by_side(runs: Sequence[Entry], y: Axis) -> list[Point]:
+    return [
+        _point(run, number, f"{run.job.uploaded_at:%Y-%m-%d}", round(100 * (number - 0.5) / len(runs), 2), y, True)
+        for number, run in enumerate(runs, start=1)
+    ]
 
 
 def _by_version(runs: Sequence[Entry]) -> list[Entry]:

@@ -6,7 +6,6 @@ A newer change stops it, and catches up in its place.
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
 
 from django.db import connection, transaction
 
@@ -23,7 +22,7 @@ def catch_up_soon(board: Board) -> None:
     if board.n_entries <= _batch_size(board):
         catch_up(board)
     else:
-        transaction.on_commit(partial(catch_up, board), robust=True)
+        transaction.on_commit(lambda: catch_up(board), robust=True)
 
 
 def catch_up_after_crashes() -> None:

@@ -40,7 +40,6 @@ def likeness(request: HttpRequest, board: Board) -> HttpResponse:
         dropped = sorted(name for name in lookalike.dataset.task_names if last_part(name) not in here)
         context |= {
             "lookalike": lookalike,
-            "n_dropped": len(dropped),
             "dropped": page_of(request, dropped, "dropped"),
             "counts": [(kind, n) for kind in ORDER if (n := counts[kind]) or kind != Likeness.UNCONFIRMED],
             "hint": LINE_ENDINGS_HINT if lookalike.suggests_line_endings else "",
