@@ -76,12 +76,15 @@ class BoardEntries(ReadOnlyView, generics.ListAPIView[Entry]):
 
     def list(self, request: Request, slug: str) -> Any:
         board, kind = find_board(request, slug), request.query_params.get("format")
-        entries = board.entries.public().select_related("job__owner").best_first()
+
+        def entries() -> Any:
+            return self.filter_queryset(board.entries.public().select_related("job__owner").best_first())
+
         if kind in ("csv", "md"):
-            return export(board, self.filter_queryset(entries), kind, origin_of(request))
+            return export(board, entries(), kind, origin_of(request))
 
         def page() -> Any:
-            rows = self.paginate_queryset(self.filter_queryset(entries))
+            rows = self.paginate_queryset(entries())
             return self.get_paginated_response(self.get_serializer(rows, many=True).data).data
 
         return Response(caches["boards"].get_or_set(fingerprint([board.version, request.build_absolute_uri()]), page))

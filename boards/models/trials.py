@@ -33,7 +33,11 @@ class Trial(models.Model):
     parts_at = models.PositiveBigIntegerField(null=True, help_text="Likewise, the parts of large trajectories.")
 
     class Meta:
-        indexes = [models.Index(fields=["entry", "task"], name="trials_by_task")]
+        indexes = [
+            models.Index(fields=["entry", "task"], name="trials_by_task"),
+            # Without it PostgreSQL pages through an entry's trials by reading everyone's.
+            models.Index(fields=["entry", "id"], name="trials_in_order"),
+        ]
 
     def __str__(self) -> str:
         return self.name or self.task

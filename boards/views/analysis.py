@@ -92,9 +92,8 @@ def breakdown(request: HttpRequest, board: Board) -> HttpResponse:
     filtered = filtered_entries(request, board)
     columns = _columns(request, filtered)
     scores = _scores(columns)
-    groups = task_groups(
-        board, set(board.tasks.names).union(*(tasks.names for tasks in {each.tasks for each in scores}))
-    )
+    names: set[str] = set().union(*(tasks.names for tasks in {each.tasks for each in scores}))
+    groups = task_groups(board, names.union(board.tasks.names)) if columns else {}
     key = request.GET["by"] if request.GET.get("by") in groups else next(iter(groups), "")
     page = page_of(request, list(groups.get(key, {}).items()))
     ks = range(1, min(max((len(entry.pass_at_k) for entry in columns), default=0), MOST_K) + 1)

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
+from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.functional import SimpleLazyObject
@@ -93,17 +94,24 @@ def _other_task_sets(board: Board) -> list[Board]:
 @board_page
 def ranking(request: HttpRequest, board: Board) -> HttpResponse:
     filtered = filtered_entries(request, board)
-    entries, wants_history = filtered.entries, filtered.values.get("status") == "history"
-    first = (entries if wants_history else entries.ranking()).for_ranking()
+    # Lazy, because the template has the tables cached most times.
     context = board_frame(board) | {
         "filtered": filtered,
         "cache_seconds": 300,
-        "ranking": (page_of_sorted if "sort" in filtered.values else page_of)(
-            request, first, count=None if filtered.narrows else board.n_ranked
-        ),
-        "beneath": SimpleLazyObject(lambda: page_of(request, entries.below_ranking(), "beneath")),
+        "ranking": SimpleLazyObject(lambda: _ranked_page(request, board, filtered)),
+        "beneath": SimpleLazyObject(lambda: _page_beneath(request, board, filtered)),
     }
     if (board.is_quick or not board.n_ranked) and (release := best_release(board)):
         # The board's version does not cover the release.
         context |= {"cache_seconds": 0, "release": release, "run": run_for_board(board, release, origin_of(request))}
     return render_page(request, "boards/ranking.html", context, "view")
+
+
+def _ranked_page(request: HttpRequest, board: Board, filtered: Filtered) -> "Page[Any]":
+    entries = filtered.entries if filtered.values.get("status") == "history" else filtered.entries.ranking()
+    paged = page_of_sorted if "sort" in filtered.values else page_of
+    return paged(request, entries.for_ranking(), count=None if filtered.narrows else board.n_ranked)
+
+
+def _page_beneath(request: HttpRequest, board: Board, filtered: Filtered) -> "Page[Any]":
+    return page_of(request, filtered.entries.below_ranking() if board.n_entries > board.n_ranked else [], "beneath")
