@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from benchmarks import boards, parquet_import, routes, trajectories, uploads, viewer, which_board, write_lock
+from benchmarks import boards, parquet_import, pools, routes, trajectories, uploads, viewer, which_board, write_lock
 from benchmarks.measuring import missed
 
 BENCHMARKS = {
@@ -11,6 +11,7 @@ BENCHMARKS = {
     "readers": uploads.beside_readers,
     "boards": boards.run,
     "routes": routes.run,
+    "pools": pools.run,
     "lock": write_lock.run,
     "trajectories": trajectories.run,
     "which-board": which_board.run,

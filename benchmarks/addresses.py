@@ -16,7 +16,12 @@ QUERIES = {
     "board": ["sort=agent", "sort=cost_per_trial&model=example", "page=4"],
     "board-task": ["name=task-00007"],
     "board-tasks": ["q=7&page=3"],
-    "compare": ["entry={entry}&entry={second}", "entry={entry}&entry={imitation}", "entry={entry}"],
+    "compare": [
+        "entry={entry}&entry={second}",
+        "entry={entry}&entry={imitation}",
+        "entry={entry}&entry={pooled}",
+        "entry={entry}",
+    ],
     "agent": ["name=scripted"],
     "model": ["name=example/7"],
     "entry": ["page=9"],
@@ -72,6 +77,8 @@ def _variants(route, names):
             for size, slug in boards
             if "boards/" in route or "unreviewed" not in size
         ]
+    elif "entries/<" in route and "<str:key>" not in route:
+        return [("", values), (" (pooled)", values | dict.fromkeys(("id", "entry_id"), names["pooled"]))]
     return [("", values)]
 
 
@@ -96,6 +103,7 @@ def names_on_the_site():
         "entry": entry.pk,
         "second": second.pk,
         "imitation": imitation.pk,
+        "pooled": Entry.objects.exclude(pool="").get().pk,
         "job_id": entry.job.public_id,
         "upload_id": entry.job.uploads.get().pk,
         "trial": entry.trials.last().key,

@@ -21,7 +21,7 @@ def main(slug, n_entries):
     from catalog.changes import exclusive_write
 
     originals, dice = list(Entry.objects.filter(board__slug=slug).select_related("job")), random.Random(0)
-    owned = [each.related_model._meta for each in Entry._meta.related_objects]
+    owned = [each.related_model._meta for each in Entry._meta.related_objects if each.related_model is not Entry]
     with exclusive_write(), connection.cursor() as cursor:
         turns = cycle([(entry.pk, entry) for entry in originals])
         for number, (original, entry) in zip(range(n_entries - len(originals)), turns, strict=False):

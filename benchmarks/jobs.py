@@ -17,6 +17,7 @@ MEDIAN_TRAJECTORY_KB = 40
 TRIAL_FILES = ("lock.json", "result.json", "agent/trajectory.json")
 
 
+@cache
 def tasks(n_tasks, salt=""):
     def sha(*words):
         return hashlib.sha256((salt + repr(words)).encode()).hexdigest()
@@ -49,13 +50,13 @@ def _terminal_output():
     return "\n".join(" ".join(dice.choices(words, k=9)) for _ in range(60_000))
 
 
-def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB, reward=None):
+def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB, reward=None, part=slice(None), model=""):
     """Its files are serialised at once, because a large job would fill the memory as Python objects."""
-    dice, dataset, model = random.Random(name), f"load-{n_tasks}", f"example/{name}"
+    dice, dataset, model = random.Random(name), f"load-{n_tasks}", model or f"example/{name}"
     job_id, skill = str(uuid.UUID(int=dice.getrandbits(128))), dice.uniform(0.1, 0.9)
     recorded, texts = _recorded()
     files, locks, n_passed = {}, [], 0
-    for number, (task, hashes) in enumerate([*tasks(n_tasks).items()] * attempts):
+    for number, (task, hashes) in enumerate([*tasks(n_tasks).items()][part] * attempts):
         lock, result, trajectory = (json.loads(texts[file]) for file in TRIAL_FILES)
         trial, config, earned = f"{task}__{number:07x}", result["config"], reward or float(dice.random() < skill)
         lock["task"] |= {"name": task, "path": task, "source": dataset, "digest": hashes["digest"]}

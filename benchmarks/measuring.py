@@ -62,9 +62,9 @@ def site_on(database, *sizes):
         yield site
 
 
-def upload_seconds(site, archive):
+def upload_seconds(site, archive, query=""):
     started = time.perf_counter()
-    response = site.upload(site.key, archive)
+    response = site.upload(site.key, archive, query)
     seconds = time.perf_counter() - started
     assert response.status_code == 201 and response.json()["entries"][0]["status"] == "ranked", response.text
     return seconds

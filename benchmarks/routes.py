@@ -13,6 +13,7 @@ import requests
 from benchmarks import jobs
 from benchmarks.copies import fill_board
 from benchmarks.measuring import forget, ms, report, site_on, upload_seconds
+from benchmarks.pools import shard
 from tests.jobs import ROOT, JobFiles
 
 SMALL_BOARD = "/boards/load-89/"
@@ -29,7 +30,7 @@ def run(database):
 
 
 def fill(site, n_tasks, n_entries):
-    """Boards of n_tasks by 200 entries, n_tasks by none and 100 by n_entries; baselines; and an imitation."""
+    """Boards of n_tasks by 200 entries, n_tasks by none and 100 by n_entries; baselines; a pool; an imitation."""
     empty = jobs.catalog(n_tasks, "empty")
     for dataset in (*map(jobs.catalog, (89, 100, n_tasks)), empty):
         (site.folder / "catalog.json").write_text(json.dumps(dataset))
@@ -38,6 +39,8 @@ def fill(site, n_tasks, n_entries):
         for name in "abc":
             upload_seconds(site, jobs.archive(f"{name}-{size}", size, 1, 0))
         fill_board(site, f"load-{size}", n_copies)
+    for number in range(1, 11):
+        upload_seconds(site, shard(number, 10, "pooled", n_tasks, trajectory_kb=0), "?pool=shards")
     first = jobs.tasks(1)["task-00000"]["digest"].encode()
     imitation = jobs.made_up_job("imitation", n_tasks, 1, 0)
     imitation.files = {path: data.replace(first, first[:-4] + b"0000") for path, data in imitation.encoded().items()}

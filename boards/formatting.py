@@ -28,10 +28,15 @@ def interval_text(entry: Any) -> str:
     return f"{entry.interval[0] * 100:.1f}–{entry.interval[1] * 100:.1f}" if entry.interval else ""
 
 
+def n_jobs(entry: Any) -> str:
+    return count(entry.n_jobs, "job")
+
+
 def summary(entry: Any) -> str:
     """An entry in one sentence, for feeds and link previews."""
     board, interval = entry.board, f" (95% interval {interval_text(entry)})" if entry.interval else ""
     sentence = f"{score(entry)}{interval} on {board.full_label}, task set {board.task_set}: {entry.standing}."
+    sentence += entry.pool and f" Pooled from {n_jobs(entry)}."
     return sentence + " An example, run by a scripted agent." * bool(entry.job.is_example)
 
 

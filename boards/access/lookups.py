@@ -1,17 +1,18 @@
 """Finds what a URL names, if the user may see it. Pages and the API both go through here."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_list_or_404, get_object_or_404
 
 from boards.access.visibility import datasets_visible_to
-from boards.models import Board, Entry, EntryDetail, Job, Trial
+from boards.models import Board, Entry, EntryDetail, Job, PoolRecord, Trial
 from catalog.models import Dataset
 
 if TYPE_CHECKING:
-    from hbench_site.models import User
+    from hbench_site.models import User, Viewer
 
 
 def signed_in(request: HttpRequest) -> "User":
@@ -49,7 +50,14 @@ def find_own_job(request: HttpRequest, job_id: str) -> Job:
 
 
 def find_entry(request: HttpRequest, entry_id: int) -> Entry:
-    return get_object_or_404(Entry.objects.visible_to(request.user).select_related("job__owner", "board"), pk=entry_id)
+    """The entry of that id. Once a pooled entry is gone, its id leads to the one that has taken over its jobs."""
+    entries = Entry.objects.visible_to(request.user).for_display()
+    try:
+        return entries.get(pk=entry_id)
+    except Entry.DoesNotExist:
+        record = get_object_or_404(PoolRecord.objects.only("owner", "member_ids"), entry_id=entry_id)
+        members = Entry.objects.filter(pk__in=record.member_ids, job__owner=record.owner_id)
+        return get_list_or_404(entries.filter(pk__in=members.values("pooled_in")).order_by("pk"))[0]
 
 
 def find_entry_with_settings(request: HttpRequest, entry_id: int) -> Entry:
@@ -65,7 +73,12 @@ def find_entries(request: HttpRequest) -> list[Entry]:
     ids = list(filter(None, request.GET.getlist("entry")))
     if not all(each.isdecimal() and len(each) < 19 for each in ids):
         raise Http404
-    return [find_entry(request, each) for each in list(dict.fromkeys(map(int, ids)))[:50]]
+    return list(dict.fromkeys(find_entry(request, each) for each in list(dict.fromkeys(map(int, ids)))[:50]))
+
+
+def pooled_entries(user: "Viewer", members: Iterable[Entry]) -> list[Entry]:
+    ids = [member.pooled_in_id for member in members if member.pooled_in_id]
+    return list(Entry.objects.visible_to(user).filter(pk__in=ids).for_display().order_by("pk"))
 
 
 def find_trial(request: HttpRequest, entry_id: int, key: str) -> Trial:

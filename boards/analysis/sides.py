@@ -58,7 +58,7 @@ class Side:
             rewards = {(passes, n): (1.0,) * passes + (0.0,) * (n - passes) for passes, n in set(counts)}
             return list(map(rewards.__getitem__, counts))
         by_task = defaultdict(list)
-        for task, reward in self.entry.trials.values_list("task", "reward"):
+        for task, reward in self.entry.counted_trials.values_list("task", "reward"):
             by_task[task].append(reward or 0.0)
         return [tuple(by_task[name] or [0.0]) for name in self.names]
 
@@ -85,10 +85,12 @@ class Side:
 
     @cached_property
     def _totals(self) -> Counter[Any]:
-        totals = _add_up(self.entry.trials.all())
+        totals = _add_up(self.entry.counted_trials)
         left_out = sorted(set(self.scores.tasks.names).difference(self.names)) if self.n_left_out else []
         for start in range(0, len(left_out), NAMES_IN_A_QUERY):
-            totals.subtract(_add_up(self.entry.trials.filter(task__in=left_out[start : start + NAMES_IN_A_QUERY])))
+            totals.subtract(
+                _add_up(self.entry.counted_trials.filter(task__in=left_out[start : start + NAMES_IN_A_QUERY]))
+            )
         return totals
 
     def _compared(self, column: Sequence[Any]) -> Sequence[Any]:

@@ -82,15 +82,19 @@ def _tallies(board: Board) -> Iterator[tuple[list[str], bool, int, list[int]]]:
 def best_at(entries: EntryQuerySet, task: str) -> list[int]:
     """The ids of those that ran the task, by their share of passes."""
     order = list(entries.best_first().values_list("pk", flat=True))
-    trials = Trial.objects.filter(entry__in=entries.order_by().values("pk"), task=task).values_list("entry")
-    shares = dict(trials.annotate(share=Avg(Case(When(reward__gte=1, then=1.0), default=0.0))))
+    share, trials = Avg(Case(When(reward__gte=1, then=1.0), default=0.0)), Trial.objects.filter(task=task)
+    ids = entries.order_by().values("pk")
+    shares = dict(trials.filter(entry__in=ids).values_list("entry").annotate(share=share))
+    counted = trials.filter(entry__pooled_in__in=ids, is_set_aside=False)
+    shares.update(counted.values_list("entry__pooled_in").annotate(share=share))
     return sorted(filter(shares.__contains__, order), key=shares.__getitem__, reverse=True)
 
 
 def failing_tests(board: Board, task: str) -> tuple[list[tuple[str, int]], int]:
     """The tests that fail in most trials of the latest ranked runs, and how many of those trials report their tests."""
-    runs = board.entries.ranked_runs().order_by("-pk").values("pk")[:REPORTS_READ]
-    trials = Trial.objects.filter(entry__in=runs, task=task, n_tests_failed__isnull=False)
+    runs = list(board.entries.ranked_runs().order_by("-pk").values_list("pk", flat=True)[:REPORTS_READ])
+    sources = Entry.objects.filter(Q(pk__in=runs) | Q(pooled_in__in=runs))
+    trials = Trial.objects.filter(entry__in=sources, task=task, is_set_aside=False, n_tests_failed__isnull=False)
     reports = list(trials.order_by("-pk").values_list("failed_tests", flat=True)[:REPORTS_READ])
     counts = Counter(name for names in reports for name in names or ())
     return sorted(counts.items(), key=lambda test: (-test[1], test[0]))[:TESTS_LISTED], len(reports)
@@ -105,7 +109,7 @@ def _odd_for_a_baseline(board: Board, agent: str) -> set[str]:
     odd: set[str] = set()
     for run in reversed(runs.order_by("-job__uploaded_at", "-pk")[:BASELINE_RUNS]):
         if all(reason["code"] == "incomplete" for reason in run.reasons):
-            graded = run.trials.filter(graded=True).values_list("task", flat=True)
+            graded = run.counted_trials.filter(graded=True).values_list("task", flat=True)
             # One odd attempt is enough for a flag.
             odd = (odd and odd.difference(graded)) | set(graded.filter(is_odd))
     return odd

@@ -32,7 +32,16 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
         *("ties_leader", "attempts", "n_trials", "n_ungraded", "n_errors", "mean_steps", "cost_usd", "n_costed"),
         *("n_runs", "findings", "uploader", "uploaded_at", "runner", "runner_version", "example"),
         *("dataset", "task_set", "id", "url", "fixed_score", "drawn_score", "n_voided", "display_name"),
-        *("standing", "cost_per_trial", "estimated_cost_usd", "n_estimated", "prices_date"),
+        *(
+            "standing",
+            "cost_per_trial",
+            "estimated_cost_usd",
+            "n_estimated",
+            "prices_date",
+            "pool",
+            "n_jobs",
+            "n_set_aside",
+        ),
     )
     for e in entries:
         yield _csv_line(
@@ -43,6 +52,7 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
             *(board.full_label, board.task_set, e.pk, origin + e.get_absolute_url()),
             *(e.fixed_score, e.drawn_score, e.n_voided, e.job.display_name),
             *(e.section_name, e.cost_per_trial, e.estimated_cost_usd, e.n_estimated, e.prices and e.prices["date"]),
+            *(e.pool, e.n_jobs, e.n_set_aside),
         )
 
 
@@ -75,7 +85,9 @@ def _markdown(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[s
     for entry in entries:
         cells = (
             entry.rank or entry.standing,
-            f"[{_literal(entry.agent)}]({origin}{entry.get_absolute_url()})" + " (example)" * entry.job.is_example,
+            f"[{_literal(entry.agent)}]({origin}{entry.get_absolute_url()})"
+            + " (example)" * entry.job.is_example
+            + (entry.pool and f" ({formatting.n_jobs(entry)})"),
             *(_literal(entry.model), formatting.score(entry), formatting.interval_text(entry), entry.attempts),
             _literal(formatting.dollars(entry.cost_usd)) + " (some trials)" * (0 < entry.n_costed < entry.n_trials),
             *(_literal(entry.job.owner.username), f"{entry.job.uploaded_at:%Y-%m-%d}"),

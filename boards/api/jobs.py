@@ -15,16 +15,18 @@ from boards.api.responses import job_body
 from boards.api.serializers import ErrorSerializer, JobResponseSerializer
 from boards.jobs import actions
 from boards.models import Job
+from boards.pools.names import pool_name
 
 REFUSALS: dict[Any, Any] = dict.fromkeys((400, 401, 403, 404, 413), ErrorSerializer)
 
 
 class JobChangeSerializer(s.ModelSerializer[Job]):
     state = s.ChoiceField([Job.State.PUBLIC.value, Job.State.WITHDRAWN.value])
+    pool = s.CharField(allow_blank=True, allow_null=True, help_text="Null or empty takes the job out of its pool.")
 
     class Meta:
         model = Job
-        fields = ["state", *actions.DESCRIPTION]
+        fields = ["state", "pool", *actions.DESCRIPTION]
 
 
 class JobDetail(APIView):
@@ -38,9 +40,11 @@ class JobDetail(APIView):
 
     @extend_schema(request={"application/json": JobChangeSerializer}, responses={200: JobResponseSerializer} | REFUSALS)
     def patch(self, request: Request, id: str) -> Response:
-        """Publish, withdraw or describe one of your jobs."""
+        """Publish, withdraw, pool or describe one of your jobs."""
         job = find_own_job(request, id)
         (change := JobChangeSerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
+        if "pool" in change.validated_data:
+            actions.set_pool([job], pool_name(change.validated_data["pool"] or ""))
         actions.describe(job, change.validated_data)
         if "state" in change.validated_data:
             actions.set_state(job, change.validated_data["state"])

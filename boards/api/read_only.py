@@ -10,6 +10,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework import generics
+from rest_framework.fields import BooleanField
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -99,14 +100,18 @@ class EntryDetail(ReadOnlyView, generics.RetrieveAPIView[Entry]):
         return find_entry_with_settings(self.request, self.kwargs["id"])
 
 
+@extend_schema(parameters=[OpenApiParameter("set_aside", bool, description="Only the trials that a pool sets aside.")])
 class EntryTrials(ReadOnlyView, generics.ListAPIView[Trial]):
-    """Every planned trial of an entry, by task."""
+    """Every planned trial of an entry, by task. Of a pooled entry, those that it counts."""
 
     serializer_class = serializers.TrialSerializer
     queryset = Trial.objects.none()
 
     def get_queryset(self) -> QuerySet[Trial]:
-        return find_entry(self.request, self.kwargs["id"]).trials.order_by("pk")
+        entry = find_entry(self.request, self.kwargs["id"])
+        is_asked = self.request.query_params.get("set_aside") in BooleanField.TRUE_VALUES
+        trials = entry.all_trials.filter(is_set_aside=True) if is_asked else entry.counted_trials
+        return trials.order_by("task", "pk").prefetch_related("entry__job") if entry.pool else trials.order_by("pk")
 
 
 class Datasets(ReadOnlyView, generics.ListAPIView[Dataset]):

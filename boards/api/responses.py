@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.urls import reverse
 
+from boards.access.lookups import pooled_entries
 from boards.api.serializers import JobResponseSerializer
 from boards.jobfiles.refusals import Refusal
 from boards.models import Entry, Job, Upload
@@ -34,8 +35,8 @@ def refusal_body(refusal: Refusal) -> dict[str, Any]:
 
 
 def job_body(job: Job, user: "Viewer", origin: str, duplicate: bool = False) -> dict[str, Any]:
-    entries = Entry.objects.visible_to(user).filter(job=job).select_related("board", "job").order_by("pk")
-    body = {"job": job, "duplicate": duplicate, "entries": entries}
+    entries = Entry.objects.visible_to(user).unpooled().filter(job=job).select_related("board", "job").order_by("pk")
+    body = {"job": job, "duplicate": duplicate, "entries": entries, "pooled": pooled_entries(user, entries)}
     return JobResponseSerializer(body, context={"origin": origin}).data
 
 

@@ -12,7 +12,7 @@ from boards.models import Entry
 from catalog.files import release_hashes
 from catalog.models import Dataset, Release
 
-STANDINGS = ("ranked", "history", "baseline", "unranked")
+STANDINGS = ("ranked", "history", "baseline", "unranked", "pooled")
 
 
 class PlainSerializer(s.Serializer[Any]):
@@ -105,6 +105,7 @@ class JobSerializer(PlainSerializer):
     display_name = OptionalText()
     link = OptionalText()
     note = OptionalText()
+    pool = OptionalText(help_text="The name of the uploader's pool that it is in.")
 
 
 class EntryDatasetSerializer(PlainSerializer):
@@ -167,6 +168,9 @@ class EntrySerializer(PlannedEntrySerializer):
     standing = s.ChoiceField(
         STANDINGS, source="section_name", allow_null=True, help_text="Null while it is not public."
     )
+    pool = OptionalText(help_text="The pool's name, if this is a pooled entry.")
+    n_jobs = s.IntegerField()
+    n_set_aside = s.IntegerField(help_text="The trials of a pooled entry's jobs that it does not count.")
 
 
 class RankedEntrySerializer(EntrySerializer):
@@ -178,12 +182,19 @@ class RankedEntrySerializer(EntrySerializer):
 
 class EntryDetailSerializer(RankedEntrySerializer):
     settings = s.DictField(source="detail.settings", child=s.ListField(child=s.CharField()))
+    jobs = JobSerializer(many=True, help_text="Those that its trials come from, oldest first.")
+
+
+class PooledEntrySerializer(EntrySerializer):
+    job = JobSerializer(help_text="Its latest.")
+    jobs = JobSerializer(many=True, help_text="Oldest first.")
 
 
 class JobResponseSerializer(PlainSerializer):
     job = JobSerializer()
     duplicate = s.BooleanField()
     entries = EntrySerializer(many=True)
+    pooled = PooledEntrySerializer(many=True, help_text="The pooled entries that this job is part of.")
 
     class Meta:
         # Generated clients use the name in the OpenAPI document.
@@ -213,6 +224,8 @@ class TrialSerializer(PlainSerializer):
     cache_tokens = s.IntegerField(allow_null=True)
     output_tokens = s.IntegerField(allow_null=True)
     seconds = s.FloatField(allow_null=True)
+    job = s.CharField(source="entry.job.public_id", help_text="The id of the job that ran it.")
+    is_set_aside = s.BooleanField(help_text="Its job's pooled entry does not count it.")
 
 
 class ReleaseSerializer(PlainSerializer):

@@ -39,7 +39,10 @@ class Uploads(APIView):
             super().initial(request, *args, **kwargs)
 
     @extend_schema(
-        parameters=[OpenApiParameter("draft", bool, description="Keep the job private until you publish it.")],
+        parameters=[
+            OpenApiParameter("draft", bool, description="Keep the job private until you publish it."),
+            OpenApiParameter("pool", description="Put the job in your pool of this name, even if it is a duplicate."),
+        ],
         request={
             "application/gzip": ARCHIVE,
             "multipart/form-data": {"type": "object", "required": ["file"], "properties": {"file": ARCHIVE}},

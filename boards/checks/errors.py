@@ -9,6 +9,14 @@ ENDS_AN_ATTEMPT = (
     *("OutputTokenExceededError", "OutputLengthExceededError", "AgentSafetyRefusalError"),
     *("ContentPolicyViolationError", ONLY_IN_HBENCH),
 )
+# An agent can cause these too, by what it leaves behind.
+OF_THE_VERIFIER = (
+    "VerifierTimeoutError",
+    "RewardFileNotFoundError",
+    "RewardFileEmptyError",
+    "VerifierOutputParseError",
+)
+_FAIR_ENDINGS = frozenset(("", *ENDS_AN_ATTEMPT, *OF_THE_VERIFIER))
 
 
 class Cause(StrEnum):
@@ -18,3 +26,8 @@ class Cause(StrEnum):
 
 def cause_of(error: str) -> Cause:
     return Cause.AGENT if error in ENDS_AN_ATTEMPT else Cause.INFRASTRUCTURE
+
+
+def is_lost(has_result: bool, error: str) -> bool:
+    """Whether another job of a pool may make the attempt good."""
+    return not has_result or error not in _FAIR_ENDINGS

@@ -33,6 +33,9 @@ class Finding(TypedDict):
     message: NotRequired[str]
     # An earlier revision with the same results had it.
     kept: NotRequired[bool]
+    # On a pooled entry: the job whose finding this is, and how many more have one of that code.
+    job: NotRequired[str]
+    n_other_jobs: NotRequired[int]
 
 
 def finding(code: str, **facts: Any) -> Finding:

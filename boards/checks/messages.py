@@ -19,7 +19,12 @@ RETRY_ADVICE = "name only errors that are not the agent's own, as with --retry-i
 
 def message_of(found: Finding) -> str:
     words = MESSAGES[found["code"]](found["facts"]) if "facts" in found else found["message"].removeprefix(KEPT)
-    return KEPT + words if is_kept(found) else words
+    if is_kept(found):
+        words = KEPT + words
+    if "job" not in found:
+        return words
+    others = f" The same goes for {count(n, 'other job')}." if (n := found["n_other_jobs"]) else ""
+    return f"From the job {few([found['job']])}: {words}{others}"
 
 
 def _few(facts: Facts, key: str, limit: int = 3, show: Callable[[Any], str] = str) -> str:
@@ -46,6 +51,16 @@ def _settings(facts: Facts) -> str:
 
 def _incomplete(facts: Facts) -> str:
     resume = "Resume the job, then upload its whole folder again."
+    if facts["kind"] == "results-removed":
+        return (
+            f"{count(facts['n_removed'], 'result')} that the runner counted as completed cannot be found in "
+            f"{_few(facts, 'jobs')}, and a removed trial is not a lost one. Upload each job's whole folder again."
+        )
+    if facts["kind"] == "not-made-good":
+        return (
+            f"{facts['n_unfinished']:,} of {count(facts['n_planned'], 'counted trial')} left no readable result or "
+            f"ended cancelled. Run {_few(facts, 'tasks')} again, and upload that job to the pool."
+        )
     if facts["kind"] == "not-counted":
         # A revision with the same results would keep this reason, so the job must be deleted.
         return (
@@ -69,6 +84,8 @@ def _ungraded(facts: Facts) -> str:
         f"{facts['n_ungraded']:,} of {count(facts['n_planned'], 'trial')} got no grade and scored 0 "
         f"({_causes(facts)}): {_few(facts, 'trials')}."
     )
+    if facts.get("lost_tasks"):
+        return f"{what} Another job in the pool can make good the lost attempts at {_few(facts, 'lost_tasks')}."
     errors, folders = facts["errors_to_resume"][:8], _few(facts, "folders_to_delete")
     if not errors and not folders:
         return what
@@ -96,6 +113,11 @@ def _rerolled(facts: Facts) -> str:
         return (
             f"job.log shows that {_few(facts, 'trials')} got another try after {_few(facts, 'errors')}, "
             f"which had ended the agent's attempt. Run a new job, and for its retries {RETRY_ADVICE}."
+        )
+    if facts["kind"] == "left-the-pool":
+        return (
+            f"A job has left the pool, and later attempts at {_n_tasks(facts)} ({_few(facts, 'tasks')}) "
+            "have replaced its fair ones, which had counted. Put that job back and publish it, or start a new pool."
         )
     if facts["kind"] == "dropped":
         return (
@@ -238,6 +260,10 @@ MESSAGES: dict[str, Callable[[Facts], str]] = {
     "check-in-differs": lambda facts: (
         f"The job is not as announced: {'; '.join(map(_difference, facts['differences']))}. "
         "Bear that in mind when comparing."
+    ),
+    "runs-left-out": lambda facts: (
+        "The account has other public jobs of this agent on these tasks, outside the pool. "
+        "It does not affect the rank; bear it in mind when comparing."
     ),
     # Only Which board? gives these.
     "may-reroll": lambda facts: (

@@ -57,6 +57,14 @@ def reported_score(job: Job, entry: JobEntry) -> float | None:
     return None
 
 
+def n_results_removed(job: Job) -> int:
+    """The runner counts a trial as completed once it has written its result."""
+    stats = mapping(job.summary.get("stats"))
+    # Earlier versions of Harbor call it n_trials.
+    n_completed = int(amount(stats.get("n_completed_trials", stats.get("n_trials"))) or 0)
+    return max(0, n_completed - sum(bool(trial.result) for entry in job.entries for trial in entry.own_trials))
+
+
 def lacks_main_reward(entry: JobEntry) -> bool:
     return any(result.graded and result.reward is None for result in entry.results)
 

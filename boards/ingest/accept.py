@@ -6,7 +6,9 @@ from boards.ingest import revisions
 from boards.ingest.read import ParsedUpload, read_upload
 from boards.ingest.save import save_revision, set_fingerprints
 from boards.jobfiles.refusals import Refusal
+from boards.jobs.actions import set_pool
 from boards.models import Job, Revision, Upload
+from boards.pools.names import check_room
 from catalog.changes import exclusive_write
 
 
@@ -37,11 +39,13 @@ def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> Non
     earlier = list(job.revisions.all()) if job.pk else []
     if revisions.is_duplicate(parsed, files_fingerprint, earlier):
         upload.state = Upload.State.DUPLICATE
+        set_pool([job], upload.pool or job.pool)
     else:
         _check_is_wanted(upload, job, earlier)
         revision = Revision(number=len(earlier) + 1, upload=upload, files_fingerprint=files_fingerprint)
         set_fingerprints(revision, parsed)
-        job.is_example = upload.is_example
+        job.is_example, job.pool = upload.is_example, upload.pool or job.pool
+        check_room(job.pool, [job], sum(len(entry.trials) for entry in source.entries))
         # The latest run holds the rank, so repairing an old run's files must not make it the latest.
         if not revisions.same_results(revision, earlier[-1:]):
             job.uploaded_at = upload.created_at

@@ -32,8 +32,11 @@ class EntryRows:
 def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, pack: SavedPack) -> EntryRows:
     reported, results = source.reported_dataset, source.results
     agent = _commonest(result.agent_name for result in results) or source.agent.name
-    version = _commonest(result.agent_version for result in results)
-    model = model_of(source)
+    versions = [result.agent_version for result in results]
+    # Harbor writes "unknown" where the agent's setup failed.
+    version = _commonest(each for each in versions if each != "unknown") or _commonest(versions)
+    model, traits = model_of(source), dict(zip(TRAITS, source.agent.traits, strict=True))
+    series, tools = fingerprint([agent, version, model, traits["kwargs"]]), [traits["skills"], traits["mcp_servers"]]
     entry = Entry(
         key=source.key,
         dataset_name=reported.name,
@@ -42,7 +45,8 @@ def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, pa
         agent=agent,
         agent_version=version,
         model=model,
-        series=fingerprint([agent, version, model, source.agent.traits[TRAITS.index("kwargs")]]),
+        series=series,
+        agent_key=series if set(tools) == {"null"} else fingerprint([series, *tools]),
         reported_score=reported_score(context.job, source),
         prices=_prices(model, results),
     )
@@ -119,6 +123,7 @@ def _trial_row(trial: files.Trial, key: str, pack: SavedPack, names_rewards: boo
                 tests.failed_names or None,
             )
         row.error, row.n_steps, row.seconds = result.error, result.n_steps, result.seconds
+        row.start_time = result.started_at.timestamp() if result.started_at else None
         row.cost_usd, row.input_tokens = result.usage.cost_usd, result.usage.input_tokens
         row.cache_tokens, row.output_tokens = result.usage.cache_tokens, result.usage.output_tokens
     return row

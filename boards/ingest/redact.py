@@ -6,8 +6,8 @@ from boards.checks.findings import with_text_replaced
 from boards.ingest.build import EntryRows
 from boards.jobfiles.secrets import Secrets
 from boards.jobs.actions import DESCRIPTION, without_secrets
-from boards.leaderboard.ranking import refresh_entries
 from boards.models import Entry, Job, Revision
+from boards.pools.refresh import changing_jobs
 from catalog.identity import Catalog, identify, named_releases
 
 NAMES = ("agent", "agent_version", "model")
@@ -67,11 +67,11 @@ def redact_stored_rows(job: Job, secrets: Secrets) -> None:
     redact_job(job, secrets)
     job.save()
     redact_revisions(job, secrets)
-    for entry in job.entries.all():
-        _redact_names(entry, secrets)
-        entry.findings = [with_text_replaced(found, secrets.hide) for found in entry.findings]
-        entry.save(update_fields=[*NAMES, "findings"])
-    refresh_entries(job.entries.all())
+    with changing_jobs([job.public_id]):
+        for entry in job.entries.unpooled():
+            _redact_names(entry, secrets)
+            entry.findings = [with_text_replaced(found, secrets.hide) for found in entry.findings]
+            entry.save(update_fields=[*NAMES, "findings"])
 
 
 def _redact_names(entry: Entry, secrets: Secrets) -> None:

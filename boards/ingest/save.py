@@ -1,13 +1,14 @@
 """Replaces a job's rows with those of its latest revision. The caller holds `exclusive_write`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from django.core.files.storage import default_storage
 from django.db import transaction
 
 from boards.checks.findings import is_kept
 from boards.checks.rerolls import settled_trials
-from boards.checks.trials import JobContext
+from boards.checks.trials import JobContext, n_results_removed
 from boards.ingest import revisions
 from boards.ingest.build import EntryRows, entry_rows
 from boards.ingest.read import ParsedUpload
@@ -18,10 +19,10 @@ from boards.jobs.check_ins import close_draw, match_check_in, quick_draw_of
 from boards.jobs.settled import settled_before
 from boards.leaderboard.decisions import apply_decisions, carry_decisions
 from boards.leaderboard.placement import place_entry, redirect_board
-from boards.leaderboard.ranking import refresh_entries
 from boards.models import Entry, Job, Revision, Trial
 from boards.models.bulk import insert_trials
 from boards.models.jobs import RULES_VERSION
+from boards.pools.refresh import changing_jobs
 from catalog.changes import current_catalog
 
 
@@ -32,33 +33,40 @@ def set_fingerprints(revision: Revision, parsed: ParsedUpload) -> None:
 
 def save_revision(job: Job, parsed: ParsedUpload, revision: Revision, earlier: Sequence[Revision]) -> None:
     """For an upload: a new job's first revision, or a later one."""
-    rows, old_entries = _save_job(job, parsed, earlier)
-    if earlier:
-        revisions.record_reasons(earlier[-1], old_entries)
-    if same := revisions.same_results(revision, earlier):
-        remaining = {each.entry.pk for each in rows if each.entry.pk}
-        for each in rows:
-            each.entry.findings += revisions.reasons_to_keep(same, each.entry.pk, remaining)
-    entries = _replace_entries(job, rows, parsed)
-    revision.job, revision.scores = job, list(map(_score_record, entries))
-    revision.kept_reasons = {e.pk: kept for e in entries if (kept := list(filter(is_kept, e.findings)))}
-    revision.save()
-    _update_boards(job, [*old_entries, *entries])
+    with _changing(job):
+        rows, old_entries = _save_job(job, parsed, earlier)
+        if earlier:
+            revisions.record_reasons(earlier[-1], old_entries)
+        if same := revisions.same_results(revision, earlier):
+            remaining = {each.entry.pk for each in rows if each.entry.pk}
+            for each in rows:
+                each.entry.findings += revisions.reasons_to_keep(same, each.entry.pk, remaining)
+        entries = _replace_entries(job, rows, parsed)
+        revision.job, revision.scores = job, list(map(_score_record, entries))
+        revision.kept_reasons = {e.pk: kept for e in entries if (kept := list(filter(is_kept, e.findings)))}
+        revision.save()
 
 
 def save_rebuilt(job: Job, parsed: ParsedUpload, revision: Revision, earlier: Sequence[Revision]) -> None:
     """For a rebuild. If new rules move an entry, its old board's decisions and links follow it."""
-    rows, old_entries = _save_job(job, parsed, earlier)
-    for each in rows:
-        each.entry.findings += revision.kept_reasons.get(str(each.entry.pk), [])
-    entries = _replace_entries(job, rows, parsed)
-    boards = {entry.pk: entry.board for entry in entries}
-    moves = [(old.board, boards[old.pk]) for old in old_entries if boards.get(old.pk, old.board) != old.board]
-    for old_board, board in moves:
-        carry_decisions(job, old_board, board)
-    _update_boards(job, [*old_entries, *entries])
+    with _changing(job):
+        rows, old_entries = _save_job(job, parsed, earlier)
+        for each in rows:
+            each.entry.findings += revision.kept_reasons.get(str(each.entry.pk), [])
+        boards = {entry.pk: entry.board for entry in _replace_entries(job, rows, parsed)}
+        moves = [(old.board, boards[old.pk]) for old in old_entries if boards.get(old.pk, old.board) != old.board]
+        for old_board, board in moves:
+            carry_decisions(job, old_board, board)
     for old_board, board in moves:
         redirect_board(old_board.pk, board.pk)
+
+
+@contextmanager
+def _changing(job: Job) -> Iterator[None]:
+    with changing_jobs([job.public_id]):
+        yield
+        apply_decisions(job)
+        close_draw(job)
 
 
 def _save_job(job: Job, parsed: ParsedUpload, earlier: Sequence[Revision]) -> tuple[list[EntryRows], list[Entry]]:
@@ -69,6 +77,7 @@ def _save_job(job: Job, parsed: ParsedUpload, earlier: Sequence[Revision]) -> tu
     job.name, job.runner, job.runner_version = source.name, source.runner, source.runner_version
     job.results_epoch, job.rules_version, job.pack_version = source.results_epoch, RULES_VERSION, PACK_VERSION
     job.pack, job.files_at, job.secrets_at = pack.name, pack.files_at[""], pack.secrets_at
+    job.n_results_removed = n_results_removed(source)
     announced = match_check_in(job, source)
     redact_job(job, parsed.secrets)
     job.save()
@@ -76,25 +85,19 @@ def _save_job(job: Job, parsed: ParsedUpload, earlier: Sequence[Revision]) -> tu
 
     context = JobContext(source, settled_before(job, earlier), announced, quick_draw_of(job.draw))
     rows = [entry_rows(context, entry, parsed.secrets, pack) for entry in source.entries]
-    old_entries = list(job.entries.select_related("board"))
+    old_entries = list(job.entries.unpooled().select_related("board"))
     revisions.keep_entry_ids(job, old_entries, rows)
     return rows, old_entries
 
 
 def _replace_entries(job: Job, rows: Sequence[EntryRows], parsed: ParsedUpload) -> list[Entry]:
     Trial.objects.filter(entry__job=job).delete()
-    job.entries.exclude(pk__in=[each.entry.pk for each in rows if each.entry.pk]).delete()
+    job.entries.unpooled().exclude(pk__in=[each.entry.pk for each in rows if each.entry.pk]).delete()
     for each in rows:
         redact_entry(each, parsed.secrets, current_catalog(), parsed.has_secrets)
         each.entry.job = job
         _save_entry(each)
     return [each.entry for each in rows]
-
-
-def _update_boards(job: Job, entries: Sequence[Entry]) -> None:
-    apply_decisions(job)
-    close_draw(job)
-    refresh_entries(entries)
 
 
 def _save_entry(rows: EntryRows) -> None:

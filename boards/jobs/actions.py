@@ -1,20 +1,21 @@
-"""What owners do with their jobs: publish, withdraw, describe and delete them."""
+"""What owners do with their jobs: publish, withdraw, describe, pool and delete them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from boards.jobfiles.secrets import Secrets
 from boards.jobs.check_ins import close_draw
 from boards.jobs.settled import remember_settled_trials
 from boards.jobs.storage import stored_secrets
-from boards.leaderboard.ranking import refresh_entries
 from boards.models import Board, Entry, Job, Upload
+from boards.pools.names import check_room
+from boards.pools.refresh import changing_jobs
 from catalog.changes import exclusive_write
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ DESCRIPTION = ("display_name", "link", "note")
 
 def set_state(job: Job, state: str) -> None:
     """`state` is public or withdrawn. A draft was never public, so withdrawing one changes nothing."""
-    with exclusive_write():
+    with changing_jobs([job.public_id]):
         job.refresh_from_db()
         if job.is_draft:
             if state != Job.State.PUBLIC:
@@ -34,19 +35,28 @@ def set_state(job: Job, state: str) -> None:
         job.state = state
         job.save(update_fields=["state", "uploaded_at"])
         close_draw(job)
-        refresh_entries(job.entries.all())
+
+
+def set_pool(jobs: Sequence[Job], pool: str) -> None:
+    """The jobs are one account's, and an empty name takes them out of their pools. Raises Refusal for a full pool."""
+    with exclusive_write():
+        moving = list(Job.objects.filter(pk__in=[job.pk for job in jobs]).exclude(pool=pool))
+        if moving:
+            check_room(pool, moving, Entry.objects.unpooled().filter(job__in=moving).aggregate(n=Sum("n_trials"))["n"])
+            with changing_jobs([job.public_id for job in moving]):
+                Job.objects.filter(pk__in=[job.pk for job in moving]).update(pool=pool)
+    for job in jobs:
+        job.pool = pool
 
 
 def describe(job: Job, values: dict[str, str]) -> None:
     """Secrets are hidden here too, since people paste a command line with its key into the note."""
     if values.keys().isdisjoint(DESCRIPTION):
         return
-    with exclusive_write():
+    with changing_jobs([job.public_id]):
         # Under the lock, no revision or deletion can take the pack away.
         job.refresh_from_db()
         Job.objects.filter(pk=job.pk).update(**without_secrets(values, stored_secrets(job)))
-        if job.state == Job.State.PUBLIC:
-            refresh_entries(job.entries.all())
         job.refresh_from_db()
 
 
@@ -60,7 +70,8 @@ def _length(field: str) -> int | None:
 
 def delete_jobs(jobs: QuerySet[Job]) -> None:
     with exclusive_write():
-        entries = list(Entry.objects.filter(job__in=jobs).only("board", "series"))
+        entries = Entry.objects.filter(job__in=jobs)
+        boards = {pk for pair in entries.values_list("board", "pooled_in__board") for pk in pair if pk}
         _delete_files(jobs.values_list("pack", flat=True))
         _delete_files(upload.archive_name for upload in Upload.objects.filter(job__in=jobs))
         for upload in Upload.objects.kept().filter(owner__in=jobs.values("owner"), job=None):
@@ -68,11 +79,12 @@ def delete_jobs(jobs: QuerySet[Job]) -> None:
             upload.save(update_fields=["deleted_jobs"])
         for job in jobs:
             remember_settled_trials(job)
-        jobs.delete()
-        refresh_entries(entries)
-        boards = {entry.board_id for entry in entries}
+        with changing_jobs(list(jobs.values_list("public_id", flat=True))):
+            jobs.delete()
         # An empty board would keep its uploader's dataset and task names.
-        Board.objects.filter(pk__in=boards, entries=None, is_standing=False, featured_order=None).delete()
+        empty = Board.objects.filter(entries=None, is_standing=False, featured_order=None)
+        gone = list(empty.filter(pk__in=boards).values_list("pk", flat=True))
+        empty.filter(Q(pk__in=gone) | Q(moved_to__in=gone)).delete()
 
 
 def delete_uploads(uploads: QuerySet[Upload]) -> None:

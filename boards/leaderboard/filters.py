@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 
 from boards.leaderboard.alphabetical import Alphabetical
 from boards.models import Entry, Section
+from boards.models.entries import EntryQuerySet
 
 # As `Entry.cost_per_trial`. A count is 0 only beside a null, and dividing null by 0 is no error.
 COST_PER_TRIAL = Coalesce(F("cost_usd") / F("n_costed"), F("estimated_cost_usd") / F("n_estimated"))
@@ -24,7 +25,13 @@ SORT_COLUMNS: dict[str, Expression | F] = {
     "uploader": Alphabetical("job__owner__username"),
     "date": F("job__uploaded_at"),
 }
-STATUSES = [("ranked", "Ranked"), ("history", "Earlier runs"), ("baseline", "Baselines"), ("unranked", "Unranked")]
+STATUSES = [
+    ("ranked", "Ranked"),
+    ("history", "Earlier runs"),
+    ("baseline", "Baselines"),
+    ("unranked", "Unranked"),
+    ("pooled", "Parts of pools"),
+]
 RUNNERS = [("harbor", "Harbor"), ("hbench", "hbench")]
 
 
@@ -46,8 +53,9 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
         choices=[(sign + name, sign + name) for name in SORT_COLUMNS for sign in ("", "-")], method="sorted_by"
     )
 
-    def with_status(self, entries: QuerySet[Entry], name: str, status: str) -> QuerySet[Entry]:
-        return entries.filter(section=Section.HISTORY) if status == "history" else entries.filter(status=status)
+    def with_status(self, entries: EntryQuerySet, name: str, status: str) -> QuerySet[Entry]:
+        section = {"history": Section.HISTORY, "pooled": Section.POOLED}.get(status)
+        return entries.filter(section=section) if section else entries.filter(status=status).results()
 
     def uploaded_since(self, entries: QuerySet[Entry], name: str, day: datetime.date) -> QuerySet[Entry]:
         return entries.filter(job__uploaded_at__gte=datetime.datetime.combine(day, datetime.time.min, datetime.UTC))

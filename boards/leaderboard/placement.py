@@ -29,7 +29,7 @@ def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str
     reported = detail.reported_dataset
     placement = place(reported, catalog, detail.drawn_from)
     identity = placement.identity
-    board = Board.objects.filter(key=placement.board_key).first() or _save_board(placement, reported.digest)
+    board = board_for(placement, reported.digest)
     if entry.board_id != board.pk:
         entry.leader_p = None
     entry.board = board
@@ -53,7 +53,7 @@ def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str
 def place_after_catalog_change(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) -> int:
     """Runs in the transaction that changed the catalog. Returns the number of entries that moved."""
     slugs = {dataset.slug for dataset in changed}
-    if _only_titles_differ(changed):
+    if only_titles_differ(changed):
         return _retitle([dataset for dataset in catalog if dataset.slug in slugs], catalog)
     boards = Board.objects.filter(dataset_key__in=slugs)
     stood = list(boards.filter(is_standing=True).values_list("pk", flat=True))
@@ -77,7 +77,7 @@ def place_after_catalog_change(catalog: Catalog, changed: Sequence[KnownDataset]
     return sum(n for (old, new), n in moves.items() if old != new)
 
 
-def _only_titles_differ(changed: Sequence[KnownDataset]) -> bool:
+def only_titles_differ(changed: Sequence[KnownDataset]) -> bool:
     untitled = [replace(dataset, title="") for dataset in changed]
     return all(untitled.count(dataset) == 2 for dataset in untitled)
 
@@ -108,7 +108,7 @@ def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
     """Counts the changed entries by their old and new board. A draft's pair is listed, but adds 0."""
     moves: Counter[tuple[int, int]] = Counter()
     details = EntryDetail.objects.select_related("entry__job", "entry__board").defer("results", "settings")
-    ids = list(details.filter(which).values_list("pk", flat=True))
+    ids = list(details.filter(which, entry__pool="").values_list("pk", flat=True))
     for start in range(0, len(ids), 50):
         for detail in details.filter(pk__in=ids[start : start + 50]):
             entry, board = detail.entry, detail.entry.board
@@ -133,6 +133,10 @@ def redirect_board(old_id: int, new_id: int) -> None:
     # Only a board that has merely got a new name keeps its place on the home page.
     if new.is_standing and new.featured_order is None and new.tasks.names == old.tasks.names:
         Board.objects.filter(pk=new_id).update(featured_order=old.featured_order)
+
+
+def board_for(placement: Placement, digest: str) -> Board:
+    return Board.objects.filter(key=placement.board_key).first() or _save_board(placement, digest)
 
 
 def _save_board(placement: Placement, digest: str = "", is_standing: bool = False) -> Board:

@@ -21,6 +21,7 @@ class Run(NamedTuple):
     series: str
     status: str
     score: float | None
+    pooled_in: int | None = None
 
 
 class Position(NamedTuple):
@@ -34,7 +35,7 @@ def positions(runs: Sequence[Run]) -> dict[int, Position]:
     """`runs` are a board's public entries, oldest first."""
     series = defaultdict(list)
     for run in runs:
-        if run.status == "ranked":
+        if run.status == "ranked" and not run.pooled_in:
             series[run.owner, run.series].append(run)
     found = {run.id: Position(_section_without_rank(run)) for run in runs}
     rank_of_score: dict[float | None, int] = {}
@@ -46,6 +47,8 @@ def positions(runs: Sequence[Run]) -> dict[int, Position]:
 
 
 def _section_without_rank(run: Run) -> int:
+    if run.pooled_in:
+        return Section.POOLED.value
     if run.score is None:
         return Section.UNSCORED.value
     return {"ranked": Section.HISTORY, "baseline": Section.BASELINE, "unranked": Section.UNRANKED}[run.status].value
@@ -75,7 +78,7 @@ def refresh_entries(entries: Iterable[Entry]) -> None:
 def _place(board: Board, entries: EntryQuerySet) -> list[tuple[int, float | None]]:
     """Stores the positions of whole series. Returns the id and score of each entry that holds a rank."""
     rows = entries.publishable().order_by("job__uploaded_at", "pk")
-    runs = [Run(*row) for row in rows.values_list("pk", "job__owner", "series", "status", "score")]
+    runs = [Run(*row) for row in rows.values_list("pk", "job__owner", "series", "status", "score", "pooled_in")]
     wanted = positions(runs)
     stored = {row[0]: row[1:] for row in entries.values_list("pk", *Position._fields)}
     unlisted = Position(Section.NOT_PUBLIC.value)

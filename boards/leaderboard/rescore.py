@@ -40,6 +40,13 @@ def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> N
     detail.results = figures.tasks
 
 
+def set_voided_figures(entry: Entry, trials: Sequence[Trial]) -> None:
+    entry.n_voided = sum(trial.is_voided for trial in trials)
+    rewards = ((trial.task, trial.voided_reward if trial.is_voided else trial.reward) for trial in trials)
+    has_both = entry.n_voided and entry.score is not None
+    entry.unvoided_score = scoring.compute_figures(rewards).score if has_both else None
+
+
 def void_trials(job: Job, keys: Collection[str]) -> None:
     trials = Trial.objects.filter(entry__job=job)
     newly, no_longer = Q(key__in=keys, is_voided=False), Q(is_voided=True) & ~Q(key__in=keys)
@@ -54,9 +61,6 @@ def void_trials(job: Job, keys: Collection[str]) -> None:
 def _score_again(entry: Entry) -> None:
     trials = list(entry.trials.order_by("pk"))
     set_figures(entry, entry.detail, trials)
-    entry.n_voided = sum(trial.is_voided for trial in trials)
-    rewards = ((trial.task, trial.voided_reward if trial.is_voided else trial.reward) for trial in trials)
-    has_both = entry.n_voided and entry.score is not None
-    entry.unvoided_score = scoring.compute_figures(rewards).score if has_both else None
+    set_voided_figures(entry, trials)
     entry.save()
     entry.detail.save(update_fields=["results"])

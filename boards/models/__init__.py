@@ -3,6 +3,7 @@ from boards.models.check_ins import CheckIn, Draw
 from boards.models.entries import Entry, EntryDetail, Section
 from boards.models.jobs import DeletedJob, Job, Revision, Upload
 from boards.models.moderation import Action, Decision, Reply, Report
+from boards.models.pools import PoolRecord
 from boards.models.rate_limits import RateLimit
 from boards.models.task_scores import TaskScores
 from boards.models.trials import Trial
@@ -18,6 +19,7 @@ __all__ = [
     "Entry",
     "EntryDetail",
     "Job",
+    "PoolRecord",
     "RateLimit",
     "Reply",
     "Report",

@@ -30,3 +30,10 @@ def rename_tasks(entry: Entry, names: Mapping[str, str]) -> None:
     rows = [(names[task], pk) for pk, task in entry.trials.values_list("pk", "task") if names[task] != task]
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {Trial._meta.db_table} SET task = %s WHERE id = %s", rows)
+
+
+def set_aside(changes: Mapping[int, bool]) -> None:
+    """By a trial's id, whether it is set aside now."""
+    with connection.cursor() as cursor:
+        rows = [(is_set_aside, pk) for pk, is_set_aside in changes.items()]
+        cursor.executemany(f"UPDATE {Trial._meta.db_table} SET is_set_aside = %s WHERE id = %s", rows)

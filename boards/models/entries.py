@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING, Any, Self
 
+from django.apps import apps
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -7,7 +8,7 @@ from django.urls import reverse
 from boards.checks.errors import Cause, cause_of
 from boards.checks.findings import UNRANKING, Finding
 from boards.models.boards import Board
-from boards.models.jobs import Job
+from boards.models.jobs import LONGEST_POOL_NAME, Job
 from boards.models.moderation import Decision
 from boards.models.task_scores import TaskScores
 from boards.stats.paired import ERROR_RATE, threshold
@@ -16,6 +17,7 @@ from catalog.identity import ReportedDataset, short_reference, shown_version
 from registries.addresses import RegistryAddress
 
 if TYPE_CHECKING:
+    from boards.models.trials import Trial
     from hbench_site.models import Viewer
 
 
@@ -27,6 +29,7 @@ class Section(models.IntegerChoices):
     BASELINE = 2
     UNRANKED = 3
     UNSCORED = 4
+    POOLED = 5
     NOT_PUBLIC = 9
 
 
@@ -53,6 +56,14 @@ class EntryQuerySet(models.QuerySet["Entry"]):
             return self.public()
         return self.filter(Q(job__owner=user) | (~Q(job__state=Job.State.DRAFT) if user.is_maintainer else _PUBLIC))
 
+    def unpooled(self) -> Self:
+        """The entries that one job gives. A pooled entry is among `job.entries` of its latest job too."""
+        return self.filter(pool="")
+
+    def results(self) -> Self:
+        """The public entries, without those that a pooled entry stands for."""
+        return self.public().exclude(section=Section.POOLED)
+
     def ranking(self) -> Self:
         return self.filter(section=Section.RANKING)
 
@@ -76,7 +87,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
             *("board", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high"),
             *("fixed_score", "drawn_score", "attempts", "n_trials", "n_errors", "mean_steps", "cost_usd", "n_costed"),
             *("estimated_cost_usd", "n_estimated", "prices", "has_warning", "is_read", "n_voided"),
-            *("rank", "n_runs", "trend", "leader_p", "job__owner__username"),
+            *("rank", "n_runs", "trend", "leader_p", "pool", "n_jobs", "job__owner__username"),
             *("job__is_example", "job__registered_at", "job__display_name", "job__uploaded_at"),
         )
 
@@ -89,7 +100,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
 
 class Entry(models.Model):
-    """One agent's trials on one dataset within a job: a row on a board."""
+    """One agent's trials on one dataset within a job, or within a pool's jobs: a row on a board."""
 
     class Status(models.TextChoices):
         RANKED = "ranked"
@@ -109,6 +120,9 @@ class Entry(models.Model):
     agent_version = models.CharField(max_length=255, blank=True)
     model = models.CharField(max_length=255, blank=True, db_index=True)
     series = models.CharField(max_length=64, help_text="Equal for runs of one agent, version, model and kwargs.")
+    agent_key = models.CharField(
+        max_length=64, default="", db_index=True, help_text="`series`, with any skills and MCP servers hashed in."
+    )
 
     status = models.CharField(max_length=10, choices=Status)
     findings = models.JSONField(default=list)
@@ -139,6 +153,12 @@ class Entry(models.Model):
     is_read = models.BooleanField(default=False)
     n_voided = models.PositiveIntegerField(default=0)
     unvoided_score = models.FloatField(null=True, help_text="What its score would be if no trial were voided.")
+
+    # Kept by `boards.pools`.
+    pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="Set on a pooled entry alone.")
+    pooled_in = models.ForeignKey("self", models.SET_NULL, null=True, related_name="members")
+    n_jobs = models.PositiveIntegerField(default=1)
+    n_set_aside = models.PositiveIntegerField(default=0)
 
     # Kept by `boards.leaderboard.ranking`.
     section = models.PositiveSmallIntegerField(choices=Section, default=Section.NOT_PUBLIC)
@@ -180,14 +200,38 @@ class Entry(models.Model):
             return f"rank {self.rank:,} of {self.board.n_ranked:,}"
         if not self.is_public:
             return "hidden" if self.job.state == Job.State.PUBLIC else self.job.state
-        return "earlier run" if self.section == Section.HISTORY else self.status
+        return "earlier run" if self.section == Section.HISTORY else str(self.section_name)
 
     @property
     def section_name(self) -> str | None:
         """`standing` in exports and the API."""
         if not self.is_public:
             return None
+        if self.is_member:
+            return "pooled"
         return "history" if self.section == Section.HISTORY else self.status
+
+    @property
+    def is_member(self) -> bool:
+        return self.section == Section.POOLED
+
+    @property
+    def jobs(self) -> "models.QuerySet[Job]":
+        """Those that its trials come from, oldest first."""
+        jobs = Job.objects.filter(pk__in=self.members.values("job") if self.pool else [self.job_id])
+        return jobs.select_related("owner").order_by("uploaded_at", "pk")
+
+    @property
+    def all_trials(self) -> "models.QuerySet[Trial]":
+        """A pooled entry has no trials of its own. It has its members', with those that are set aside."""
+        if not self.pool:
+            return self.trials.all()
+        trials: models.QuerySet[Trial] = apps.get_model("boards", "Trial").objects.filter(entry__pooled_in=self)
+        return trials
+
+    @property
+    def counted_trials(self) -> "models.QuerySet[Trial]":
+        return self.all_trials.filter(is_set_aside=False) if self.pool else self.all_trials
 
     @property
     def ties_leader(self) -> bool:

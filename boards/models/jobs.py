@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from hbench_site.models import Viewer
 
 # Raise it when stored jobs must be read again: `setup` rebuilds each job that has a lower one.
-RULES_VERSION = 5
+RULES_VERSION = 6
+LONGEST_POOL_NAME = 80
 
 
 class JobQuerySet(models.QuerySet["Job"]):
@@ -46,6 +47,8 @@ class Job(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.PUBLIC)
     registered_at = models.DateTimeField(null=True, help_text="When it checked in, if it did so before it ran.")
     draw = models.ForeignKey(Draw, models.SET_NULL, null=True, related_name="jobs")
+    pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="The name of its owner's pool.")
+    n_results_removed = models.PositiveBigIntegerField(default=0, help_text="Counted as completed, but not there.")
 
     display_name = models.CharField(max_length=80, blank=True, help_text="Shown on the board, beside agent and model.")
     link = models.CharField(
@@ -110,6 +113,7 @@ class Upload(models.Model):
     size = models.PositiveBigIntegerField()
     is_example = models.BooleanField(default=False)
     is_draft = models.BooleanField(default=False)
+    pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="Empty leaves a job where it is.")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     code = models.CharField(max_length=30, blank=True)

@@ -25,6 +25,8 @@ class Trial(models.Model):
     input_tokens = models.PositiveBigIntegerField(null=True)
     cache_tokens = models.PositiveBigIntegerField(null=True)
     output_tokens = models.PositiveBigIntegerField(null=True)
+    start_time = models.FloatField(null=True, help_text="Its `started_at`, in seconds since 1970.")
+    is_set_aside = models.BooleanField(default=False, help_text="Its job's pooled entry does not count it.")
     seconds = models.FloatField(null=True)
     n_tests_passed = models.PositiveIntegerField(null=True)
     n_tests_failed = models.PositiveIntegerField(null=True)

@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from boards.formatting import score
 from boards.leaderboard.decisions import apply_decisions
-from boards.leaderboard.ranking import refresh_boards, refresh_entries
+from boards.leaderboard.ranking import refresh_boards
 from boards.models import Action, Board, Decision, Entry, Job, Report, Trial
 from boards.moderation.subjects import Subject, keys_of
+from boards.pools.refresh import changing_jobs, refresh_pools_of
 from boards.tasks import enqueue_reading
 from catalog.changes import exclusive_write
 
@@ -87,18 +88,21 @@ def undo(*, decision: Decision, reason: str, by: "User") -> Decision:
 
 def _apply(decision: Decision) -> None:
     decision.save()
+    if not decision.job_key:
+        boards = list(Board.objects.filter(dataset_key=decision.dataset_key).values_list("pk", flat=True))
+        refresh_boards(boards)
+        refresh_pools_of(Entry.objects.filter(board__in=boards))
+        return
     scored = Entry.objects.filter(job__public_id=decision.job_key, trials__key=decision.trial_key)
     before = scored.first() if decision.trial_key else None
-    for job in Job.objects.filter(public_id=decision.job_key):
-        if decision.new_owner:
-            job.owner = decision.new_owner
-            job.save(update_fields=["owner"])
-            job.uploads.update(owner=job.owner)
-        apply_decisions(job)
+    with changing_jobs([decision.job_key]):
+        for job in Job.objects.filter(public_id=decision.job_key):
+            if decision.new_owner:
+                # A pool's name is its account's own.
+                job.owner, job.pool = decision.new_owner, ""
+                job.save(update_fields=["owner", "pool"])
+                job.uploads.update(owner=job.owner)
+            apply_decisions(job)
     if before and (after := scored.get()).n_voided != before.n_voided:
         decision.score_change = f"from {score(before)} to {score(after)}"
         decision.save(update_fields=["score_change"])
-    if decision.job_key:
-        refresh_entries(Entry.objects.filter(job__public_id=decision.job_key))
-    else:
-        refresh_boards(Board.objects.filter(dataset_key=decision.dataset_key).values_list("pk", flat=True))

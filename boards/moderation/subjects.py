@@ -65,6 +65,9 @@ def subject_in(request: HttpRequest) -> Subject:
     if not query.get("entry", "").isdecimal():
         raise Http404
     entry = find_entry(request, int(query["entry"]))
+    if entry.pool:
+        # Reports and decisions are about its jobs.
+        raise Http404
     trial = get_object_or_404(entry.trials, key=query["trial"]) if "trial" in query else None
     return Subject(job=entry.job, entry=entry, trial=trial)
 

@@ -20,7 +20,7 @@ register.filter(tell_apart)
 register.filter("message", lambda found: with_contact(message_of(found)))
 for written in (
     *(formatting.percent, formatting.plain, formatting.score_text, formatting.score, formatting.interval_text),
-    *(formatting.summary, formatting.board_summary, formatting.gap, formatting.p_value),
+    *(formatting.summary, formatting.board_summary, formatting.gap, formatting.p_value, formatting.n_jobs),
     *(formatting.dollars, formatting.cost_per_trial, formatting.tenths, formatting.whole, formatting.duration),
 ):
     register.filter(written.__name__, written)
@@ -44,7 +44,9 @@ def tags(entry: Any) -> SafeString:
     """The tags beside an entry's name in any list."""
     possible = (
         (entry.job.is_example, "", "example"),
-        (entry.job.registered_at, " good", "registered"),
+        (entry.pool, "", formatting.n_jobs(entry)),
+        # A check-in announces a job, and not which jobs will be pooled.
+        (entry.job.registered_at and not entry.pool, " good", "registered"),
         (entry.is_read, " good", "read by a maintainer"),
         (entry.n_voided, " warn", f"{entry.n_voided:,} voided"),
         (entry.has_warning, " bad", "warning"),

@@ -1,4 +1,7 @@
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 from urllib.parse import quote
 
@@ -6,6 +9,7 @@ from django import template
 from django.urls import reverse
 from django.utils.html import escape, format_html_join
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import Truncator
 
 from boards.analysis.charts import shade
 from boards.analysis.task_results import TaskRow
@@ -19,17 +23,34 @@ MOST_CHIPS = 200
 
 
 @register.filter
-def chips(trials: Sequence[Any], entry_url: str) -> SafeString:
+def chips(trials: Sequence[Any], first: int = 1) -> SafeString:
     """A small link for each trial that shows its outcome by sign as well as by colour."""
     links = []
-    for number, trial in enumerate(trials[:MOST_CHIPS], start=1):
+    for number, trial in enumerate(trials[:MOST_CHIPS], start=first):
         kind, sign, words = _outcome(trial)
         label = f"Attempt {number}: {words}" + (f", {escape(trial.error)}" if trial.error else "")
-        links.append(
-            f'<a class="chip {kind}" href="{entry_url}trials/{trial.key}/" aria-label="{label}" title="{label}">'
-            f"{sign}</a>"
-        )
-    return mark_safe("".join(links) + (f" and {len(trials) - MOST_CHIPS:,} more" if len(trials) > MOST_CHIPS else ""))
+        url = f"{_entry_url(trial.entry_id)}trials/{trial.key}/"
+        links.append(f'<a class="chip {kind}" href="{url}" aria-label="{label}" title="{label}">{sign}</a>')
+    return mark_safe("".join(links) + _and_more(trials))
+
+
+@lru_cache(maxsize=1024)
+def _entry_url(entry_id: int) -> str:
+    return reverse("entry", args=[entry_id])
+
+
+def _chips_by_job(trials: Sequence[Any], first: int = 1) -> str:
+    """Each run of one job's trials, followed by that job's name."""
+    runs = []
+    for (member, name), same in groupby(trials[:MOST_CHIPS], attrgetter("entry_id", "entry__job__name")):
+        link = f'<a class="muted small" href="{_entry_url(member)}">{escape(Truncator(name).chars(32))}</a>'
+        runs.append(f'<span class="from">{chips(own := list(same), first)}{link}</span>')
+        first += len(own)
+    return " ".join(runs) + _and_more(trials)
+
+
+def _and_more(trials: Sequence[Any]) -> str:
+    return f" and {len(trials) - MOST_CHIPS:,} more" if len(trials) > MOST_CHIPS else ""
 
 
 def _outcome(trial: Any) -> tuple[str, str, str]:
@@ -47,17 +68,20 @@ def _outcome(trial: Any) -> tuple[str, str, str]:
 @register.filter
 def task_table_rows(rows: Sequence[TaskRow], entry: Entry) -> SafeString:
     """As a loop in the template, these rows take a third of their page's time."""
-    entry_url, task_url = entry.get_absolute_url(), reverse("board-task", args=[entry.board.slug])
+    task_url = reverse("board-task", args=[entry.board.slug])
     lines = []
     for row in rows:
         name: str = escape(row.name)
         if entry.is_public:
             name = f'<a href="{task_url}?name={quote(row.name, safe="")}">{name}</a>'
         passed, mean = ("–", "–") if entry.score is None else (row.tally, score_text(row.mean, entry.interval))
+        cells = [_chips_by_job(row.trials) if entry.pool else chips(row.trials)]
+        if entry.n_set_aside:
+            cells.append(_chips_by_job(row.set_aside, len(row.trials) + 1))
         lines.append(
             f'<tr><th scope="row">{name}</th><td class="num">{passed}</td><td class="num">{mean}</td>'
-            f'<td class="chips">{chips(row.trials, entry_url)}</td>'
-            f'<td class="muted small">{escape(row.errors)}</td></tr>'
+            + "".join(f'<td class="chips">{cell}</td>' for cell in cells)
+            + f'<td class="muted small">{escape(row.errors)}</td></tr>'
         )
     return mark_safe("\n".join(lines))
 

@@ -17,6 +17,7 @@ from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import text
 from boards.models import Upload
 from boards.outages import is_out_of_space
+from boards.pools.names import pool_name
 from boards.uploads.store import check_packed_size, check_quota, store_upload
 
 logger = logging.getLogger(__name__)
@@ -34,16 +35,28 @@ def receive_upload(request: HttpRequest) -> Upload:
         length = declared_length(request)
         check_quota(owner, length - FORM_OVERHEAD * is_form(request))
         with refusing_io_errors(request), _form_file(request) if is_form(request) else _body(request, length) as file:
-            return store_upload(owner=owner, archive=file, is_draft=_wants_draft(request), has_quota=True)
+            pool, is_draft = _pool(request), _wants_draft(request)
+            return store_upload(owner=owner, archive=file, pool=pool, is_draft=is_draft, has_quota=True)
     except Refusal as refusal:
         with suppress(DatabaseError):
             owner.uploads.create(size=0, state=Upload.State.REFUSED, code=refusal.code, detail=refusal.detail)
         raise
 
 
+def _parameters(request: HttpRequest) -> list[tuple[str, list[str]]]:
+    return [*request.GET.lists(), *(request.POST.lists() if is_form(request) else [])]
+
+
+def _pool(request: HttpRequest) -> str:
+    names = {pool_name(value) for name, values in _parameters(request) if name == "pool" for value in values} - {""}
+    if len(names) > 1:
+        raise Refusal("invalid", "A job can be in only one pool; give `pool` once.")
+    return names.pop() if names else ""
+
+
 def _wants_draft(request: HttpRequest) -> bool:
     """An unclear name or value is refused: guessing could publish what was meant to be private."""
-    given = [*request.GET.lists(), *(request.POST.lists() if is_form(request) else [])]
+    given = _parameters(request)
     for name in (name for name, _ in given if name != "draft"):
         if "draft" in name.lower() or get_close_matches(name[:20].lower(), ["draft", "private"], cutoff=0.75):
             raise Refusal(

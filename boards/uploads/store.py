@@ -47,11 +47,19 @@ def check_quota(owner: "User", n_bytes: int) -> None:
 
 
 def store_upload(
-    *, owner: "User", archive: "File[Any]", is_draft: bool = False, is_example: bool = False, has_quota: bool = False
+    *,
+    owner: "User",
+    archive: "File[Any]",
+    pool: str = "",
+    is_draft: bool = False,
+    is_example: bool = False,
+    has_quota: bool = False,
 ) -> Upload:
     check_packed_size(archive.size)
     filename = text(os.path.basename(archive.name or ""))
-    upload = Upload(owner=owner, filename=filename, size=archive.size, is_draft=is_draft, is_example=is_example)
+    upload = Upload(
+        owner=owner, filename=filename, size=archive.size, pool=pool, is_draft=is_draft, is_example=is_example
+    )
     save_durably(upload.archive_name, archive)
     try:
         with transaction.atomic():

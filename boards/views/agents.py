@@ -19,7 +19,7 @@ PLOTS, RUNS_IN_A_PLOT = 4, 30
 def results_of(request: HttpRequest, field: str) -> HttpResponse:
     """`field` is `agent` or `model`."""
     name = request.GET.get("name", "")
-    entries = Entry.objects.public().filter(**{field: name}).for_display()
+    entries = Entry.objects.results().filter(**{field: name}).for_display()
     page = page_of_sorted(request, entries.order_by("board__digest", "board__slug", "section", "-score", "pk"))
     if not name or not page:
         raise Http404

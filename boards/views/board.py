@@ -114,4 +114,6 @@ def _ranked_page(request: HttpRequest, board: Board, filtered: Filtered) -> "Pag
 
 
 def _page_beneath(request: HttpRequest, board: Board, filtered: Filtered) -> "Page[Any]":
-    return page_of(request, filtered.entries.below_ranking() if board.n_entries > board.n_ranked else [], "beneath")
+    page = page_of(request, filtered.entries.below_ranking() if board.n_entries > board.n_ranked else [], "beneath")
+    page.has_members = any(entry.is_member for entry in page)  # type: ignore[attr-defined]
+    return page

@@ -18,7 +18,7 @@ def home(request: HttpRequest) -> HttpResponse:
         if board.n_ranked
     ]
     jobs = list(Job.objects.public().order_by("-uploaded_at").values_list("pk", flat=True)[:RECENT_JOBS])
-    recent = Entry.objects.public().filter(job__in=jobs).for_display().order_by("-job__uploaded_at", "pk")
+    recent = Entry.objects.results().filter(job__in=jobs).for_display().order_by("-job__uploaded_at", "pk")
     empty = [board for board in boards if not board.n_ranked]
     return render(request, "home.html", {"cards": cards, "empty": empty, "recent": recent[: 2 * RECENT_JOBS]})
 

@@ -1,18 +1,21 @@
+from collections.abc import Iterable
 from typing import Any, cast
 
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
-from boards.access.lookups import find_entry, find_entry_with_settings, find_job
+from boards.access.lookups import find_entry, find_entry_with_settings, find_job, pooled_entries
 from boards.access.visibility import may_see_originals
 from boards.analysis.plots import history_plot
 from boards.analysis.task_results import task_page
 from boards.leaderboard.run_commands import run_for_entry, settings_left_out
-from boards.models import Decision, Entry, EntryDetail, Job, Section
+from boards.models import Decision, Entry, EntryDetail, Section
+from boards.pools.offers import offer_for
 from boards.views.paging import page_of, render_page, wants_partial
+from boards.views.pools import pooled_context
 
 # A job with more entries than this links to each one's results by task.
 ENTRIES_WITH_TASKS = 4
@@ -24,15 +27,17 @@ LONGEST_CACHED_TABLE = 200_000
 @require_safe
 def job(request: HttpRequest, job_id: str) -> HttpResponse:
     job = find_job(request, job_id)
-    page = page_of(
-        request, Entry.objects.visible_to(request.user).filter(job=job).select_related("board").order_by("pk")
-    )
+    entries = Entry.objects.visible_to(request.user).unpooled().filter(job=job)
+    page = page_of(request, entries.select_related("board").order_by("pk"))
     with_tasks = page.paginator.count <= ENTRIES_WITH_TASKS
     settings = _settings(list(page))
+    is_own = job.owner_id == request.user.pk
     context = {
         "job": job,
         "page": page,
-        **_decisions(job),
+        **_decisions([job.public_id]),
+        "pooled": pooled_entries(request.user, page),
+        "offer": next(filter(None, map(offer_for, page[:ENTRIES_WITH_TASKS])), None) if is_own else None,
         "entries": [(entry, settings[entry.pk], task_page(entry, None) if with_tasks else None) for entry in page],
         "revisions": job.revisions.select_related("upload").defer("settled_trials").order_by("-number"),
         "sees_originals": may_see_originals(request.user, job),
@@ -43,11 +48,14 @@ def job(request: HttpRequest, job_id: str) -> HttpResponse:
 @require_safe
 def entry(request: HttpRequest, entry_id: int) -> HttpResponse:
     entry = find_entry(request, entry_id)
+    if entry.pk != entry_id:
+        return redirect(entry)
     context: dict[str, Any] = {"entry": entry, "job": entry.job, "task_table": _task_table(request, entry)}
     if not wants_partial(request, "tasks"):
         runs = _runs(entry)
         context |= {
-            **_decisions(entry.job),
+            **_decisions(entry.jobs.values("public_id") if entry.pool else [entry.job.public_id]),
+            **(pooled_context(request, entry) if entry.pool else {"pooled": pooled_entries(request.user, [entry])}),
             "settings": _settings([entry])[entry.pk],
             "history": history_plot(runs) if len(runs) > 1 else None,
         }
@@ -86,8 +94,8 @@ def _settings(entries: list[Entry]) -> dict[int, list[tuple[str, list[str]]]]:
     return {entry.pk: [] for entry in entries} | {pk: sorted(table.items()) for pk, table in tables}
 
 
-def _decisions(job: Job) -> dict[str, Any]:
-    decisions = Decision.objects.filter(job_key=job.public_id)
+def _decisions(job_ids: Iterable[Any]) -> dict[str, Any]:
+    decisions = Decision.objects.filter(job_key__in=job_ids)
     # Few jobs have any, and this is the cheapest way to ask.
     if not decisions.exists():
         return {}

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_entry, origin_of
 from boards.api import exports
-from boards.formatting import score, summary
+from boards.formatting import n_jobs, score, summary
 from boards.models import Board
 from boards.views.board import board_page, filtered_entries
 
@@ -40,7 +40,7 @@ def feed(request: HttpRequest, board: Board) -> HttpResponse:
         author_name="hbench",
         feed_url=origin + request.path,
     )
-    latest = board.entries.public().select_related("job__owner").order_by("-job__uploaded_at", "-pk")
+    latest = board.entries.results().select_related("job__owner").order_by("-job__uploaded_at", "-pk")
     for entry in latest[:ENTRIES_IN_A_FEED]:
         url = origin + entry.get_absolute_url()
         atom.add_item(
@@ -61,7 +61,7 @@ def badge(request: HttpRequest, entry_id: int) -> HttpResponse:
     label = Truncator(board.label).chars(48) + ("" if board.kind == "full" else f" · {board.task_set}")
     tags = ["unreviewed dataset"] * (not board.is_known) + ["example"] * entry.job.is_example
     tags += ["warning"] * entry.has_warning
-    value = " · ".join([score(entry), entry.standing, *tags])
+    value = " · ".join([score(entry), entry.standing, *[n_jobs(entry)] * bool(entry.pool), *tags])
     left, right = (round(6.4 * len(words)) + 14 for words in (label, value))
     colour = "#8a5a00" if tags else "#0b6b62" if entry.rank else "#59615f"
     context = {"entry": entry, "label": label, "value": value, "left": left, "right": right, "colour": colour}

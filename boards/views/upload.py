@@ -11,6 +11,7 @@ from boards.access.lookups import signed_in
 from boards.api.responses import refusal_status
 from boards.jobfiles.refusals import Refusal
 from boards.models import Upload
+from boards.pools.names import recent_pools
 from boards.uploads.receive import declared_length, receive_upload, refusing_io_errors
 from boards.uploads.store import submit_and_wait
 from wording import size
@@ -52,4 +53,5 @@ def status(request: HttpRequest, upload_id: UUID) -> HttpResponse:
 
 def _form(request: HttpRequest, refusal: str = "", status: int = 200) -> HttpResponse:
     limit = settings.JOB_LIMITS.packed_bytes
-    return render(request, "jobs/upload.html", {"refusal": refusal, "limit": limit, "size": size(limit)}, status=status)
+    context = {"refusal": refusal, "limit": limit, "size": size(limit), "pools": recent_pools(signed_in(request))}
+    return render(request, "jobs/upload.html", context, status=status)

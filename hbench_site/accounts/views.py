@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST, require_safe
 from boards.access.lookups import signed_in
 from boards.jobs.actions import delete_account
 from boards.models import Entry, Revision
+from boards.pools.names import recent_pools
 from boards.uploads.store import stored_bytes
 from boards.views.guards import posted, require_get_or_post
 from boards.views.paging import page_of
@@ -77,7 +78,7 @@ def delete(request: HttpRequest) -> HttpResponse:
 
 def _bench(request: HttpRequest, **more: Any) -> HttpResponse:
     user = signed_in(request)
-    entries = Entry.objects.select_related("board").order_by("pk")[:ENTRIES_OF_AN_UPLOAD]
+    entries = Entry.objects.unpooled().select_related("board").order_by("pk")[:ENTRIES_OF_AN_UPLOAD]
     uploads = user.uploads.select_related("job", "revision").defer("revision__settled_trials").order_by("-created_at")
     later = Revision.objects.filter(job=OuterRef("job"), number__gt=OuterRef("revision__number"))
     uploads = uploads.annotate(is_replaced=Exists(later))
@@ -88,6 +89,7 @@ def _bench(request: HttpRequest, **more: Any) -> HttpResponse:
         ),
         "check_ins": page_of(request, check_ins.select_related("draw").order_by("-pk"), "check-ins"),
         "draws": page_of(request, user.draws.filter(is_open=True).order_by("-pk"), "draws"),
+        "pools": recent_pools(user),
         "tokens": Token.objects.filter(user=user).order_by("-created"),
         "stored": stored_bytes(user),
         "quota": settings.QUOTA_BYTES,

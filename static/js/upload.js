@@ -30,11 +30,11 @@ function show(job, words, link) {
   status.replaceChildren(link ? Object.assign(document.createElement("a"), { href: link, target: "_blank", textContent: words }) : words);
 }
 
-function send(job, archive, isDraft) {
+function send(job, archive, options) {
   const progress = job.row.querySelector("progress");
   const body = new FormData();
   body.set("csrfmiddlewaretoken", csrfToken());
-  body.set("draft", isDraft);
+  for (const [name, value] of Object.entries(options)) body.set(name, value);
   body.set("file", archive);
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
@@ -55,7 +55,7 @@ function send(job, archive, isDraft) {
   });
 }
 
-async function upload(job, isDraft) {
+async function upload(job, options) {
   // Asked first, so that no large archive is sent in vain. It also renews the CSRF cookie.
   const page = await fetch(form.action, { method: "HEAD", redirect: "manual", cache: "no-store" }).catch(() => null);
   if (!page || page.type === "opaqueredirect") return { detail: page ? SIGNED_OUT : LOST };
@@ -65,12 +65,15 @@ async function upload(job, isDraft) {
   if (archive.size > Number(form.dataset.limit)) {
     return { detail: `The archive is past this site's limit of ${form.dataset.size}; leave out large artifacts.` };
   }
-  return send(job, archive, isDraft);
+  return send(job, archive, options);
 }
 
-function outcome({ job, duplicate, entries }) {
+function outcome({ job, duplicate, entries, pooled }) {
   if (!job) return "Stored, and still being read";
-  const where = entries.slice(0, 3).map(({ status, dataset }) => `${status} on ${dataset.label}${dataset.known ? "" : ", an unreviewed dataset"}`);
+  const where = (pooled.length ? pooled : entries).slice(0, 3).map(({ status, dataset, pool, task_set }) => {
+    const place = `${status} on ${dataset.label}${dataset.known ? "" : ", an unreviewed dataset"}`;
+    return pool ? `the pool ${pool} now has ${task_set.kind === "full" ? "all " : ""}${task_set.n_tasks.toLocaleString("en")} of the tasks, ${place}` : place;
+  });
   return `${duplicate ? "Already here" : job.state === "draft" ? "Saved as a draft" : "Uploaded"}: ${[...new Set(where)].join("; ")}`;
 }
 
@@ -97,12 +100,12 @@ form.addEventListener("submit", async (event) => {
   button.disabled = true;
   const jobs = await picked;
   const waiting = jobs.filter((job) => !job.link);
-  const isDraft = form.elements.draft.checked;
+  const options = { draft: form.elements.draft.checked, pool: form.elements.pool.value };
   refuse(waiting.length ? "" : jobs.length ? "These are uploaded. Choose another job." : "Choose a job first.");
   for (const job of waiting) {
     const progress = job.row.querySelector("progress");
     progress.hidden = false;
-    const response = await upload(job, isDraft);
+    const response = await upload(job, options);
     progress.hidden = true;
     job.refusal = response.detail;
     job.link = response.page_url ?? (response.job && response.job.url + (response.duplicate ? "?duplicate" : ""));

@@ -66,6 +66,7 @@ ROUTES = {
     "POST /upload/": (IN, 422, 422, 422),
     "GET /uploads/{upload}/": (IN, 404, 302, 404),
     "POST /uploads/{upload}/discard/": (IN, 302, 302, 302),
+    "POST /pool/": (IN, 302, 302, 302),
     "POST /which-board/": (422, 422, 422, 422),
     "GET /datasets/shell-basics/draw/": SIGNED_IN,
     "POST /datasets/shell-basics/draw/": SIGNED_IN,

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.files import File
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
 from boards.api.responses import refusal_body, upload_response
@@ -18,8 +18,10 @@ from boards.ingest.read import archive_read
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import parse_object
 from boards.management.accounts import account_named
+from boards.pools.names import pool_name
 from boards.tasks import process_upload
 from boards.uploads.store import store_upload
+from wording import count
 
 if TYPE_CHECKING:
     from hbench_site.models import User
@@ -34,13 +36,20 @@ class Command(BaseCommand):
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
         parser.add_argument("--json", action="store_true", help="print one JSON object a line")
         parser.add_argument("--user", default="local", help="the account that owns the jobs (default: local)")
+        parser.add_argument(
+            "--pool", default="", metavar="NAME", help="put the jobs in that account's pool of this name"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            pool = pool_name(options["pool"])
+        except Refusal as refusal:
+            raise CommandError(refusal.detail) from refusal
         owner, refused = account_named(options["user"]), False
         jobs = [job for path in options["paths"] for job in jobs_at(path)]
         for number, path in enumerate(jobs, start=1):
             try:
-                body = ingest_path(path, owner, f"{number}/{len(jobs)} {path.name}")
+                body = ingest_path(path, owner, f"{number}/{len(jobs)} {path.name}", pool)
             except Refusal as refusal:
                 body = refusal_body(refusal)
             except OSError as error:
@@ -77,9 +86,9 @@ def as_archive(path: Path) -> Iterator[IO[bytes]]:
         yield packed
 
 
-def ingest_path(path: Path, owner: "User", label: str) -> dict[str, Any]:
+def ingest_path(path: Path, owner: "User", label: str, pool: str = "") -> dict[str, Any]:
     with as_archive(path) as archive:
-        upload = store_upload(owner=owner, archive=File(archive, path.name))
+        upload = store_upload(owner=owner, archive=File(archive, path.name), pool=pool)
     with tqdm(desc=label, total=upload.size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
 
         def advance(n_bytes: int, **_: Any) -> None:
@@ -95,10 +104,12 @@ def describe(path: Path, body: dict[str, Any]) -> str:
     if "entries" not in body:
         return f"{path}: {body['detail']}"
     lines = [f"{path}: {'already here' if body['duplicate'] else 'accepted'}, {body['job']['url']}"]
-    for entry in body["entries"]:
+    for entry in (*body["entries"], *body["pooled"]):
         dataset = entry["dataset"]["label"] + ("" if entry["dataset"]["known"] else ", unreviewed dataset")
         score = score_text(entry["score"], entry["interval"] is not None)
         who = " ".join(filter(None, (entry["agent"], entry["model"])))
+        if entry["pool"]:
+            who += f", pooled from {count(entry['n_jobs'], 'job')}"
         lines.append(f"  {who}: {score}, {entry['status']} on {dataset} ({entry['task_set']['label']})")
         lines += [f"    {found['code']}: {found['message']}" for found in entry["findings"]]
     return "\n".join(lines)

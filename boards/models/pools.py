@@ -1,0 +1,23 @@
+from django.conf import settings
+from django.db import models
+
+from boards.models.jobs import LONGEST_POOL_NAME
+
+
+class PoolRecord(models.Model):
+    """What must outlast a pooled entry's row, which is gone while none of its jobs is public."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
+    pool = models.CharField(max_length=LONGEST_POOL_NAME)
+    key = models.CharField(max_length=64, help_text="Of its agent and dataset.")
+    entry_id = models.PositiveBigIntegerField(null=True, unique=True, help_text="So that its link stays.")
+    member_ids = models.JSONField(default=list, help_text="As they were when it last had any.")
+    counted = models.JSONField(
+        default=dict, help_text="By the hashes of a job's id and a task, the turns of fair attempts that once counted."
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "pool"], name="records_by_pool")]
+
+    def __str__(self) -> str:
+        return f"Record of entry {self.entry_id}"

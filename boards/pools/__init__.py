@@ -1,0 +1,1 @@
+"""Makes one entry from several jobs."""

@@ -1,0 +1,79 @@
+"""Sorts a pool's entries into groups, each of which gives one pooled entry."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from boards.jobfiles.values import fingerprint
+from boards.models import Entry, PoolRecord
+from boards.models.entries import EntryQuerySet
+from catalog.task_sets import Kind
+
+# What `key_of` takes, as fields of an entry.
+KEY_FIELDS = (
+    *("agent_key", "board__dataset", "board__dataset_key"),
+    *("dataset_name", "dataset_version", "detail__registry"),
+)
+
+
+@dataclass(eq=False)
+class Group:
+    key: str
+    members: list[Entry] = field(default_factory=list)
+    # Of an unreviewed dataset's tasks.
+    digests: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def member_ids(self) -> list[int]:
+        return sorted(member.pk for member in self.members)
+
+
+def key_of(agent_key: str, known: int | None, slug: str, name: str, version: str, registry: str) -> str:
+    return fingerprint([agent_key, slug] if known else [agent_key, name, version, registry])
+
+
+def poolable(entries: EntryQuerySet) -> EntryQuerySet:
+    rows = entries.unpooled().publishable().exclude(board__kind=Kind.QUICK).select_related("job", "board", "detail")
+    return rows.defer("detail__checksums", "detail__results", "board__facets").order_by("job", "pk")
+
+
+def groups_of(entries: Iterable[Entry]) -> list[Group]:
+    """An entry that gives a task another digest than an earlier one did has run another dataset."""
+    groups: dict[str, list[Group]] = {}
+    for entry in entries:
+        board, detail = entry.board, entry.detail
+        name, version = entry.dataset_name, entry.dataset_version
+        key = key_of(entry.agent_key, board.dataset_id, board.dataset_key, name, version, detail.registry)
+        digests = {} if board.is_known else detail.digests
+        alike = groups.setdefault(key, [])
+        if not (group := next((each for each in alike if _agree(each.digests, digests)), None)):
+            alike.append(group := Group(key))
+        group.members.append(entry)
+        group.digests.update(digests)
+    return [group for alike in groups.values() for group in alike]
+
+
+def _agree(known: dict[str, str], digests: dict[str, str]) -> bool:
+    return all(known.get(task, digest) == digest for task, digest in digests.items())
+
+
+def match_records(groups: Sequence[Group], records: Sequence[PoolRecord]) -> dict[Group, PoolRecord]:
+    """A group's key changes with the catalog or a revision, and its members with each job, but seldom both at once."""
+    found: dict[Group, PoolRecord] = {}
+    free = list(records)
+
+    def same_key(group: Group, record: PoolRecord) -> bool:
+        return group.key == record.key
+
+    def same_members(group: Group, record: PoolRecord) -> bool:
+        return not set(group.member_ids).isdisjoint(record.member_ids)
+
+    def match(*tests: Callable[[Group, PoolRecord], bool]) -> None:
+        for group in (group for group in groups if group not in found):
+            if record := next((each for each in free if all(test(group, each) for test in tests)), None):
+                found[group] = record
+                free.remove(record)
+
+    match(same_key, same_members)
+    match(same_key)
+    match(same_members)
+    return found

@@ -1,0 +1,40 @@
+"""Which pool a job may be put in."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db.models import Max, Sum
+
+from boards.jobfiles.refusals import Refusal, too_large
+from boards.models import Entry, Job
+from boards.models.jobs import LONGEST_POOL_NAME
+from wording import count
+
+if TYPE_CHECKING:
+    from hbench_site.models import User
+
+MOST_SUGGESTED = 20
+
+
+def recent_pools(owner: "User") -> list[str]:
+    pools = owner.jobs.exclude(pool="").values("pool").annotate(latest=Max("uploaded_at")).order_by("-latest")
+    return [each["pool"] for each in pools[:MOST_SUGGESTED]]
+
+
+def pool_name(given: str) -> str:
+    """Raises Refusal."""
+    name = " ".join(given.split())
+    if len(name) > LONGEST_POOL_NAME or not name.isprintable():
+        raise Refusal("invalid", f"A pool's name must be printable text of at most {LONGEST_POOL_NAME} characters.")
+    return name
+
+
+def check_room(pool: str, jobs: Sequence[Job], n_trials: int) -> None:
+    """A change to a pool reads its trials under the write lock, so it may hold no more of them than one job."""
+    if not pool:
+        return
+    entries = Entry.objects.unpooled().filter(job__owner=jobs[0].owner_id, job__pool=pool)
+    others = entries.exclude(job__in=[job.pk for job in jobs if job.pk]).aggregate(n=Sum("n_trials", default=0))
+    if others["n"] + n_trials > (limit := settings.JOB_LIMITS.trials):
+        raise too_large("The pool", count(limit, "trial"), "give each agent and dataset a pool of its own")
