@@ -136,7 +136,6 @@ class JobFiles:
                 self.remove_trial(i)
         self.lock["trials"] = [lock for lock in self.lock["trials"] if lock["task"]["name"] in names]
         self.summary["n_total_trials"] = len(self.lock["trials"])
-        self.summary["stats"]["n_completed_trials"] = len(self.trials)
         for dataset in self.config.get("datasets", []):
             dataset["task_names"] = sorted(names)
         return self._recount()

@@ -62,7 +62,10 @@ def n_results_removed(job: Job) -> int:
     stats = mapping(job.summary.get("stats"))
     # Earlier versions of Harbor call it n_trials.
     n_completed = int(amount(stats.get("n_completed_trials", stats.get("n_trials"))) or 0)
-    return max(0, n_completed - sum(bool(trial.result) for entry in job.entries for trial in entry.own_trials))
+    trials = [trial for entry in job.entries for trial in entry.own_trials]
+    # No job completes more trials than it has.
+    n_total = max(len(trials), int(amount(job.summary.get("n_total_trials")) or n_completed))
+    return max(0, min(n_completed, n_total) - sum(bool(trial.result) for trial in trials))
 
 
 def lacks_main_reward(entry: JobEntry) -> bool:

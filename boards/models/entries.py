@@ -87,7 +87,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
             *("board", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high"),
             *("fixed_score", "drawn_score", "attempts", "n_trials", "n_errors", "mean_steps", "cost_usd", "n_costed"),
             *("estimated_cost_usd", "n_estimated", "prices", "has_warning", "is_read", "n_voided"),
-            *("rank", "n_runs", "trend", "leader_p", "pool", "n_jobs", "job__owner__username"),
+            *("section", "rank", "n_runs", "trend", "leader_p", "pool", "n_jobs", "job__owner__username"),
             *("job__is_example", "job__registered_at", "job__display_name", "job__uploaded_at"),
         )
 

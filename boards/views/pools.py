@@ -28,6 +28,7 @@ LEFT_OUT_LISTED = 10
 def pool_jobs(request: HttpRequest) -> HttpResponse:
     ticked = set(request.POST.getlist("job"))
     jobs = list(signed_in(request).jobs.filter(public_id__in=ticked))
+    entries = Entry.objects.filter(job__in=jobs).only("pooled_in")
     is_leaving = "leave" in request.POST
     try:
         pool = "" if is_leaving else pool_name(request.POST.get("pool", ""))
@@ -37,12 +38,17 @@ def pool_jobs(request: HttpRequest) -> HttpResponse:
             return _back(request, "One of those jobs is no longer yours, so nothing has changed. Tick them again.")
         if not (pool or is_leaving):
             return _back(request, "Give the pool a name.")
+        left = list(entries.exclude(job__pool=pool))
         set_pool(jobs, pool)
     except Refusal as refusal:
         return _back(request, refusal.detail)
     where = f"the pool {pool}" if pool else "no pool"
     messages.success(request, f"{count(len(jobs), 'job is', 'jobs are')} now in {where}.{_waiting(jobs, pool)}")
-    pooled = pooled_entries(request.user, Entry.objects.filter(job__in=jobs).only("pooled_in"))
+    for entry in pooled_entries(request.user, left):
+        if any(found.get("facts", {}).get("kind") == "left-the-pool" for found in entry.reasons):
+            warning = f"That unranks {entry} in the pool {entry.pool}, as rerolled. To undo it, put the jobs back."
+            messages.warning(request, warning)
+    pooled = pooled_entries(request.user, entries)
     return redirect(pooled[0] if len(pooled) == 1 else "bench")
 
 

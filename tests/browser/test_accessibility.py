@@ -3,8 +3,9 @@ import re
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.jobs import run_of
+from tests.jobs import TASKS, run_of
 from tests.odd_jobs import one_trial, report, says
+from tests.pools import part
 
 # Axe.run would load axe again each time, and send back every rule that passed too.
 VIOLATIONS = """() => {
@@ -51,7 +52,10 @@ def uploaded(site):
     }
     failed = site.upload(site.key, one_trial(files, step_results=[{"step_name": "a"}])).json()["entries"][0]
     lookalike = site.get("/api/v1/boards?q=shell unreviewed").json()["results"][0]
+    pooled = [site.upload(site.key, part(day, TASKS[: 24 // day]), "?pool=a").json() for day in (1, 2)][-1]
     return [
+        pooled["job"]["url"],
+        pooled["pooled"][0]["url"],
         response["job"]["url"],
         response["job"]["url"] + "files/",
         entry["url"],

@@ -84,6 +84,12 @@ def test_ticking_jobs_on_the_bench(owner, other):
     assert list(Entry.objects.values_list("rank", flat=True)) == [1, 1]
 
 
+def test_the_bench_says_when_taking_a_job_out_has_unranked_its_pool(owner):
+    pooled(owner, first := part(1), part(2))
+    page = body(owner.browser.post("/pool/", {"leave": "", "job": first.summary["id"]}, follow=True))
+    assert "That unranks scripted · example/a in the pool week" in page
+
+
 def test_the_offer_comes_when_selections_add_up_and_goes_when_it_is_taken(owner, other):
     first = owner.entry(part(1, FIRST_HALF)).job
     owner.upload(part(2, SECOND_HALF, model="example/b"))

@@ -52,6 +52,12 @@ def test_an_interrupted_trial_is_lost_and_a_deleted_one_is_not(owner, count, n_c
     assert all("day-1" in message_of(found) for found in entry.findings)
 
 
+def test_a_trial_deleted_from_a_job_without_locks_is_not_lost_either(owner):
+    first = part(1).without_locks()
+    task = first.result(0)["task_name"]
+    assert "incomplete" in codes(pooled(owner, first.remove_trial(0), part(2, [task])))
+
+
 def test_a_job_that_failed_in_setup_is_of_the_version_that_its_other_trials_report(owner):
     first = part(1, errors=dict.fromkeys(TASKS[:20], "AgentSetupTimeoutError"))
     for result in map(first.result, range(24)):

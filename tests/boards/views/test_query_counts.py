@@ -9,6 +9,7 @@ from boards.models import Decision, Report
 from tests.conftest import body
 from tests.jobs import TASKS, run_of
 from tests.odd_jobs import edited
+from tests.pools import part, pooled
 
 PUBLIC = {
     "/": 6,
@@ -19,12 +20,12 @@ PUBLIC = {
     "/agent/?name=scripted": 6,
     "/model/?name=x/0": 3,
     "/moderation/": 3,
-    "/boards/shell-basics/": 8,
-    "/boards/shell-basics/?sort=model": 8,
+    "/boards/shell-basics/": 9,
+    "/boards/shell-basics/?sort=model": 9,
     "/boards/shell-basics/?status=history": 7,
     "/boards/shell-basics/trade-offs/": 7,
     "/boards/shell-basics/tasks/": 14,
-    "/boards/shell-basics/task/?name=to-csv": 16,
+    "/boards/shell-basics/task/?name=to-csv": 19,
     "/boards/shell-basics/breakdown/": 11,
     "/boards/shell-basics/entries.csv": 2,
     "/boards/shell-basics/entries.json": 2,
@@ -34,14 +35,17 @@ PUBLIC = {
     "/entries/{entry}/": 6,
     "/jobs/{job}/": 9,
     "/jobs/{job}/files/": 1,
-    "/compare/?entry={entry}&entry={second}": 15,
+    "/compare/?entry={entry}&entry={second}": 16,
+    "/entries/{pooled}/": 8,
+    "/api/v1/jobs/{member}": 4,
+    "/api/v1/entries/{pooled}/trials": 4,
     "/api/v1/boards": 1,
     "/api/v1/boards/shell-basics/entries": 2,
     "/api/v1/datasets": 4,
     "/api/v1/entries/{entry}/trials": 2,
 }
 SIGNED_IN = {
-    "/bench/": 14,
+    "/bench/": 15,
     "/moderation/queue/": 10,
     "/admin/boards/board/": 12,
     "/admin/catalog/dataset/": 13,
@@ -50,7 +54,7 @@ SIGNED_IN = {
 
 
 def add_rows(account, number):
-    """Something more for every list: entries of each kind, twins, a board, a decision and a report."""
+    """Something more for every list: entries of each kind, twins, a board, a pool, a decision and a report."""
     entry, second = (account.entry(run_of(f"x/{number}").set_everywhere("agent.kwargs.effort", n)) for n in (1, 2))
     account.entry(run_of(f"x/{number}").set_everywhere("agent.kwargs.effort", 1))
     account.entry(run_of(f"x/{number}").set_everywhere("timeout_multiplier", 2))
@@ -58,7 +62,15 @@ def add_rows(account, number):
     Decision.objects.create(action="warn", reason="Odd.", job_key=copy.job.public_id, by=account.user)
     Report.objects.create(job_key=second.job.public_id, concern="other", text="Look.")
     feature(entry.board)
-    return {"entry": entry.pk, "second": second.pk, "job": entry.job.public_id, "copy": copy.board.get_absolute_url()}
+    whole = pooled(account, part(number + 1), part(number + 10), part(number + 20, TASKS[:2]))
+    return {
+        "pooled": whole.pk,
+        "member": whole.job.public_id,
+        "entry": entry.pk,
+        "second": second.pk,
+        "job": entry.job.public_id,
+        "copy": copy.board.get_absolute_url(),
+    }
 
 
 def counts(client, paths, names):
