@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from boards.models import Trial
 from tests.programs import STARTUP, program
 from tests.registries.publishing import example_tasks, git_repository
 
@@ -101,3 +102,19 @@ def test_the_advice_for_a_multi_step_trial_runs_it_again(harbor, upload, tmp_pat
     harbor(f"rm -r jobs/JOB/{folder}; {command}")
     again = findings(upload("JOB"))
     assert "rerolled" not in again and "incomplete" not in again and folder not in again["ungraded-trials"]
+
+
+def test_a_pool_makes_good_what_a_rate_limit_killed_and_not_a_timeout(harbor, owner, manage, tmp_path):
+    def pool(name):
+        return json.loads(manage("ingest", "--json", "--pool", "a", tmp_path / "jobs" / name))["pooled"][0]
+
+    run = f"harbor run -p example-tasks/shell-basics-1.0 {AGENT} --ak trouble=0.9"
+    harbor(f"{run} -l 12 --job-name a")
+    first, errors = pool("a"), dict(Trial.objects.exclude(error="").values_list("task", "error"))
+    assert set(errors.values()) == {"ApiRateLimitError", "AgentTimeoutError"}
+    # The scripted agent's second attempt at a task differs from its first.
+    harbor(f"{run} -k 2 {' '.join(f'-i {task}' for task in errors)} --job-name b")
+    second = pool("b")
+    assert (second["id"], second["status"], second["attempts"]) == (first["id"], "ranked", 1)
+    made_good = Trial.objects.filter(entry__job__name="b", is_set_aside=False)
+    assert {errors[trial.task] for trial in made_good} == {"ApiRateLimitError"}

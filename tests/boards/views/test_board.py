@@ -164,9 +164,9 @@ def test_a_boards_queries_do_not_grow_with_its_entries(owner, other, visitor, dj
         other.upload(run_of(f"x/{number}"))
     assert_queries(5, 6)
     owner.upload("full-long-timeout")
-    assert_queries(6, 7)
+    assert_queries(7, 7)
     other.upload("full-baselines")
-    assert_queries(6, 9)
+    assert_queries(7, 9)
 
 
 def test_a_board_that_was_read_before_costs_one_query(three, visitor, django_assert_num_queries):
