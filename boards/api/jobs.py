@@ -16,6 +16,7 @@ from boards.api.serializers import ErrorSerializer, JobResponseSerializer
 from boards.jobs import actions
 from boards.models import Job
 from boards.pools.names import pool_name
+from catalog.changes import exclusive_write
 
 REFUSALS: dict[Any, Any] = dict.fromkeys((400, 401, 403, 404, 413), ErrorSerializer)
 
@@ -43,11 +44,16 @@ class JobDetail(APIView):
         """Publish, withdraw, pool or describe one of your jobs."""
         job = find_own_job(request, id)
         (change := JobChangeSerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
-        if "pool" in change.validated_data:
-            actions.set_pool([job], pool_name(change.validated_data["pool"] or ""))
-        actions.describe(job, change.validated_data)
-        if "state" in change.validated_data:
-            actions.set_state(job, change.validated_data["state"])
+        values, pool = change.validated_data, pool_name(change.validated_data.get("pool") or "")
+        # In this order, the job never counts for a moment in a pool where it is not meant to.
+        with exclusive_write():
+            if values.get("state") == Job.State.WITHDRAWN:
+                actions.set_state(job, Job.State.WITHDRAWN)
+            if "pool" in values:
+                actions.set_pool([job], pool)
+            actions.describe(job, values)
+            if values.get("state") == Job.State.PUBLIC:
+                actions.set_state(job, Job.State.PUBLIC)
         return Response(job_body(job, request.user, origin_of(request)))
 
     @extend_schema(responses={204: None} | REFUSALS)

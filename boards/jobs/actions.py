@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from boards.jobfiles.secrets import Secrets
 from boards.jobs.check_ins import close_draw
 from boards.jobs.settled import remember_settled_trials
 from boards.jobs.storage import stored_secrets
-from boards.models import Board, Entry, Job, Upload
+from boards.leaderboard.placement import delete_empty_boards
+from boards.models import Entry, Job, Upload
 from boards.pools.names import check_room
 from boards.pools.refresh import changing_jobs
 from catalog.changes import exclusive_write
@@ -81,10 +82,7 @@ def delete_jobs(jobs: QuerySet[Job]) -> None:
             remember_settled_trials(job)
         with changing_jobs(list(jobs.values_list("public_id", flat=True))):
             jobs.delete()
-        # An empty board would keep its uploader's dataset and task names.
-        empty = Board.objects.filter(entries=None, is_standing=False, featured_order=None)
-        gone = list(empty.filter(pk__in=boards).values_list("pk", flat=True))
-        empty.filter(Q(pk__in=gone) | Q(moved_to__in=gone)).delete()
+        delete_empty_boards(boards)
 
 
 def delete_uploads(uploads: QuerySet[Upload]) -> None:

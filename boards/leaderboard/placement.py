@@ -1,7 +1,7 @@
 """Puts entries on their boards, and keeps both in step with the catalog."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -133,6 +133,13 @@ def redirect_board(old_id: int, new_id: int) -> None:
     # Only a board that has merely got a new name keeps its place on the home page.
     if new.is_standing and new.featured_order is None and new.tasks.names == old.tasks.names:
         Board.objects.filter(pk=new_id).update(featured_order=old.featured_order)
+
+
+def delete_empty_boards(ids: Collection[int]) -> None:
+    """With those that redirect to them. They would keep their uploader's dataset and task names."""
+    empty = Board.objects.filter(entries=None, is_standing=False, featured_order=None)
+    gone = list(empty.filter(pk__in=ids).values_list("pk", flat=True))
+    empty.filter(Q(pk__in=gone) | Q(moved_to__in=gone)).delete()
 
 
 def board_for(placement: Placement, digest: str) -> Board:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from boards.checks.errors import is_lost
 from boards.checks.findings import status_of
@@ -21,10 +21,9 @@ from boards.pools.rule import Attempt, counted_attempts, replaced_tasks
 FROM_A_MEMBER = ("dataset_name", "dataset_version", "release", "agent", "agent_version", "model", "series", "agent_key")
 
 
-def save_pooled_entry(group: Group, record: PoolRecord, job_ids: Collection[str]) -> Entry:
-    """`job_ids` are those of the whole pool's public jobs."""
+def save_pooled_entry(group: Group, record: PoolRecord) -> Entry:
     members = group.members
-    counted, n_set_aside, replaced = _count(members, record, job_ids)
+    counted, n_set_aside, replaced = _count(members, record)
     latest = max((member.job for member in members), key=lambda job: (job.uploaded_at, job.pk))
     entry = Entry(pk=record.entry_id, job=latest, key=fingerprint(["pooled", record.pk]), pool=record.pool)
     for field in FROM_A_MEMBER:
@@ -47,9 +46,7 @@ def save_pooled_entry(group: Group, record: PoolRecord, job_ids: Collection[str]
     return entry
 
 
-def _count(
-    members: Sequence[Entry], record: PoolRecord, job_ids: Collection[str]
-) -> tuple[list[Trial], int, list[str]]:
+def _count(members: Sequence[Entry], record: PoolRecord) -> tuple[list[Trial], int, list[str]]:
     """Applies the rule. Returns the counted trials, the number of the others, and the tasks with a replaced attempt."""
     jobs = {member.pk: member.job for member in members}
     trials = {trial.pk: trial for trial in Trial.objects.filter(entry__in=jobs).defer("failed_tests")}
@@ -65,7 +62,7 @@ def _count(
             newly_counted[jobs[trials[pk].entry_id].public_id].append(attempt)
     for job_id, attempts in newly_counted.items():
         remember(record, job_id, attempts)
-    replaced = replaced_tasks(by_task, departed_turns(record, job_ids, by_task))
+    replaced = replaced_tasks(by_task, departed_turns(record, [job.public_id for job in jobs.values()], by_task))
     return [trials[pk] for pk in counted], len(trials) - len(counted), replaced
 
 

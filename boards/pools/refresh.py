@@ -8,9 +8,9 @@ from typing import Any
 from django.db.models import Q
 
 from boards.leaderboard.decisions import carry_decisions
-from boards.leaderboard.placement import only_titles_differ, redirect_board
+from boards.leaderboard.placement import delete_empty_boards, only_titles_differ, redirect_board
 from boards.leaderboard.ranking import refresh_entries
-from boards.models import Entry, Job, PoolRecord, Trial
+from boards.models import Board, Decision, Entry, Job, PoolRecord, Trial
 from boards.models.entries import EntryQuerySet
 from boards.pools.combine import save_pooled_entry
 from boards.pools.groups import groups_of, match_records, poolable
@@ -36,9 +36,6 @@ def refresh_pools_of(entries: EntryQuerySet) -> None:
 
 def refresh_after_catalog_change(changed: Sequence[KnownDataset], **_: Any) -> None:
     """Call it once the jobs' own entries are placed."""
-    newly_known = Entry.objects.filter(board__dataset__isnull=False, pooled_in__board__dataset=None)
-    for member in newly_known.exclude(pooled_in=None).select_related("job", "board", "pooled_in__board"):
-        carry_decisions(member.job, member.pooled_in.board, member.board)  # type: ignore[union-attr]
     affected = Q(board__dataset_key__in=[dataset.slug for dataset in changed])
     # A title is quoted only in findings.
     affected = affected & ~Q(status=Entry.Status.RANKED) if only_titles_differ(changed) else affected
@@ -62,7 +59,7 @@ def _refresh(changed: Sequence[Entry]) -> None:
     for owner_id, agent_keys in agents.items():
         touched += note_runs_left_out(owner_id, agent_keys)
     refresh_entries(touched)
-    _redirect_boards(touched)
+    _follow_moves([entry for entry in touched if entry.pool])
 
 
 def _refresh_pool(owner_id: int, pool: str, changed_ids: set[int]) -> list[Entry]:
@@ -72,7 +69,6 @@ def _refresh_pool(owner_id: int, pool: str, changed_ids: set[int]) -> list[Entry
     records = list(PoolRecord.objects.filter(owner=owner_id, pool=pool).defer("counted").order_by("pk"))
     stored = Entry.objects.only("board", "series", "pool").in_bulk([record.entry_id for record in records])
     matches, touched = match_records(groups, records), []
-    job_ids = {member.job.public_id for member in members}
     # First, so that no entry is released after another group has taken it.
     touched += _release(Entry.objects.filter(pooled_in__in=stored).exclude(pk__in=[each.pk for each in members]))
     for group in groups:
@@ -80,7 +76,7 @@ def _refresh_pool(owner_id: int, pool: str, changed_ids: set[int]) -> list[Entry
         old = stored.pop(record.entry_id, None)
         is_as_before = old and group.member_ids == record.member_ids
         if not is_as_before or not changed_ids.isdisjoint([record.entry_id, *group.member_ids]):
-            touched += [*filter(None, [old]), save_pooled_entry(group, record, job_ids)]
+            touched += [*filter(None, [old]), save_pooled_entry(group, record)]
             touched += [member for member in group.members if not member.is_member]
     Entry.objects.filter(pk__in=stored).delete()
     return [*touched, *stored.values()]
@@ -93,9 +89,21 @@ def _release(entries: EntryQuerySet) -> list[Entry]:
     return released
 
 
-def _redirect_boards(entries: Iterable[Entry]) -> None:
-    """Each shard takes a pooled entry to a new board, and links to the last one should follow it."""
-    first: dict[int, int] = {}
-    for entry in (each for each in entries if each.pool):
-        if first.setdefault(entry.pk, entry.board_id) != entry.board_id:
-            redirect_board(first[entry.pk], entry.board_id)
+def _follow_moves(pooled: Iterable[Entry]) -> None:
+    """Each shard takes a pooled entry to a new board. Links to the last one follow it, as do a Hide and a Warn."""
+    before = {entry.pk: entry.board_id for entry in reversed(list(pooled))}
+    now = Entry.objects.select_related("board").only("board").in_bulk(before)
+    for pk, board_id in before.items():
+        if pk not in now:
+            delete_empty_boards([board_id])
+        elif (entry := now[pk]).board_id != board_id and (old := Board.objects.filter(pk=board_id).first()):
+            redirect_board(old.pk, entry.board_id)
+            if (
+                Decision.objects.notices()
+                .filter(dataset_key=old.dataset_key)
+                .exclude(dataset_key=entry.board.dataset_key)
+            ):
+                jobs = list(Job.objects.filter(entries__pooled_in=entry).distinct())
+                with changing_jobs([job.public_id for job in jobs]):
+                    for job in jobs:
+                        carry_decisions(job, old, entry.board)

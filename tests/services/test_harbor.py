@@ -108,7 +108,7 @@ def test_a_pool_makes_good_what_a_rate_limit_killed_and_not_a_timeout(harbor, ow
     def pool(name):
         return json.loads(manage("ingest", "--json", "--pool", "a", tmp_path / "jobs" / name))["pooled"][0]
 
-    run = f"harbor run -p example-tasks/shell-basics-1.0 {AGENT} --ak trouble=0.9"
+    run = f"harbor run -p example-tasks/shell-basics-1.0 {AGENT} --ak trouble=0.6"
     harbor(f"{run} -l 12 --job-name a")
     first, errors = pool("a"), dict(Trial.objects.exclude(error="").values_list("task", "error"))
     assert set(errors.values()) == {"ApiRateLimitError", "AgentTimeoutError"}

@@ -153,3 +153,30 @@ def test_deleting_the_account_leaves_nothing_of_its_pool(owner):
     pooled(owner, *(unreviewed(part(day, TASKS[day : day + 1])) for day in (1, 2, 3)))
     owner.browser.post("/bench/delete/", {"name": "owner"})
     assert (Entry.objects.count(), PoolRecord.objects.count(), Board.objects.filter(dataset=None).count()) == (0, 0, 0)
+
+
+def test_a_revision_that_names_another_agent_has_left(owner):
+    first = part(1, fails=TASKS[:10])
+    entry = pooled(owner, first, part(2))
+    owner.upload(first.set_everywhere("agent.kwargs.effort", 1))
+    assert codes(entry) == ["rerolled"]
+
+
+def test_a_job_that_is_withdrawn_as_it_is_pooled_never_counts(owner):
+    entry = pooled(owner, part(2))
+    owner.change(owner.entry(part(1)).job, pool="week", state="withdrawn")
+    assert codes(entry) == []
+
+
+def test_another_shard_does_not_lift_a_hide(owner, maintainer, visitor):
+    entry = pooled(owner, unreviewed(part(1, TASKS[:2])), unreviewed(part(2, TASKS[2:4])))
+    decide(subject=Subject(board=entry.board), action=Action.HIDE, reason="Why.", by=maintainer.user)
+    owner.upload(unreviewed(part(3, TASKS[4:6])), "?pool=week")
+    assert (visitor.get(entry.get_absolute_url()).status_code, Entry.objects.public().count()) == (404, 0)
+
+
+def test_a_pool_that_is_taken_apart_leaves_no_board(owner):
+    jobs = [unreviewed(part(day, TASKS[day : day + 1])) for day in (1, 2, 3)]
+    pooled(owner, *jobs)
+    owner.browser.post("/pool/", {"leave": "", "job": [job.summary["id"] for job in jobs]})
+    assert list(Board.objects.filter(dataset=None).values_list("n_tasks", flat=True)) == [1, 1, 1]

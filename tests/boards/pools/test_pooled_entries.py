@@ -1,12 +1,17 @@
 """What a pool's jobs add up to."""
 
+import json
+
 import pytest
 
 from boards.checks.errors import ENDS_AN_ATTEMPT, OF_THE_VERIFIER
 from boards.checks.messages import message_of
+from boards.jobfiles.values import fingerprint
 from boards.models import Entry
+from catalog.changes import changing_catalog
+from catalog.files import load_dataset
 from tests.conftest import codes
-from tests.jobs import TASKS, checked_in
+from tests.jobs import SHELL_BASICS, TASKS, checked_in
 from tests.pools import FIRST_HALF, SECOND_HALF, figures, part, pooled, row_of, unreviewed
 
 
@@ -86,6 +91,21 @@ def test_what_unranks_one_job_unranks_the_pool_and_is_said_once(owner):
 )
 def test_which_agents_are_the_same(owner, setting, value, n_jobs):
     assert pooled(owner, part(1, FIRST_HALF), part(2, SECOND_HALF).set_everywhere(setting, value)).n_jobs == n_jobs
+
+
+def test_releases_of_one_dataset_go_together(owner):
+    dataset = json.loads(SHELL_BASICS.read_bytes())
+    tasks = {
+        task: hashes | {"digest": f"sha256:{fingerprint(task)}"}
+        for task, hashes in dataset["releases"][0]["tasks"].items()
+    }
+    with changing_catalog():
+        load_dataset(dataset | {"releases": [{"name": "shell-basics", "version": "9", "tasks": tasks}]})
+    later = part(2, TASKS[10:]).edit_tasks(lambda task: task.update(tasks[task["name"]]) if "digest" in task else None)
+    later.config["datasets"][0]["version"] = "9"
+    entry = pooled(owner, part(1, FIRST_HALF), later)
+    assert (figures(entry), entry.board.slug, entry.status) == ((2, 1, 2, 24), "shell-basics", "ranked")
+    assert {member.release for member in entry.members.all()} == {"shell-basics@1.0", "shell-basics@9"}
 
 
 def test_a_name_is_its_accounts_own(owner, other):
