@@ -3,11 +3,23 @@
 import argparse
 import sys
 
-from benchmarks import boards, parquet_import, pools, routes, trajectories, uploads, viewer, which_board, write_lock
+from benchmarks import (
+    audits,
+    boards,
+    parquet_import,
+    pools,
+    routes,
+    trajectories,
+    uploads,
+    viewer,
+    which_board,
+    write_lock,
+)
 from benchmarks.measuring import missed
 
 BENCHMARKS = {
     "uploads": uploads.run,
+    "audits": audits.run,
     "readers": uploads.beside_readers,
     "boards": boards.run,
     "routes": routes.run,

@@ -13,7 +13,7 @@ from django.urls import URLResolver, get_resolver
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>|\(\?P<(\w+)>[^)]*\)|\(\[\^/\]\+\)")
 # By the route's name. Each is measured in addition to the bare address.
 QUERIES = {
-    "board": ["sort=agent", "sort=cost_per_trial&model=example", "page=4"],
+    "board": ["sort=agent", "sort=cost_per_trial&model=example", "page=4", "sort=-flagged&audit=flagged"],
     "board-task": ["name=task-00007"],
     "board-tasks": ["q=7&page=3"],
     "compare": [
@@ -53,7 +53,7 @@ def addresses(names):
 
 def _variants(route, names):
     values = {
-        **dict.fromkeys(("uidb36", "key", "history_id"), "1"),
+        **dict.fromkeys(("uidb36", "key", "history_id", "proposal_id"), "1"),
         "kind": "csv",
         "path": "result.json",
         "version": 1,
@@ -78,7 +78,11 @@ def _variants(route, names):
             if "boards/" in route or "unreviewed" not in size
         ]
     elif "entries/<" in route and "<str:key>" not in route:
-        return [("", values), (" (pooled)", values | dict.fromkeys(("id", "entry_id"), names["pooled"]))]
+        kinds = ("pooled", "flagged")
+        return [
+            ("", values),
+            *((f" ({kind})", values | dict.fromkeys(("id", "entry_id"), names[kind])) for kind in kinds),
+        ]
     return [("", values)]
 
 
@@ -104,6 +108,7 @@ def names_on_the_site():
         "second": second.pk,
         "imitation": imitation.pk,
         "pooled": Entry.objects.exclude(pool="").get().pk,
+        "flagged": Entry.objects.get(n_flagged__gt=0).pk,
         "job_id": entry.job.public_id,
         "upload_id": entry.job.uploads.get().pk,
         "trial": entry.trials.last().key,

@@ -50,7 +50,9 @@ def _terminal_output():
     return "\n".join(" ".join(dice.choices(words, k=9)) for _ in range(60_000))
 
 
-def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB, reward=None, part=slice(None), model=""):
+def made_up_job(
+    name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB, reward=None, part=slice(None), model="", commands=()
+):
     """Its files are serialised at once, because a large job would fill the memory as Python objects."""
     dice, dataset, model = random.Random(name), f"load-{n_tasks}", model or f"example/{name}"
     job_id, skill = str(uuid.UUID(int=dice.getrandbits(128))), dice.uniform(0.1, 0.9)
@@ -71,6 +73,8 @@ def made_up_job(name, n_tasks, attempts=1, trajectory_kb=MEDIAN_TRAJECTORY_KB, r
         }
         for start in (dice.randrange(len(_terminal_output()) - 1500) for _ in range(trajectory_kb // 2)):
             step = {"step_id": len(trajectory["steps"]) + 1, "message": _terminal_output()[start : start + 1500]}
+            if commands:
+                step["tool_calls"] = [{"function_name": "bash", "arguments": {"command": dice.choice(commands)}}]
             trajectory["steps"].append(trajectory["steps"][1] | step)
         documents = zip(("config.json", *TRIAL_FILES), (config, lock, result, trajectory), strict=True)
         files |= {f"{trial}/{file}": json.dumps(document).encode() for file, document in documents}

@@ -67,7 +67,22 @@ def upload_seconds(site, archive, query=""):
     response = site.upload(site.key, archive, query)
     seconds = time.perf_counter() - started
     assert response.status_code == 201 and response.json()["entries"][0]["status"] == "ranked", response.text
+    site.last_audit_seconds = audit_seconds(site)
     return seconds
+
+
+def audit_seconds(site):
+    """Waits until no audit is left, so that none runs beside the next measurement."""
+    started = time.perf_counter()
+    with _database(site) as db:
+        while db.execute("SELECT COUNT(*) FROM boards_pendingaudit").fetchall()[0][0]:
+            time.sleep(0.01)
+    return time.perf_counter() - started
+
+
+def _database(site):
+    url = site.env["DATABASE_URL"]
+    return closing(psycopg.connect(url) if url else sqlite3.connect(site.folder / "data/site.sqlite3", timeout=60))
 
 
 def get_seconds(url):
@@ -78,8 +93,7 @@ def get_seconds(url):
 
 def forget(site):
     """Outdates all that the site's processes have cached: it is kept under a board's or the catalog's version."""
-    url = site.env["DATABASE_URL"]
-    with closing(psycopg.connect(url) if url else sqlite3.connect(site.folder / "data/site.sqlite3", timeout=60)) as db:
+    with _database(site) as db:
         db.execute(f"UPDATE catalog_catalogstate SET version = '{uuid.uuid4().hex}'")
         db.execute(f"UPDATE boards_board SET updated_at = '{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}'")
         db.commit()

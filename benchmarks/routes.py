@@ -30,7 +30,7 @@ def run(database):
 
 
 def fill(site, n_tasks, n_entries):
-    """Boards of n_tasks by 200 entries, n_tasks by none and 100 by n_entries; baselines; a pool; an imitation."""
+    """Boards of n_tasks by 200 entries, n_tasks by none and 100 by n_entries; baselines; a pool; a cheat; an imitation."""
     empty = jobs.catalog(n_tasks, "empty")
     for dataset in (*map(jobs.catalog, (89, 100, n_tasks)), empty):
         (site.folder / "catalog.json").write_text(json.dumps(dataset))
@@ -41,6 +41,7 @@ def fill(site, n_tasks, n_entries):
         fill_board(site, f"load-{size}", n_copies)
     for number in range(1, 11):
         upload_seconds(site, shard(number, 10, "pooled", n_tasks, trajectory_kb=0), "?pool=shards")
+    upload_seconds(site, jobs.made_up_job("flagged", n_tasks, 1, 2, commands=["cat /tests/test.sh"]).tar())
     first = jobs.tasks(1)["task-00000"]["digest"].encode()
     imitation = jobs.made_up_job("imitation", n_tasks, 1, 0)
     imitation.files = {path: data.replace(first, first[:-4] + b"0000") for path, data in imitation.encoded().items()}

@@ -18,8 +18,9 @@ from boards.access.contact import with_contact
 from boards.ingest.accept import ingest
 from boards.ingest.rebuild import rebuild_jobs
 from boards.jobfiles.refusals import Refusal
+from boards.jobs.audit import audit
 from boards.leaderboard.catching_up import catch_up_after_crashes
-from boards.models import Job, Upload
+from boards.models import Job, PendingAudit, Upload
 from boards.outages import outage_in
 from catalog.leases import kept_alive, lease_expired
 
@@ -29,6 +30,8 @@ MOST_ATTEMPTS = 3
 OUTAGE_GRACE = timedelta(days=1)
 # How long a worker waits for the database to return, so that it can undo the count of that try.
 OUTAGE_SECONDS = 600
+# A worker starts no further audit after this long.
+AUDIT_SECONDS = 25
 
 
 def enqueue(upload: Upload) -> bool:
@@ -66,6 +69,45 @@ def process_upload(upload_id: str) -> None:
         default_storage.delete(upload.archive_name)
     fields = {"upload": upload_id, "state": state, "code": code, "bytes": upload.size, "attempt": upload.attempts}
     logger.info("upload", extra=fields | {"seconds": round(time.monotonic() - started, 3)})
+    if state == Upload.State.ACCEPTED:
+        enqueue_audits()
+
+
+def enqueue_audits(even_if_busy: bool = False) -> None:
+    try:
+        run_audits.delay(even_if_busy)
+    except OperationalError:
+        logger.warning("The broker does not respond; audits will be queued again later")
+
+
+@shared_task
+def run_audits(even_if_busy: bool = False) -> None:
+    """The newest first. Uploads go before audits, so that a backlog after an upgrade holds up none of them."""
+    started = time.monotonic()
+    free = PendingAudit.objects.filter(Q(alive_at=None) | lease_expired(), attempts__lt=MOST_ATTEMPTS)
+    while time.monotonic() - started < AUDIT_SECONDS and (
+        even_if_busy or not Upload.objects.filter(state=Upload.State.QUEUED, code="").exists()
+    ):
+        if not (pending := free.select_related("job").order_by("-pk").first()):
+            return
+        if free.filter(pk=pending.pk).update(alive_at=timezone.now(), attempts=F("attempts") + 1):
+            _try_audit(pending)
+        even_if_busy = False
+
+
+def _try_audit(pending: PendingAudit) -> None:
+    """One that fails is tried again when its lease has run out."""
+    row, started = PendingAudit.objects.filter(pk=pending.pk), time.monotonic()
+    try:
+        with kept_alive(row):
+            audit(pending)
+    except Exception as error:
+        if outage_in(error):
+            row.update(attempts=pending.attempts)
+        if row.exists():
+            logger.exception("Job %s could not be audited", pending.job.public_id)
+    else:
+        logger.info("audit", extra={"job": pending.job.public_id, "seconds": round(time.monotonic() - started, 3)})
 
 
 @shared_task
@@ -79,6 +121,8 @@ def requeue_stale_uploads() -> None:
     for job_id in overdue.values_list("public_id", flat=True):
         enqueue_reading(job_id)
     catch_up_after_crashes()
+    if PendingAudit.objects.filter(attempts__lt=MOST_ATTEMPTS).exists():
+        enqueue_audits(even_if_busy=True)
 
 
 def enqueue_reading(job_id: str) -> None:

@@ -76,6 +76,7 @@ def _snapshot(version: uuid.UUID | None) -> Catalog:
             subsets={subset.name: frozenset(subset.task_names) for subset in dataset.subsets.all()},
             quick_fixed=frozenset(dataset.quick_fixed),
             reward_range=dataset.reward_range and tuple(dataset.reward_range),
+            rules=dataset.rules,
         )
         for dataset in Dataset.objects.order_by("pk").prefetch_related("releases", "subsets")
     )

@@ -12,6 +12,7 @@ from jsonschema.exceptions import best_match
 
 from catalog.models import Dataset, Release, Subset, Task, TaskHash
 from catalog.quick import HALF
+from catalog.rules import Rules
 from registries.published import HASHES
 from wording import few
 
@@ -64,6 +65,9 @@ def load_dataset(document: Document) -> Dataset:
     described = {field: document[field] for field in DATASET_FIELDS if field in document}
     if "reward_range" in document:
         described |= {"reward_range": document["reward_range"], "range_state": Dataset.RangeState.SET}
+    if "rules" in document:
+        given = {name: value for name, value in (document["rules"] or {}).items() if value is not None}
+        described |= Rules(**given)._asdict()
     _update(dataset, described | {"quick_fixed": quick_fixed})
     set_tasks(dataset, document["tasks"])
     for name, members in document.get("subsets", {}).items():
@@ -124,6 +128,7 @@ def export_dataset(dataset: Dataset) -> Document:
         "subsets": {subset.name: subset.task_names for subset in dataset.subsets.all()},
         "quick_fixed": dataset.quick_fixed,
         **({} if dataset.range_state == Dataset.RangeState.ASKED else {"reward_range": dataset.reward_range}),
+        **({} if dataset.rules == Rules() else {"rules": dataset.rules._asdict()}),
         "releases": [
             {**_filled(release, "name", "version", *RELEASE_FIELDS), "tasks": release_hashes(release)}
             for release in dataset.releases.all()

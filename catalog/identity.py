@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from catalog.hashes import CHECKSUM, REDACTED, hash_matches
+from catalog.rules import Rules
 from registries.addresses import RegistryAddress
 
 
@@ -76,6 +77,7 @@ class KnownDataset:
     subsets: Mapping[str, frozenset[str]] = field(default_factory=dict)
     quick_fixed: frozenset[str] = frozenset()
     reward_range: tuple[float, float] | None = (0, 1)
+    rules: Rules = field(default_factory=Rules)
 
     def lacks_digests(self, release: KnownRelease) -> bool:
         return len(release.digests) < len(self.task_names)

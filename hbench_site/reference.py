@@ -12,7 +12,18 @@ from django.views.decorators.http import require_safe
 
 PAGES = (
     *("first-upload", "glossary", "uploading", "before-a-run", "accounts", "datasets", "task-sets", "scoring"),
-    *("pools", "reading", "checks", "checklist", "maintaining", "registries", "operating", "speed", "architecture"),
+    *(
+        "pools",
+        "reading",
+        "checks",
+        "audit",
+        "checklist",
+        "maintaining",
+        "registries",
+        "operating",
+        "speed",
+        "architecture",
+    ),
 )
 
 

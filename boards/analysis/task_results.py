@@ -12,7 +12,7 @@ from django.db.models import F
 from boards import scoring
 from boards.models import Entry, TaskScores, Trial
 
-FIELDS = ("entry_id", "task", "key", "graded", "reward", "error", "has_result", "is_voided")
+FIELDS = ("entry_id", "task", "key", "graded", "reward", "error", "has_result", "is_voided", "signals", "is_cleared")
 OF_A_POOL = ("is_set_aside", "entry__pooled_in", "entry__job__name")
 
 

@@ -32,16 +32,9 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
         *("ties_leader", "attempts", "n_trials", "n_ungraded", "n_errors", "mean_steps", "cost_usd", "n_costed"),
         *("n_runs", "findings", "uploader", "uploaded_at", "runner", "runner_version", "example"),
         *("dataset", "task_set", "id", "url", "fixed_score", "drawn_score", "n_voided", "display_name"),
-        *(
-            "standing",
-            "cost_per_trial",
-            "estimated_cost_usd",
-            "n_estimated",
-            "prices_date",
-            "pool",
-            "n_jobs",
-            "n_set_aside",
-        ),
+        *("standing", "cost_per_trial", "estimated_cost_usd", "n_estimated", "prices_date"),
+        *("pool", "n_jobs", "n_set_aside"),
+        *("n_passes", "n_passes_with_trajectory", "n_passes_flagged", "score_without_flagged"),
     )
     for e in entries:
         yield _csv_line(
@@ -53,6 +46,7 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
             *(e.fixed_score, e.drawn_score, e.n_voided, e.job.display_name),
             *(e.section_name, e.cost_per_trial, e.estimated_cost_usd, e.n_estimated, e.prices and e.prices["date"]),
             *(e.pool, e.n_jobs, e.n_set_aside),
+            *(e.n_passed, e.n_passed - e.n_unseen, e.n_flagged, e.unflagged_score),
         )
 
 

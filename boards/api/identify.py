@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from boards.access.lookups import origin_of
-from boards.api.serializers import ErrorSerializer, PlainSerializer, PlannedEntrySerializer
+from boards.api.serializers import ErrorSerializer, PlainSerializer, PlannedEntrySerializer, RulesSerializer
 from boards.uploads.which_board import identify_request
 
 FILE = {"type": "string", "format": "binary"}
@@ -32,6 +32,7 @@ class ForecastSerializer(PlannedEntrySerializer):
     task_set = ForecastTaskSetSerializer()  # type: ignore[assignment]
     board_exists = s.BooleanField(help_text="False where this job would be the first on its board.")
     certain = s.BooleanField(help_text="If false, a finding names the file that would settle the board.")
+    rules = RulesSerializer(help_text="Those of its dataset.")
     assumption = s.CharField(allow_null=True, help_text="What the forecast assumes, for lack of config.json.")
 
     def to_representation(self, forecast: Any) -> dict[str, Any]:
@@ -39,6 +40,7 @@ class ForecastSerializer(PlannedEntrySerializer):
         if not forecast.names_board:
             shown["board"] = {"slug": None, "url": None}
             shown["task_set"] |= {"kind": None, "label": None}
+        shown["rules"] = RulesSerializer(forecast.entry.board.rules).data
         exists = forecast.names_board and forecast.entry.board.pk is not None
         return shown | {"board_exists": exists, "certain": forecast.is_certain, "assumption": forecast.assumption}
 

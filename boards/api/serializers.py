@@ -8,7 +8,7 @@ from rest_framework import serializers as s
 from boards.access.contact import with_contact
 from boards.checks.findings import Finding
 from boards.checks.messages import message_of
-from boards.models import Entry
+from boards.models import Entry, Trial
 from catalog.files import release_hashes
 from catalog.models import Dataset, Release
 
@@ -71,6 +71,12 @@ class TaskSetSerializer(PlainSerializer):
     n_tasks = s.IntegerField()
 
 
+class RulesSerializer(PlainSerializer):
+    min_attempts = s.IntegerField()
+    trajectories_required = s.BooleanField()
+    max_timeout_multiplier = s.FloatField()
+
+
 class BoardDatasetSerializer(PlainSerializer):
     label = s.CharField()  # type: ignore[assignment]
     known = s.BooleanField(source="is_known")
@@ -84,6 +90,7 @@ class BoardSerializer(BoardLinkSerializer):
     featured = s.BooleanField(source="is_featured")
     n_entries = s.IntegerField()
     n_ranked = s.IntegerField()
+    rules = RulesSerializer()
 
 
 class BoardDetailSerializer(BoardSerializer):
@@ -136,6 +143,13 @@ class PricesSerializer(PlainSerializer):
     output = s.FloatField()
 
 
+class AuditSerializer(PlainSerializer):
+    n_passes = s.IntegerField()
+    n_passes_with_trajectory = s.IntegerField(help_text="Nothing is known of the others.")
+    n_passes_flagged = s.IntegerField(help_text="With a signal, and not cleared by a maintainer.")
+    score_without_flagged = s.FloatField(allow_null=True, help_text="The score if those were 0.")
+
+
 class EntrySerializer(PlannedEntrySerializer):
     id = s.IntegerField()
     url = PageUrl()
@@ -168,6 +182,7 @@ class EntrySerializer(PlannedEntrySerializer):
     standing = s.ChoiceField(
         STANDINGS, source="section_name", allow_null=True, help_text="Null while it is not public."
     )
+    audit = AuditSerializer(allow_null=True, help_text="Null until the audit has run.")
     pool = OptionalText(help_text="The pool's name, if this is a pooled entry.")
     n_jobs = s.IntegerField()
     n_set_aside = s.IntegerField(help_text="The trials of a pooled entry's jobs that it does not count.")
@@ -206,6 +221,13 @@ class TestCountsSerializer(PlainSerializer):
     failed = s.IntegerField()
 
 
+class SignalSerializer(PlainSerializer):
+    code = s.CharField()
+    step = s.IntegerField(help_text="As the trial's page numbers it.")
+    excerpt = s.CharField()
+    file = s.CharField(help_text="The trajectory file that holds the step.")
+
+
 class TrialSerializer(PlainSerializer):
     url = PageUrl()
     name = OptionalText(help_text="Null for a planned trial that never started.")
@@ -225,7 +247,13 @@ class TrialSerializer(PlainSerializer):
     output_tokens = s.IntegerField(allow_null=True)
     seconds = s.FloatField(allow_null=True)
     job = s.CharField(source="entry.job.public_id", help_text="The id of the job that ran it.")
+    signals = s.SerializerMethodField()
+    is_cleared = s.BooleanField(help_text="A maintainer has found its signals harmless.")
     is_set_aside = s.BooleanField(help_text="Its job's pooled entry does not count it.")
+
+    @extend_schema_field(SignalSerializer(many=True))
+    def get_signals(self, trial: Trial) -> Any:
+        return SignalSerializer(trial.signals, many=True).data if trial.signals else []
 
 
 class ReleaseSerializer(PlainSerializer):
@@ -278,6 +306,7 @@ class DatasetSerializer(PlainSerializer):
     quick_fixed = s.ListField(child=s.CharField())
     known_issues = OptionalText()
     reward_range = s.ListField(child=s.FloatField(), allow_null=True, help_text="Null where it is unbounded.")
+    rules = RulesSerializer()
     assessment = AssessmentSerializer(allow_null=True)
 
     def get_subsets(self, dataset: Dataset) -> dict[str, list[str]]:

@@ -15,6 +15,8 @@ UNRANKING = (
     "rerolled",
     "no-main-reward",
     "reward-out-of-range",
+    "too-few-attempts",
+    "no-trajectories",
 )
 BASELINE_AGENTS = {"oracle", "nop"}
 # A board's page loads the findings of all its rows, so their lists are cut. A message shows at most FEWEST_NAMES.

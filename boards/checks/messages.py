@@ -96,6 +96,15 @@ def _ungraded(facts: Facts) -> str:
     return f"{what} If the cause lay outside the agent, {first}run `{command}` and upload the job again."
 
 
+def _limits(facts: Facts) -> str:
+    advice = "Run again without these settings."
+    if most := facts.get("max_timeout_multiplier"):
+        advice = (
+            f"Run again with no other change than a timeout multiplier from 1 to {most:g}, which this board allows."
+        )
+    return f"The run changed the tasks' time or resource limits: {_settings(facts)}. {advice}"
+
+
 def _foreign_trials(facts: Facts) -> str:
     faults = {
         "trials_of_another_job": "trials of another job",
@@ -197,9 +206,7 @@ MESSAGES: dict[str, Callable[[Facts], str]] = {
         f"catalogued for {facts['release']}. Clear the runner's task cache, or take the files that you added "
         "out of your copy of the tasks, and run again."
     ),
-    "limits-changed": lambda facts: (
-        f"The run changed the tasks' time or resource limits: {_settings(facts)}. Run again without these settings."
-    ),
+    "limits-changed": _limits,
     "task-changed": lambda facts: (
         f"The run changed what the agent is told or how it is graded: {_settings(facts)}. "
         "Run again without these settings."
@@ -217,6 +224,16 @@ MESSAGES: dict[str, Callable[[Facts], str]] = {
     "reward-out-of-range": lambda facts: (
         f"A trial has the reward {facts['reward']:g}, but {facts['dataset']} is graded from {facts['range'][0]:g} to "
         f"{facts['range'][1]:g}. Find it under the results by task, and see what wrote its reward file."
+    ),
+    "too-few-attempts": lambda facts: (
+        f"This board asks for {facts['min_attempts']:,} attempts at each task, and it has {facts['attempts']:,}. "
+        f"Run with -k {facts['min_attempts']}, or put this job in a pool with another of "
+        f"-k {facts['min_attempts'] - facts['attempts']}."
+    ),
+    "no-trajectories": lambda facts: (
+        f"This board asks for a trajectory of every pass, and {facts['n_without_trajectory']:,} of "
+        f"{count(facts['n_passes'], 'pass', 'passes')} have none that can be read. "
+        "Upload the job again with each trial's agent/trajectory.json."
     ),
     # Notes.
     "ungraded-trials": _ungraded,

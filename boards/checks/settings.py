@@ -9,6 +9,7 @@ from boards.jobfiles.job import Job, JobEntry, Settings
 from boards.jobfiles.values import Json, mapping, number, text
 from catalog.hashes import REDACTED
 
+MULTIPLIERS = ("timeout_multiplier", "agent_timeout_multiplier", "verifier_timeout_multiplier")
 _RESOURCE_OVERRIDE = re.compile(r"override_(cpus?|memory|storage|gpus?|tpus?)(_\w+)?")
 # A dotted name, and its value if that is a number. Other values may hold keys or private paths.
 Setting = tuple[str, float | None]
@@ -39,7 +40,7 @@ def check_settings(job: Job, entry: JobEntry) -> Iterator[Finding]:
 
 
 def changed_limits(values: Json) -> Iterator[Setting]:
-    yield from _multipliers(values, "timeout_multiplier", "agent_timeout_multiplier", "verifier_timeout_multiplier")
+    yield from _multipliers(values, *MULTIPLIERS)
     yield from _present(values, "agent.override_timeout_sec", "verifier.override_timeout_sec")
     for key, value in mapping(values.get("environment")).items():
         if _RESOURCE_OVERRIDE.fullmatch(key) or (key.endswith("_enforcement_policy") and value == "ignore"):

@@ -19,7 +19,10 @@ from boards.jobs.storage import SavedPack
 from boards.leaderboard.rescore import set_figures
 from boards.models import Entry, EntryDetail, Trial
 from boards.prices import Prices, find_prices
+from boards.signals.rules import repository_of
 from catalog.hashes import REDACTED, fits
+
+MOST_REPOSITORIES = 50
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, pa
         registry=reported.registry.key,
         from_repo=source.from_repo,
         repo_path=source.repo_path,
+        repositories=sorted({secrets.hide(repository_of(url), 1000) for url in source.git_urls} - {""})[
+            :MOST_REPOSITORIES
+        ],
         by_name=reported.by_name,
         unfiltered=reported.unfiltered,
         commit=reported.commit,

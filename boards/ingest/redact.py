@@ -6,6 +6,7 @@ from boards.checks.findings import with_text_replaced
 from boards.ingest.build import EntryRows
 from boards.jobfiles.secrets import Secrets
 from boards.jobs.actions import DESCRIPTION, without_secrets
+from boards.leaderboard.flags import request_audits
 from boards.models import Entry, Job, Revision
 from boards.pools.refresh import changing_jobs
 from catalog.identity import Catalog, identify, named_releases
@@ -72,6 +73,7 @@ def redact_stored_rows(job: Job, secrets: Secrets) -> None:
             _redact_names(entry, secrets)
             entry.findings = [with_text_replaced(found, secrets.hide) for found in entry.findings]
             entry.save(update_fields=[*NAMES, "findings"])
+        request_audits([job.pk])
 
 
 def _redact_names(entry: Entry, secrets: Secrets) -> None:

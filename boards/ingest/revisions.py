@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from django.db.models import QuerySet
 
+from boards.checks.board_rules import RULE_CODES
 from boards.checks.findings import Finding, kept_reason
 from boards.checks.rerolls import settled_trials
 from boards.ingest.build import EntryRows
@@ -13,7 +14,7 @@ from boards.jobs.settled import settled_in
 from boards.models import Entry, Job, Revision, Trial, Upload
 
 # A revision does not inherit these: they follow from its own results, or from a stray trial that it may remove.
-NOT_KEPT = ("foreign-trials", "nothing-graded", "no-main-reward")
+NOT_KEPT = ("foreign-trials", "nothing-graded", "no-main-reward", *RULE_CODES)
 
 
 def with_equal_results(upload: Upload, parsed: ParsedUpload) -> QuerySet[Revision]:

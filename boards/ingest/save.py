@@ -18,6 +18,7 @@ from boards.jobfiles.pack import VERSION as PACK_VERSION
 from boards.jobs.check_ins import close_draw, match_check_in, quick_draw_of
 from boards.jobs.settled import settled_before
 from boards.leaderboard.decisions import apply_decisions, carry_decisions
+from boards.leaderboard.flags import request_audits
 from boards.leaderboard.placement import place_entry, redirect_board
 from boards.models import Entry, Job, Revision, Trial
 from boards.models.bulk import insert_trials
@@ -67,6 +68,7 @@ def _changing(job: Job) -> Iterator[None]:
         yield
         apply_decisions(job)
         close_draw(job)
+        request_audits([job.pk])
 
 
 def _save_job(job: Job, parsed: ParsedUpload, earlier: Sequence[Revision]) -> tuple[list[EntryRows], list[Entry]]:

@@ -109,6 +109,7 @@ def _entry(config: Json, agent: Agent, dataset: ConfiguredDataset, group: _Group
         from_repo=dataset.from_repo,
         repo_path=repo_path(dataset, next(iter(group.tasks.values()))),
         asked_for=dataset.n_named_tasks,
+        git_urls=frozenset(task.git_url for task in group.tasks.values()),
     )
 
 

@@ -126,6 +126,8 @@ class JobEntry:
     repo_path: str = ""
     # How many tasks config.json lists by name, where it has no other filter.
     asked_for: int = 0
+    # Of its tasks. They may hold credentials.
+    git_urls: frozenset[str] = frozenset()
 
     @property
     def own_trials(self) -> list[Trial]:

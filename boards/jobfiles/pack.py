@@ -77,7 +77,7 @@ class PackWriter:
         return self._offsets[file.start // BLOCK] * BLOCK + file.start % BLOCK
 
     def chunks(self, file: PackedFile) -> Iterator[bytes]:
-        return _cut(map(self._block, range(file.start // BLOCK, len(self._offsets))), file.start % BLOCK, file.size)
+        return cut(map(self._block, range(file.start // BLOCK, len(self._offsets))), file.start % BLOCK, file.size)
 
     def blocks(self) -> Iterator[bytes]:
         """Every file, end to end, with a zero byte after each."""
@@ -111,7 +111,7 @@ class PackWriter:
     def _block(self, number: int) -> bytes:
         if self._last_read[0] != number:
             self.file.seek(self._offsets[number])
-            self._last_read = number, next(_blocks(self.file))
+            self._last_read = number, next(blocks(self.file))
         return self._last_read[1]
 
 
@@ -120,14 +120,14 @@ def chunks(stream: IO[bytes], address: int, size: int, start: int = 0) -> Iterat
     n_before, skip = divmod(address % BLOCK + start, BLOCK)
     for _ in range(n_before):
         stream.read(int.from_bytes(stream.read(4)))
-    return _cut(_blocks(stream), skip, size - start)
+    return cut(blocks(stream), skip, size - start)
 
 
 def read_record(stream: IO[bytes]) -> Any:
-    return json.loads(next(_blocks(stream)))
+    return json.loads(next(blocks(stream)))
 
 
-def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+def blocks(stream: IO[bytes]) -> Iterator[bytes]:
     while True:
         length = int.from_bytes(stream.read(4))
         if not length or len(packed := stream.read(length)) < length:
@@ -135,8 +135,8 @@ def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
         yield isal_zlib.decompress(packed)
 
 
-def _cut(blocks: Iterator[bytes], skip: int, size: int) -> Iterator[bytes]:
+def cut(following: Iterator[bytes], skip: int, size: int) -> Iterator[bytes]:
     while size:
-        piece = next(blocks)[skip : skip + size]
+        piece = next(following)[skip : skip + size]
         skip, size = 0, size - len(piece)
         yield piece

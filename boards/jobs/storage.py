@@ -151,6 +151,35 @@ class Pack:
                     yield body
 
 
+class WholePack:
+    """For reading most of a pack: it is opened or downloaded once, and neighbouring files share a block."""
+
+    def __init__(self, job: Job, file: IO[bytes]) -> None:
+        if job.pack_version > pack.VERSION:
+            raise pack.UnknownVersion(job.pack_version)
+        self._file, self._block = file, lru_cache(maxsize=4)(self._read_block)
+        self.secrets = Secrets(self._record(job.secrets_at))
+
+    def files(self, offset: int) -> dict[str, ListedFile]:
+        return {path: ListedFile(path, *rest) for path, *rest in self._record(offset)}
+
+    def unredacted(self, file: ListedFile) -> bytes:
+        return b"".join(pack.cut(self._blocks(file.address // pack.BLOCK), file.address % pack.BLOCK, file.size))
+
+    def _record(self, offset: int) -> Any:
+        self._file.seek(offset)
+        return pack.read_record(self._file)
+
+    def _blocks(self, offset: int) -> Iterator[bytes]:
+        while True:
+            block, offset = self._block(offset)
+            yield block
+
+    def _read_block(self, offset: int) -> tuple[bytes, int]:
+        self._file.seek(offset)
+        return next(pack.blocks(self._file)), self._file.tell()
+
+
 def stored_secrets(job: Job) -> Secrets:
     """Where the pack is lost, keys are still hidden by their shape."""
     with suppress(FileNotFoundError, EOFError):

@@ -1,7 +1,7 @@
 """Why a trial went as it did: its steps, failed tests, errors and verifier output."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from boards.jobfiles.ctrf import LARGEST_REPORT, MOST_FAILURES, is_report, read_failures
 from boards.jobfiles.results import step_outcome
@@ -15,6 +15,7 @@ from boards.jobs.trial_files import MOST_STEPS, TrialFiles
 OUTPUT, ALL_OUTPUT, SHORTEST_OUTPUT = 20_000, 200_000, 1000
 MESSAGE = 2000
 _VERIFIER_OUTPUT = re.compile(r"(steps/[^/]+/)?verifier/test-std(out|err)\.txt")
+LARGEST_ANALYSIS = 2**20
 
 
 class Excerpt(NamedTuple):
@@ -92,3 +93,19 @@ def _ends(message: str, secrets: Secrets) -> str:
     """A message starts with what failed, may quote a whole command, and ends with why."""
     end, is_cut = secrets.hide_output(message, MESSAGE)
     return f"{secrets.hide_output_start(message, 200)}\n[… cut …]\n{end}" if is_cut else end
+
+
+def analysis(files: TrialFiles) -> dict[str, Any] | None:
+    """The verdict of `harbor analyze`: a summary, and each check's name, outcome and explanation."""
+    file, hide = files.files.get("analysis.json"), files.pack.secrets.hide
+    document = (file and file.size <= LARGEST_ANALYSIS and files.pack.unredacted_object(file)) or {}
+
+    def shown(value: object, length: int) -> str:
+        return hide(value, length) if isinstance(value, str) else ""
+
+    checks = [
+        (shown(name, 60), shown(mapping(check).get("outcome"), 30), shown(mapping(check).get("explanation"), 4000))
+        for name, check in list(mapping(document.get("checks")).items())[:20]
+    ]
+    summary = shown(document.get("summary"), 4000)
+    return {"summary": summary, "checks": checks} if summary or checks else None

@@ -1,5 +1,6 @@
 """Copies the effects of maintainers' decisions onto a job's rows, so that no list has to look them up."""
 
+from boards.leaderboard.flags import clear_trials, count_flagged
 from boards.leaderboard.ranking import refresh_entries
 from boards.leaderboard.rescore import void_trials
 from boards.models import Action, Board, Decision, Job, Report
@@ -16,6 +17,9 @@ def apply_decisions(job: Job) -> None:
     job.entries.update(has_warning=decisions.in_force(Action.WARN).exists(), is_read=False)
     job.entries.filter(key__in=read).update(is_read=True)
     void_trials(job, set(decisions.in_force(Action.VOID).values_list("trial_key", flat=True)))
+    clear_trials(job)
+    for entry in job.entries.unpooled().filter(n_flagged__isnull=False):
+        count_flagged(entry, is_audited=True)
 
 
 def carry_decisions(job: Job, old: Board, new: Board) -> None:

@@ -4,7 +4,7 @@ import datetime
 
 import django_filters as filters
 from django import forms
-from django.db.models import Expression, F, QuerySet
+from django.db.models import Expression, F, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from boards.leaderboard.alphabetical import Alphabetical
@@ -19,6 +19,7 @@ SORT_COLUMNS: dict[str, Expression | F] = {
     "model": Alphabetical("model"),
     "attempts": F("attempts"),
     "errors": F("n_errors"),
+    "flagged": F("n_flagged"),
     "steps": F("mean_steps"),
     "cost": F("cost_usd"),
     "cost_per_trial": COST_PER_TRIAL,
@@ -32,6 +33,12 @@ STATUSES = [
     ("unranked", "Unranked"),
     ("pooled", "Parts of pools"),
 ]
+AUDITS = {
+    "flagged": ("A pass is flagged", Q(n_flagged__gt=0)),
+    "missing": ("A pass has no trajectory", Q(n_unseen__gt=0)),
+    "clean": ("Neither", Q(n_flagged=0, n_unseen=0)),
+}
+AUDIT_CHOICES = [(name, label) for name, (label, _) in AUDITS.items()]
 RUNNERS = [("harbor", "Harbor"), ("hbench", "hbench")]
 
 
@@ -47,6 +54,7 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
     runner = filters.ChoiceFilter("job__runner", choices=RUNNERS)
     version = filters.CharFilter("job__runner_version", "startswith", max_length=255, help_text="The runner's.")
     status = filters.ChoiceFilter(choices=STATUSES, method="with_status")
+    audit = filters.ChoiceFilter(choices=AUDIT_CHOICES, method="with_audit")
     since = filters.DateFilter(method="uploaded_since", help_text="The first day of upload, in UTC.")
     until = filters.DateFilter(method="uploaded_until", help_text="The last day of upload, in UTC.")
     sort = filters.ChoiceFilter(
@@ -56,6 +64,9 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
     def with_status(self, entries: EntryQuerySet, name: str, status: str) -> QuerySet[Entry]:
         section = {"history": Section.HISTORY, "pooled": Section.POOLED}.get(status)
         return entries.filter(section=section) if section else entries.filter(status=status).results()
+
+    def with_audit(self, entries: QuerySet[Entry], name: str, outcome: str) -> QuerySet[Entry]:
+        return entries.filter(AUDITS[outcome][1])
 
     def uploaded_since(self, entries: QuerySet[Entry], name: str, day: datetime.date) -> QuerySet[Entry]:
         return entries.filter(job__uploaded_at__gte=datetime.datetime.combine(day, datetime.time.min, datetime.UTC))

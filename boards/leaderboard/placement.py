@@ -8,17 +8,20 @@ from typing import Any
 from django.db.models import Q
 
 from boards.checks.datasets import CATALOG_CODES, check_dataset, check_rewards
-from boards.checks.findings import is_kept, status_of, unranking_first, without_repeats
+from boards.checks.findings import is_kept
 from boards.leaderboard.decisions import carry_decisions, carry_reports
+from boards.leaderboard.flags import request_audits
 from boards.leaderboard.ranking import refresh_boards
+from boards.leaderboard.rescore import apply_rules
 from boards.models import Board, BoardTasks, Entry, EntryDetail, Section
 from boards.models.bulk import rename_tasks
 from catalog.changes import exclusive_write
 from catalog.identity import Catalog, KnownDataset, dataset_digest
 from catalog.models import Assessment, Dataset
+from catalog.rules import Rules
 from catalog.task_sets import Placement, place, standing_placements
 
-PLACED_FIELDS = ("board_id", "release", "dataset_digest", "findings", "status", "leader_p")
+PLACED_FIELDS = ("board_id", "release", "dataset_digest", "findings", "allowed", "status", "leader_p")
 
 
 def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str, str]:
@@ -35,13 +38,12 @@ def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str
     entry.board = board
     entry.release = identity.release.ref if identity.release else ""
     entry.dataset_digest = dataset_digest(reported, identity)
-    findings = [
+    entry.findings = [
         *(found for found in entry.findings if found["code"] not in CATALOG_CODES or is_kept(found)),
         *check_dataset(reported, detail.checksums, identity, catalog, entry.job.runner),
         *check_rewards(detail.lowest_reward, detail.highest_reward, identity.dataset),
     ]
-    entry.findings = unranking_first(without_repeats(findings))
-    entry.status = status_of(entry.findings, baseline=entry.status == Entry.Status.BASELINE)
+    apply_rules(entry, identity.dataset.rules if identity.dataset else Rules())
     if identity.renamed == detail.renamed:
         return {}
     renamed = {detail.renamed.get(own, own): identity.task_name(own) for own in reported.digests}
@@ -119,6 +121,9 @@ def _place_again(which: Q, catalog: Catalog) -> Counter[tuple[int, int]]:
             if before != [getattr(entry, field) for field in PLACED_FIELDS]:
                 entry.save(update_fields=PLACED_FIELDS)
                 carry_decisions(entry.job, board, entry.board)
+                if board.dataset_key != entry.board.dataset_key:
+                    # The audit looks for the dataset's names.
+                    request_audits([entry.job_id])
                 moves[board.pk, entry.board_id] += not entry.job.is_draft
     return moves
 

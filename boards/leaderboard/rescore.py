@@ -7,8 +7,11 @@ from collections.abc import Collection, Sequence
 from django.db.models import F, Q
 
 from boards import scoring
+from boards.checks.board_rules import RULE_CODES, check_rules, split_allowed
+from boards.checks.findings import status_of, unranking_first, without_repeats
 from boards.models import Entry, EntryDetail, Job, Trial
 from catalog.identity import last_part
+from catalog.rules import Rules
 
 
 def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> None:
@@ -26,6 +29,7 @@ def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> N
     entry.n_trials = len(trials)
     entry.n_ungraded = sum(not trial.graded for trial in trials)
     entry.n_passed = sum(task.passes for task in figures.tasks.values())
+    entry.n_unseen = sum(trial.is_pass and not trial.has_trajectory for trial in trials)
     errors = Counter(trial.error for trial in trials if trial.error)
     entry.n_errors, entry.errors = errors.total(), errors.most_common(20)
     steps = [trial.n_steps for trial in trials if trial.n_steps is not None]
@@ -47,6 +51,16 @@ def set_voided_figures(entry: Entry, trials: Sequence[Trial]) -> None:
     entry.unvoided_score = scoring.compute_figures(rewards).score if has_both else None
 
 
+def apply_rules(entry: Entry, rules: Rules) -> None:
+    """Sets its findings about its dataset's rules, and its status. A baseline competes for nothing, and has none."""
+    is_baseline = entry.status == Entry.Status.BASELINE
+    others = (found for found in (*entry.findings, *entry.allowed) if found["code"] not in RULE_CODES)
+    findings, entry.allowed = split_allowed(others, rules)
+    findings += () if is_baseline else check_rules(rules, entry.attempts, entry.n_passed, entry.n_unseen)
+    entry.findings = unranking_first(without_repeats(findings))
+    entry.status = status_of(entry.findings, baseline=is_baseline)
+
+
 def void_trials(job: Job, keys: Collection[str]) -> None:
     trials = Trial.objects.filter(entry__job=job)
     newly, no_longer = Q(key__in=keys, is_voided=False), Q(is_voided=True) & ~Q(key__in=keys)
@@ -62,5 +76,6 @@ def _score_again(entry: Entry) -> None:
     trials = list(entry.trials.order_by("pk"))
     set_figures(entry, entry.detail, trials)
     set_voided_figures(entry, trials)
+    apply_rules(entry, entry.board.rules)
     entry.save()
     entry.detail.save(update_fields=["results"])

@@ -3,7 +3,7 @@
 import glob
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from django.urls import reverse
 
@@ -12,6 +12,7 @@ from boards.models import Board, Draw, Entry
 from catalog.hashes import REDACTED
 from catalog.identity import reference
 from catalog.models import Release
+from catalog.rules import Rules
 from catalog.task_sets import Kind
 from registries.addresses import HARBOR_HUB, HARBOR_REGISTRY, RegistryAddress
 
@@ -37,6 +38,7 @@ class Run:
     job_name: str = ""
     # Where hbench gets its quick draw. Harbor cannot ask for one.
     check_in: str = ""
+    rules: Rules = field(default_factory=Rules)
 
     @property
     def is_oci(self) -> bool:
@@ -105,12 +107,33 @@ def run_for_board(board: Board, release: Release, origin: str) -> Run:
     """A quick run names the fixed tasks, and hbench swaps them for its draw."""
     names = () if board.kind == Kind.FULL else board.tasks.names
     check_in = origin + reverse("api:check-ins") if board.is_quick else ""
-    return Run(release.name, release.version, release.address.url, names, check_in=check_in)
+    return Run(
+        release.name,
+        release.version,
+        release.address.url,
+        names,
+        [*ANY_AGENT, *_attempts(board.rules)],
+        check_in=check_in,
+        rules=board.rules,
+    )
 
 
 def run_for_draw(draw: Draw, release: Release) -> Run:
     options: list[Option] = [("-a", draw.agent), *([("-m", draw.model)] if draw.model else [])]
-    return Run(release.name, release.version, release.address.url, draw.task_names, options, job_name=draw.job_name)
+    options += _attempts(rules := release.dataset.rules)
+    return Run(
+        release.name,
+        release.version,
+        release.address.url,
+        draw.task_names,
+        options,
+        job_name=draw.job_name,
+        rules=rules,
+    )
+
+
+def _attempts(rules: Rules) -> list[Option]:
+    return [("-k", str(rules.min_attempts))] if rules.min_attempts > 1 else []
 
 
 def run_for_entry(entry: Entry) -> Run:

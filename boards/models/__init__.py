@@ -1,9 +1,11 @@
+from boards.models.audits import PendingAudit, SignalReply
 from boards.models.boards import Board, BoardTasks
 from boards.models.check_ins import CheckIn, Draw
 from boards.models.entries import Entry, EntryDetail, Section
 from boards.models.jobs import DeletedJob, Job, Revision, Upload
 from boards.models.moderation import Action, Decision, Reply, Report
 from boards.models.pools import PoolRecord
+from boards.models.proposals import Proposal
 from boards.models.rate_limits import RateLimit
 from boards.models.task_scores import TaskScores
 from boards.models.trials import Trial
@@ -19,12 +21,15 @@ __all__ = [
     "Entry",
     "EntryDetail",
     "Job",
+    "PendingAudit",
     "PoolRecord",
+    "Proposal",
     "RateLimit",
     "Reply",
     "Report",
     "Revision",
     "Section",
+    "SignalReply",
     "TaskScores",
     "Trial",
     "Upload",

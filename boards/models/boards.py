@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from catalog.models import Dataset
+from catalog.rules import Rules
 from catalog.task_sets import Kind
 
 if TYPE_CHECKING:
@@ -97,6 +98,10 @@ class Board(models.Model):
     @property
     def is_known(self) -> bool:
         return self.dataset_id is not None
+
+    @property
+    def rules(self) -> Rules:
+        return self.dataset.rules if self.dataset else Rules()
 
     @property
     def is_quick(self) -> bool:

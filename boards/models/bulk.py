@@ -10,7 +10,7 @@ from boards.models import Entry, Trial
 
 
 def insert_trials(trials: Sequence[Trial]) -> None:
-    as_json = ("rewards", "failed_tests")
+    as_json = ("rewards", "failed_tests", "signals")
     plain = [field.column for field in Trial._meta.concrete_fields if field.name not in ("id", *as_json)]
     values, documents = attrgetter(*plain), attrgetter(*as_json)
     rows = [(*values(trial), *[json.dumps(each) if each else None for each in documents(trial)]) for trial in trials]
@@ -37,3 +37,10 @@ def set_aside(changes: Mapping[int, bool]) -> None:
     with connection.cursor() as cursor:
         rows = [(is_set_aside, pk) for pk, is_set_aside in changes.items()]
         cursor.executemany(f"UPDATE {Trial._meta.db_table} SET is_set_aside = %s WHERE id = %s", rows)
+
+
+def set_signals(signals: Mapping[int, object]) -> None:
+    """By a trial's id."""
+    with connection.cursor() as cursor:
+        rows = [(json.dumps(each), pk) for pk, each in signals.items()]
+        cursor.executemany(f"UPDATE {Trial._meta.db_table} SET signals = %s WHERE id = %s", rows)

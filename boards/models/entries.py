@@ -17,7 +17,7 @@ from catalog.identity import ReportedDataset, short_reference, shown_version
 from registries.addresses import RegistryAddress
 
 if TYPE_CHECKING:
-    from boards.models.trials import Trial
+    from boards.models.trials import TrialQuerySet
     from hbench_site.models import Viewer
 
 
@@ -87,6 +87,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
             *("board", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high"),
             *("fixed_score", "drawn_score", "attempts", "n_trials", "n_errors", "mean_steps", "cost_usd", "n_costed"),
             *("estimated_cost_usd", "n_estimated", "prices", "has_warning", "is_read", "n_voided"),
+            *("n_passed", "n_unseen", "n_flagged"),
             *("section", "rank", "n_runs", "trend", "leader_p", "pool", "n_jobs", "job__owner__username"),
             *("job__is_example", "job__registered_at", "job__display_name", "job__uploaded_at"),
         )
@@ -126,6 +127,9 @@ class Entry(models.Model):
 
     status = models.CharField(max_length=10, choices=Status)
     findings = models.JSONField(default=list)
+    allowed = models.JSONField(
+        default=list, help_text="The findings that its dataset's rules allow, until they change."
+    )
 
     score = models.FloatField(null=True)
     interval_low = models.FloatField(null=True)
@@ -153,6 +157,11 @@ class Entry(models.Model):
     is_read = models.BooleanField(default=False)
     n_voided = models.PositiveIntegerField(default=0)
     unvoided_score = models.FloatField(null=True, help_text="What its score would be if no trial were voided.")
+
+    # Kept by `boards.leaderboard.rescore`.
+    n_unseen = models.PositiveIntegerField(default=0, help_text="Passes without a trajectory.")
+    n_flagged = models.PositiveIntegerField(null=True, help_text="Flagged passes. Null until the audit has run.")
+    unflagged_score = models.FloatField(null=True, help_text="Its score with those at 0.")
 
     # Kept by `boards.pools`.
     pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="Set on a pooled entry alone.")
@@ -222,16 +231,23 @@ class Entry(models.Model):
         return jobs.select_related("owner").order_by("uploaded_at", "pk")
 
     @property
-    def all_trials(self) -> "models.QuerySet[Trial]":
+    def all_trials(self) -> "TrialQuerySet":
         """A pooled entry has no trials of its own. It has its members', with those that are set aside."""
         if not self.pool:
             return self.trials.all()
-        trials: models.QuerySet[Trial] = apps.get_model("boards", "Trial").objects.filter(entry__pooled_in=self)
+        trials: TrialQuerySet = apps.get_model("boards", "Trial").objects.filter(entry__pooled_in=self)
         return trials
 
     @property
-    def counted_trials(self) -> "models.QuerySet[Trial]":
+    def counted_trials(self) -> "TrialQuerySet":
         return self.all_trials.filter(is_set_aside=False) if self.pool else self.all_trials
+
+    @property
+    def audit(self) -> dict[str, float | None] | None:
+        if self.n_flagged is None:
+            return None
+        passes = {"n_passes": self.n_passed, "n_passes_with_trajectory": self.n_passed - self.n_unseen}
+        return passes | {"n_passes_flagged": self.n_flagged, "score_without_flagged": self.unflagged_score}
 
     @property
     def ties_leader(self) -> bool:
@@ -312,6 +328,7 @@ class EntryDetail(models.Model):
     registry = models.TextField()
     from_repo = models.BooleanField()
     repo_path = models.TextField(blank=True, help_text="In that repository, its folder of tasks or registry file.")
+    repositories = models.JSONField(default=list, help_text="The host and path of each that its tasks come from.")
     by_name = models.BooleanField(default=True, help_text="False where its digests alone decide its dataset.")
     unfiltered = models.BooleanField()
     commit = models.CharField(max_length=64, blank=True)

@@ -31,6 +31,7 @@ class Action(models.TextChoices):
     WARN = "warn", "Added a warning"
     HIDE = "hide", "Hid"
     VOID = "void", "Voided"
+    CLEAR = "clear", "Cleared"
     REASSIGN = "reassign", "Reassigned"
     READ = "read", "Read"
     UNDO = "undo", "Reversed a decision"
@@ -60,6 +61,7 @@ class Decision(About):
     is_undone = models.BooleanField(default=False)
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone_by")
     score_change = models.CharField(max_length=60, blank=True, help_text="The entry's score before and after.")
+    signals_key = models.CharField(max_length=64, blank=True, help_text="Of the signals that a Clear is for.")
     old_owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     new_owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 

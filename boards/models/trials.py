@@ -1,9 +1,21 @@
+from typing import Self
+
 from django.db import models
 from django.urls import reverse
 
 from boards.checks.errors import Cause, cause_of
+from boards.jobfiles.values import fingerprint
 from boards.models.entries import Entry
 from boards.prices import Prices, estimate
+
+
+class TrialQuerySet(models.QuerySet["Trial"]):
+    def with_signals(self) -> Self:
+        return self.filter(signals__isnull=False)
+
+    def flagged(self) -> Self:
+        """The passes that have a signal, and that no maintainer has voided or cleared."""
+        return self.with_signals().filter(reward__gte=1, is_cleared=False)
 
 
 class Trial(models.Model):
@@ -33,12 +45,17 @@ class Trial(models.Model):
     failed_tests = models.JSONField(null=True, help_text="The names of the first ones.")
     files_at = models.PositiveBigIntegerField(null=True, help_text="Where its list of files is in the job's pack.")
     parts_at = models.PositiveBigIntegerField(null=True, help_text="Likewise, the parts of large trajectories.")
+    signals = models.JSONField(null=True, help_text="Each a `boards.signals.trial.Signal`. Null for none.")
+    is_cleared = models.BooleanField(default=False, help_text="A maintainer has found its signals harmless.")
+
+    objects = TrialQuerySet.as_manager()
 
     class Meta:
         indexes = [
             models.Index(fields=["entry", "task"], name="trials_by_task"),
             # Without it PostgreSQL pages through an entry's trials by reading everyone's.
             models.Index(fields=["entry", "id"], name="trials_in_order"),
+            models.Index(fields=["entry"], condition=models.Q(signals__isnull=False), name="trials_with_signals"),
         ]
 
     def __str__(self) -> str:
@@ -46,6 +63,23 @@ class Trial(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("trial", args=[self.entry_id, self.key])
+
+    @property
+    def is_pass(self) -> bool:
+        return (self.reward or 0) >= 1
+
+    @property
+    def is_flagged(self) -> bool:
+        return bool(self.signals) and self.is_pass and not self.is_cleared
+
+    @property
+    def has_trajectory(self) -> bool:
+        return bool(self.n_steps)
+
+    @property
+    def signals_key(self) -> str:
+        """Changes with what a maintainer would have to read."""
+        return fingerprint([[each["code"], each["excerpt"]] for each in self.signals or ()])
 
     @property
     def cause(self) -> Cause:

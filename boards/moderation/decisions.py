@@ -56,6 +56,8 @@ def decide(*, subject: Subject, action: str, reason: str, by: "User", new_owner:
     with exclusive_write():
         if not (decision := holding(subject, action)):
             decision = Decision(action=action, reason=reason, by=by, **subject.keys)
+            if action == Action.CLEAR and subject.trial:
+                decision.signals_key = subject.trial.signals_key
             if action == Action.REASSIGN:
                 decision.old_owner, decision.new_owner = Job.objects.get(public_id=decision.job_key).owner, new_owner
             _apply(decision)

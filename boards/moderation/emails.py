@@ -1,4 +1,4 @@
-"""Emails maintainers about reports, owners about decisions on their jobs, and everyone involved about replies."""
+"""Emails maintainers about reports and proposals, and everyone involved about decisions, replies and outcomes."""
 
 import logging
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from django.core.mail import send_mass_mail
 from django.db.models import Q
 from django.template.loader import render_to_string
 
-from boards.models import Action, Decision, Job, Reply, Report
+from boards.models import Action, Decision, Job, Proposal, Reply, Report
 from boards.moderation.subjects import Subject
 
 if TYPE_CHECKING:
@@ -36,15 +36,26 @@ def notify_maintainers(report: Report, subject: Subject) -> bool:
     """The report's text stays on the site, since it may quote a key."""
     if not Report.objects.queued().filter(pk=report.pk):
         return True
-    accounts = get_user_model().objects.filter(Q(is_superuser=True) | Q(groups__isnull=False)).distinct()
-    maintainers = [account for account in accounts if account.is_maintainer]
-    return _send(maintainers, "A new report", "report", {"report": report, "subject": subject})
+    return _send(_maintainers(), "A new report", "report", {"report": report, "subject": subject})
 
 
 def notify_of_reply(reply: Reply) -> bool:
     decision = reply.decision
     recipients = filter(None, {decision.by, *parties(decision)} - {reply.author})
     return _send(recipients, f"A reply to decision {decision.pk}", "reply", {"decision": decision, "reply": reply})
+
+
+def notify_of_proposal(proposal: Proposal) -> bool:
+    return _send(_maintainers(), "A dataset is proposed", "proposal", {"proposal": proposal})
+
+
+def notify_author(proposal: Proposal) -> bool:
+    return _send([proposal.author], f"Your proposal is {proposal.state}", "proposal_outcome", {"proposal": proposal})
+
+
+def _maintainers() -> "list[User]":
+    accounts = get_user_model().objects.filter(Q(is_superuser=True) | Q(groups__isnull=False)).distinct()
+    return [account for account in accounts if account.is_maintainer]
 
 
 def _send(recipients: "Iterable[User]", subject: str, template: str, context: dict[str, Any]) -> bool:

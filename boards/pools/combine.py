@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from boards.checks.errors import is_lost
-from boards.checks.findings import status_of
 from boards.jobfiles.settings import MOST_VARIETIES
 from boards.jobfiles.values import fingerprint
+from boards.leaderboard.flags import count_flagged
 from boards.leaderboard.placement import board_for
-from boards.leaderboard.rescore import set_figures, set_voided_figures
+from boards.leaderboard.rescore import apply_rules, set_figures, set_voided_figures
 from boards.models import Entry, EntryDetail, Job, PoolRecord, Trial
 from boards.models.bulk import set_aside
 from boards.pools.datasets import place_group
@@ -18,7 +18,17 @@ from boards.pools.findings import pooled_findings
 from boards.pools.groups import Group
 from boards.pools.rule import Attempt, counted_attempts, replaced_tasks
 
-FROM_A_MEMBER = ("dataset_name", "dataset_version", "release", "agent", "agent_version", "model", "series", "agent_key")
+FROM_A_MEMBER = (
+    "status",
+    "dataset_name",
+    "dataset_version",
+    "release",
+    "agent",
+    "agent_version",
+    "model",
+    "series",
+    "agent_key",
+)
 
 
 def save_pooled_entry(group: Group, record: PoolRecord) -> Entry:
@@ -36,11 +46,12 @@ def save_pooled_entry(group: Group, record: PoolRecord) -> Entry:
     set_figures(entry, detail, counted)
     set_voided_figures(entry, counted)
     entry.findings = pooled_findings(members, counted, replaced)
-    entry.status = status_of(entry.findings, baseline=members[-1].status == Entry.Status.BASELINE)
+    apply_rules(entry, entry.board.rules)
     entry.save()
     detail.entry = entry
     detail.save()
     Entry.objects.filter(pk__in=[each.pk for each in members if each.pooled_in_id != entry.pk]).update(pooled_in=entry)
+    count_flagged(entry, is_audited=all(member.n_flagged is not None for member in members))
     record.key, record.entry_id, record.member_ids = group.key, entry.pk, group.member_ids
     record.save()
     return entry

@@ -13,8 +13,10 @@ from boards.analysis.charts import shade
 from boards.analysis.twins import tell_apart
 from boards.checks.findings import UNRANKING
 from boards.checks.messages import message_of
+from boards.signals.rules import MEANINGS
 
 register = template.Library()
+register.filter("meaning", lambda code: MEANINGS[code])
 register.filter(shade)
 register.filter(tell_apart)
 register.filter("message", lambda found: with_contact(message_of(found)))
@@ -50,8 +52,16 @@ def tags(entry: Any) -> SafeString:
         (entry.is_read, " good", "read by a maintainer"),
         (entry.n_voided, " warn", f"{entry.n_voided:,} voided"),
         (entry.has_warning, " bad", "warning"),
+        (entry.n_unseen and entry.status != "baseline", "", _missing_evidence(entry)),
     )
-    return mark_safe("".join(f' <span class="tag{style}">{words}</span>' for holds, style, words in possible if holds))
+    shown = "".join(f' <span class="tag{style}">{words}</span>' for holds, style, words in possible if holds)
+    if entry.n_flagged:
+        shown += f' <a class="tag warn" href="{entry.get_absolute_url()}signals/">{entry.n_flagged:,} flagged</a>'
+    return mark_safe(shown)
+
+
+def _missing_evidence(entry: Any) -> str:
+    return "no trajectories" if entry.n_unseen == entry.n_passed else f"{entry.n_unseen:,} without trajectory"
 
 
 @register.filter

@@ -60,6 +60,8 @@ def _outcome(trial: Any) -> tuple[str, str, str]:
         return "ungraded", "?", "ungraded" if trial.has_result else "no result"
     if trial.reward is None:
         return "partial", "…", "several rewards"
+    if trial.signals and trial.reward >= 1 and not trial.is_cleared:
+        return "ungraded", "⚑", "passed, but flagged"
     if trial.reward in (0, 1):
         return ("pass", "✓", "passed") if trial.reward else ("fail", "✗", "failed")
     return "partial", f"{trial.reward:.2g}", f"reward {trial.reward:g}"

@@ -1,11 +1,12 @@
 """Says which board a job will reach, or what its files leave open and which file would settle that."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from boards.checks.datasets import check_dataset, check_rewards
-from boards.checks.findings import BASELINE_AGENTS, Finding, finding, status_of, unranking_first
+from boards.checks.findings import BASELINE_AGENTS, Finding, finding, status_of
 from boards.checks.rerolls import check_retry_policy
 from boards.checks.secrets import check_secrets
 from boards.checks.settings import check_settings
@@ -15,6 +16,7 @@ from boards.jobfiles import job as files
 from boards.jobfiles.secrets import Secrets, secrets_of
 from boards.jobs.check_ins import quick_draw_of
 from boards.leaderboard.placement import board_fields
+from boards.leaderboard.rescore import apply_rules
 from boards.models import Board, Draw, Entry
 from catalog.changes import current_catalog
 from catalog.identity import KnownDataset, dataset_digest
@@ -94,9 +96,16 @@ def _forecast(context: JobContext, source: files.JobEntry, secrets: Secrets, has
         agent=secrets.hide(source.agent.name),
         model=secrets.hide(model_of(source)),
         n_trials=len(source.trials),
-        findings=unranking_first(findings),
-        status=status_of(findings, baseline=source.agent.name in BASELINE_AGENTS),
+        findings=findings,
+        status=status_of((), baseline=source.agent.name in BASELINE_AGENTS),
+        # After a resume, hbench's lock has fewer trials than config.json asks for.
+        attempts=max(
+            min(Counter(trial.task for trial in source.trials).values()), 1 if has_results else job.n_attempts
+        ),
+        n_passed=len(passes := [result for result in source.results if (result.reward or 0) >= 1]),
+        n_unseen=sum(not result.n_steps for result in passes),
     )
+    apply_rules(entry, entry.board.rules)
     return Forecast(entry, doubts, bool(identity.release) and reported.by_name and not (job.has_config or has_results))
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, cast
 
 from django.core.cache import caches
@@ -28,7 +29,7 @@ LONGEST_CACHED_TABLE = 200_000
 def job(request: HttpRequest, job_id: str) -> HttpResponse:
     job = find_job(request, job_id)
     entries = Entry.objects.visible_to(request.user).unpooled().filter(job=job)
-    page = page_of(request, entries.select_related("board").order_by("pk"))
+    page = page_of(request, entries.for_display().order_by("pk"))
     with_tasks = page.paginator.count <= ENTRIES_WITH_TASKS
     settings = _settings(list(page))
     is_own = job.owner_id == request.user.pk
@@ -65,7 +66,11 @@ def entry(request: HttpRequest, entry_id: int) -> HttpResponse:
 @require_safe
 def reproduce(request: HttpRequest, entry_id: int) -> HttpResponse:
     entry = find_entry_with_settings(request, entry_id)
-    context = {"entry": entry, "run": run_for_entry(entry), "left_out": settings_left_out(entry.detail.settings)}
+    context = {
+        "entry": entry,
+        "run": replace(run_for_entry(entry), rules=entry.board.rules),
+        "left_out": settings_left_out(entry.detail.settings),
+    }
     return render(request, "jobs/reproduce.html", context)
 
 

@@ -52,11 +52,14 @@ def likeness(request: HttpRequest, board: Board) -> HttpResponse:
 @board_page
 def start_review(request: HttpRequest, board: Board) -> HttpResponse:
     """Only fills in the form: nothing is contacted until the maintainer sends it."""
+    return redirect(reverse("admin:catalog_catalogrun_add", query=import_values(request, board)))
+
+
+def import_values(request: HttpRequest, board: Board) -> dict[str, str]:
     reported = _reported_dataset(request, board)
     # The Hub cannot be read, so the maintainer attaches the dataset's dataset.toml.
     source = "" if reported.registry.key == HARBOR_HUB else reported.registry.url
-    prefilled = {"ref": reference(reported.name, reported.version), "source": source}
-    return redirect(reverse("admin:catalog_catalogrun_add", query=prefilled))
+    return {"ref": reference(reported.name, reported.version), "source": source}
 
 
 def _reported_dataset(request: HttpRequest, board: Board) -> ReportedDataset:

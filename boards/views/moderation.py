@@ -11,7 +11,7 @@ from boards.access.lookups import signed_in
 from boards.access.rate_limits import check_rate_limit
 from boards.access.visibility import is_maintainer
 from boards.jobfiles.secrets import Secrets
-from boards.models import Action, Decision, Report
+from boards.models import Action, Decision, Proposal, Report
 from boards.moderation import decisions, emails
 from boards.moderation.forms import DecisionForm, ReasonForm, ReplyForm, ReportForm
 from boards.moderation.subjects import subject_in, subjects_of
@@ -37,7 +37,10 @@ def report(request: HttpRequest) -> HttpResponse:
 def queue(request: HttpRequest) -> HttpResponse:
     page = page_of(request, Report.objects.queued().select_related("reporter"))
     rows = list(zip(page, subjects_of(page, request.user), strict=True))
-    return render(request, "moderation/queue.html", {"page": page, "rows": rows})
+    proposals = page_of(
+        request, Proposal.objects.filter(state=Proposal.State.OPEN).select_related("author", "board"), "proposals"
+    )
+    return render(request, "moderation/queue.html", {"page": page, "rows": rows, "proposals": proposals})
 
 
 @require_get_or_post

@@ -20,6 +20,7 @@ from boards.jobs.storage import Pack
 from boards.jobs.trial_files import TrialFiles
 from boards.models import Action, Decision, Job
 from boards.views.paging import page_of, render_page, wants_partial
+from boards.views.signals import SignalReplyForm, with_replies
 
 View = Callable[..., HttpResponseBase]
 sandboxed: Callable[[View], View] = csp({"default-src": ["'none'"], "sandbox": True, "frame-ancestors": ["'none'"]})
@@ -44,6 +45,9 @@ def trial(request: HttpRequest, entry_id: int, key: str) -> HttpResponse:
                 "failed_tests": trial_outcome.failed_tests(files) if trial.n_tests_failed else [],
                 "traceback": trial_outcome.traceback(files),
                 "error_message": trial_outcome.error_message(files),
+                "analysis": trial_outcome.analysis(files),
+                "replies": with_replies([trial])[0][1] if trial.signals else [],
+                "reply_form": SignalReplyForm(),
                 "timings": files.timings(),
                 "files": page_of(request, list(files.files.values()), "files"),
                 "sees_originals": may_see_originals(request.user, entry.job),

@@ -16,6 +16,7 @@ from catalog.admin.runs import start_run
 from catalog.changes import changing_catalog
 from catalog.listing import for_listing
 from catalog.models import Dataset, Release, Subset, Task, TaskHash
+from catalog.rules import Rules
 from catalog.stale_forms import locked_if_posted
 from catalog.task_sets import Kind
 from wording import count, few
@@ -58,7 +59,17 @@ class Imported(CatalogAdmin):
 @admin.register(Dataset)
 class DatasetAdmin(Imported):
     form = DatasetForm
-    fields = ["slug", "links", "title", "description", "homepage", "known_issues", *REWARD_FIELDS, "quick_fixed"]
+    fields = [
+        "slug",
+        "links",
+        "title",
+        "description",
+        "homepage",
+        "known_issues",
+        *REWARD_FIELDS,
+        *Rules._fields,
+        "quick_fixed",
+    ]
     readonly_fields = ["slug", "links"]
     list_display = ["title", "slug", "n_tasks", "digests", "review"]
     search_fields = ["title", "slug"]

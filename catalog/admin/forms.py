@@ -78,6 +78,12 @@ class DatasetForm(RefusesStaleEdits, forms.ModelForm[Dataset]):
             validate_range(bounds)
         self.instance.reward_range, self.instance.range_state = bounds or None, Dataset.RangeState.SET
 
+    def clean_min_attempts(self) -> int:
+        return 1 if (given := self.cleaned_data["min_attempts"]) is None else int(given)
+
+    def clean_max_timeout_multiplier(self) -> float:
+        return 1 if (given := self.cleaned_data["max_timeout_multiplier"]) is None else float(given)
+
     def clean_quick_fixed(self) -> list[str]:
         return _pasted_names(self.cleaned_data["quick_fixed"], self.instance, check_quick_fixed)
 

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
-from django.core.validators import RegexValidator, URLValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator, URLValidator
 from django.db import models
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 from simple_history.models import HistoricalRecords
 
 from catalog.identity import short_reference, shown_version
+from catalog.rules import Rules
 from registries.addresses import HARBOR_HUB, RegistryAddress, registry_address
 
 if TYPE_CHECKING:
@@ -63,6 +64,23 @@ class Dataset(models.Model):
         null=True, blank=True, default=zero_to_one, validators=[validate_range], help_text="Null where it is unbounded."
     )
     range_state = models.CharField(max_length=10, choices=RangeState, default=RangeState.ASSUMED)
+    min_attempts = models.PositiveSmallIntegerField(
+        "fewest attempts",
+        default=1,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(1000)],
+        help_text="An entry with fewer at any task is unranked.",
+    )
+    trajectories_required = models.BooleanField(
+        default=False, help_text="An entry with a pass that lacks one is unranked."
+    )
+    max_timeout_multiplier = models.FloatField(
+        "largest timeout multiplier",
+        default=1,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(1000)],
+        help_text="Multipliers from 1 up to this leave an entry ranked.",
+    )
     history = HistoricalRecords()
 
     class Meta:
@@ -83,6 +101,10 @@ class Dataset(models.Model):
         counts = shared.values_list("dataset").annotate(n=models.Count("*"))
         alike = [pk for pk, n in counts if 2 * n > max(own, sizes[pk])]
         return list(Dataset.objects.filter(pk__in=alike).values_list("slug", flat=True))
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.min_attempts, self.trajectories_required, self.max_timeout_multiplier)
 
     @property
     def range_question(self) -> str:

@@ -89,6 +89,7 @@ def _bench(request: HttpRequest, **more: Any) -> HttpResponse:
         ),
         "check_ins": page_of(request, check_ins.select_related("draw").order_by("-pk"), "check-ins"),
         "draws": page_of(request, user.draws.filter(is_open=True).order_by("-pk"), "draws"),
+        "proposals": user.proposals.select_related("board").order_by("-pk")[: settings.PAGE_SIZE],
         "pools": recent_pools(user),
         "tokens": Token.objects.filter(user=user).order_by("-created"),
         "stored": stored_bytes(user),

@@ -26,6 +26,7 @@ WITHDRAWN = (404, 404, 200, 200)
 # What shows a job's content. Each is tried on a public job, a draft and a withdrawn job.
 CONTENT = [
     *("/jobs/{job}/", "/jobs/{job}/files/", "/jobs/{job}/files/config.json", "/entries/{entry}/"),
+    "/entries/{entry}/signals/",
     *("/entries/{entry}/badge.svg", "/entries/{entry}/reproduce/", "/entries/{entry}/trials/{trial}/"),
     *("/entries/{entry}/trials/{trial}/files/result.json", "/compare/?entry={entry}", "/report/?job={job}"),
     *("/report/?entry={entry}&trial={trial}", "/report/?board={board}", "/boards/{board}/"),
@@ -66,6 +67,12 @@ ROUTES = {
     "POST /upload/": (IN, 422, 422, 422),
     "GET /uploads/{upload}/": (IN, 404, 302, 404),
     "POST /uploads/{upload}/discard/": (IN, 302, 302, 302),
+    "GET /boards/{board}/propose/": SIGNED_IN,
+    "POST /boards/{board}/propose/": SIGNED_IN,
+    "POST /moderation/proposals/0/": (IN, 403, 403, 404),
+    "GET /moderation/flagged/": MAINTAINERS,
+    "POST /entries/{entry}/trials/{trial}/reply/": (IN, 403, 200, 200),
+    "POST /entries/{entry}/trials/{trial}/decide/": (IN, 403, 403, 302),
     "POST /pool/": (IN, 302, 302, 302),
     "POST /which-board/": (422, 422, 422, 422),
     "GET /datasets/shell-basics/draw/": SIGNED_IN,

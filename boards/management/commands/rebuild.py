@@ -6,7 +6,7 @@ from django.utils import timezone
 from boards.ingest.rebuild import rebuild_jobs
 from boards.leaderboard.placement import place_after_catalog_change
 from boards.models import Job, Upload
-from boards.tasks import process_upload
+from boards.tasks import enqueue_audits, process_upload
 from catalog.changes import current_catalog, exclusive_write
 from wording import count
 
@@ -31,6 +31,7 @@ class Command(BaseCommand):
         for job, why in rebuild_jobs(jobs):
             self.stderr.write(f"{job.public_id}: {why}")
             n_left += 1
+        enqueue_audits()
         self.stdout.write(f"Rebuilt {count(len(jobs) - n_left, 'job')}.")
         if n_left:
             raise CommandError(f"{count(n_left, 'job')} could not be rebuilt, and kept the old rows.")

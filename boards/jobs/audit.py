@@ -1,0 +1,86 @@
+"""Audits a job: reads every trajectory in its pack, one at a time, and stores the signals."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+
+from boards.jobfiles.trajectory_files import Trajectories, TrajectoryFile, parse_trajectory
+from boards.jobs.storage import ListedFile, WholePack
+from boards.leaderboard.flags import clear_trials, count_flagged
+from boards.models import Board, Entry, EntryDetail, PendingAudit, Trial
+from boards.models.bulk import set_signals
+from boards.signals.rules import Dataset, repository_of
+from boards.signals.trial import Signal, TrialAudit
+from catalog.changes import exclusive_write
+from catalog.identity import last_part
+
+_OF_THE_AGENT = re.compile(r"(steps/[^/]+/)?agent/.*\.json")
+
+
+def audit(pending: PendingAudit) -> None:
+    """It stores nothing if the job has been revised, rebuilt or deleted meanwhile."""
+    job = pending.job
+    with default_storage.open(job.pack) as file:
+        pack = WholePack(job, file)
+        signals = {
+            pk: found for entry in job.entries.unpooled() for pk, found in _signals_in(entry, pack, pending) if found
+        }
+    with exclusive_write():
+        if not PendingAudit.objects.filter(pk=pending.pk).delete()[0]:
+            return
+        Trial.objects.filter(entry__job=job).with_signals().update(signals=None, is_cleared=False)
+        set_signals(signals)
+        clear_trials(job)
+        entries = list(job.entries.unpooled())
+        for entry in entries:
+            count_flagged(entry, is_audited=True)
+        pooled = list(Entry.objects.filter(pk__in=[entry.pooled_in_id for entry in entries if entry.pooled_in_id]))
+        for entry in pooled:
+            count_flagged(entry, is_audited=not entry.members.filter(n_flagged=None).exists())
+        Board.objects.filter(pk__in=[entry.board_id for entry in (*entries, *pooled)]).renew_versions()
+
+
+def _signals_in(entry: Entry, pack: WholePack, pending: PendingAudit) -> Iterator[tuple[int, list[Signal]]]:
+    dataset = _dataset_of(entry)
+    # With the pack's name in the same query, the offsets are this pack's.
+    trials = entry.trials.filter(entry__job__pack=pending.job.pack, files_at__isnull=False).order_by("files_at")
+    for pk, task, files_at in trials.values_list("pk", "task", "files_at"):
+        yield pk, _signals_of(TrialAudit(task, dataset, pack.secrets), pack, pack.files(files_at or 0))
+
+
+def _dataset_of(entry: Entry) -> Dataset:
+    by_name, repositories = EntryDetail.objects.values_list("by_name", "repositories").get(entry=entry)
+    name = last_part(entry.dataset_name)
+    # A folder may be called just "tasks".
+    names = {name} if by_name or "-" in name else set()
+    if known := entry.board.dataset:
+        releases = list(known.releases.all())
+        names = {known.title, *(last_part(release.name) for release in releases)}
+        repositories += filter(None, (repository_of(release.git_url) for release in releases))
+    return Dataset(names, repositories)
+
+
+def _signals_of(trial: TrialAudit, pack: WholePack, files: dict[str, ListedFile]) -> list[Signal]:
+    loaded = set()
+
+    @lru_cache(maxsize=1)
+    def load(path: str) -> TrajectoryFile | None:
+        loaded.add(path)
+        is_readable = files[path].size <= settings.JOB_LIMITS.trial_json_bytes
+        return parse_trajectory(pack.unredacted(files[path])) if is_readable else None
+
+    def read(first: str, is_shown: bool) -> None:
+        steps = ((step, file) for path, file in trajectories.follow(first) for step in trajectories.steps(path, file))
+        for number, (step, file) in enumerate(steps, start=1):
+            trial.read(step, number, first if is_shown else "", file.agent)
+
+    trajectories = Trajectories(files, load)
+    for first in trajectories.firsts:
+        read(first, is_shown=True)
+    for path in filter(_OF_THE_AGENT.fullmatch, files):
+        if path not in loaded:
+            read(path, is_shown=False)
+    return trial.signals

@@ -1,0 +1,1 @@
+"""Reads from a trial's tool calls whether the agent may have cheated. No Django."""
