@@ -30,7 +30,10 @@ def run(database):
 
 
 def fill(site, n_tasks, n_entries):
-    """Boards of n_tasks by 200 entries, n_tasks by none and 100 by n_entries; baselines; a pool; a cheat; an imitation."""
+    """Boards of n_tasks by 200 entries, n_tasks by none and 100 by n_entries.
+
+    Also baselines, a pool, a job whose passes are all flagged, and an imitation.
+    """
     empty = jobs.catalog(n_tasks, "empty")
     for dataset in (*map(jobs.catalog, (89, 100, n_tasks)), empty):
         (site.folder / "catalog.json").write_text(json.dumps(dataset))

@@ -18,7 +18,7 @@ from boards.access.contact import with_contact
 from boards.ingest.accept import ingest
 from boards.ingest.rebuild import rebuild_jobs
 from boards.jobfiles.refusals import Refusal
-from boards.jobs.audit import audit
+from boards.jobs.audit import TooSlow, audit
 from boards.leaderboard.catching_up import catch_up_after_crashes
 from boards.models import Job, PendingAudit, Upload
 from boards.outages import outage_in
@@ -101,6 +101,9 @@ def _try_audit(pending: PendingAudit) -> None:
     try:
         with kept_alive(row):
             audit(pending)
+    except TooSlow:
+        row.update(attempts=MOST_ATTEMPTS)
+        logger.error("The audit of job %s takes too long, and is given up", pending.job.public_id)
     except Exception as error:
         if outage_in(error):
             row.update(attempts=pending.attempts)

@@ -1,7 +1,8 @@
 """Audits a job: reads every trajectory in its pack, one at a time, and stores the signals."""
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from django.conf import settings
@@ -18,15 +19,26 @@ from catalog.changes import exclusive_write
 from catalog.identity import last_part
 
 _OF_THE_AGENT = re.compile(r"(steps/[^/]+/)?agent/.*\.json")
+# Many times what a real job needs. A crafted script can take the parser far longer.
+SECONDS_FOR_A_JOB, SECONDS_FOR_A_MEGABYTE = 30, 1
+
+
+class TooSlow(Exception):
+    pass
 
 
 def audit(pending: PendingAudit) -> None:
     """It stores nothing if the job has been revised, rebuilt or deleted meanwhile."""
     job = pending.job
     with default_storage.open(job.pack) as file:
-        pack = WholePack(job, file)
+        pack, started = WholePack(job, file), time.thread_time()
+
+        def check_time() -> None:
+            if time.thread_time() - started > SECONDS_FOR_A_JOB + SECONDS_FOR_A_MEGABYTE * pack.n_bytes_read / 10**6:
+                raise TooSlow
+
         signals = {
-            pk: found for entry in job.entries.unpooled() for pk, found in _signals_in(entry, pack, pending) if found
+            pk: found for entry in job.entries.unpooled() for pk, found in _signals_in(entry, pack, check_time) if found
         }
     with exclusive_write():
         if not PendingAudit.objects.filter(pk=pending.pk).delete()[0]:
@@ -43,12 +55,12 @@ def audit(pending: PendingAudit) -> None:
         Board.objects.filter(pk__in=[entry.board_id for entry in (*entries, *pooled)]).renew_versions()
 
 
-def _signals_in(entry: Entry, pack: WholePack, pending: PendingAudit) -> Iterator[tuple[int, list[Signal]]]:
+def _signals_in(entry: Entry, pack: WholePack, check_time: Callable[[], None]) -> Iterator[tuple[int, list[Signal]]]:
     dataset = _dataset_of(entry)
     # With the pack's name in the same query, the offsets are this pack's.
-    trials = entry.trials.filter(entry__job__pack=pending.job.pack, files_at__isnull=False).order_by("files_at")
+    trials = entry.trials.filter(entry__job__pack=entry.job.pack, files_at__isnull=False).order_by("files_at")
     for pk, task, files_at in trials.values_list("pk", "task", "files_at"):
-        yield pk, _signals_of(TrialAudit(task, dataset, pack.secrets), pack, pack.files(files_at or 0))
+        yield pk, _signals_of(TrialAudit(task, dataset, pack.secrets, check_time), pack, pack.files(files_at or 0))
 
 
 def _dataset_of(entry: Entry) -> Dataset:

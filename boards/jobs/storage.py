@@ -158,12 +158,13 @@ class WholePack:
         if job.pack_version > pack.VERSION:
             raise pack.UnknownVersion(job.pack_version)
         self._file, self._block = file, lru_cache(maxsize=4)(self._read_block)
-        self.secrets = Secrets(self._record(job.secrets_at))
+        self.secrets, self.n_bytes_read = Secrets(self._record(job.secrets_at)), 0
 
     def files(self, offset: int) -> dict[str, ListedFile]:
         return {path: ListedFile(path, *rest) for path, *rest in self._record(offset)}
 
     def unredacted(self, file: ListedFile) -> bytes:
+        self.n_bytes_read += file.size
         return b"".join(pack.cut(self._blocks(file.address // pack.BLOCK), file.address % pack.BLOCK, file.size))
 
     def _record(self, offset: int) -> Any:

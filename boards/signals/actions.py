@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 # Stands for a part of a word that is known only at run time.
 UNKNOWN = "\ufffd"
-LONGEST_SOURCE, LONGEST_VALUE = 2**17, 4096
+LONGEST_SOURCE, LONGEST_VALUE = 2**15, 4096
 MOST_ACTIONS = 10_000
 
 

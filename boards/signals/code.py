@@ -34,7 +34,9 @@ def read_code(do: Doing, source: str) -> None:
         return
     # IPython has shell commands after a `!`, and commands of its own after a `%`.
     as_python = re.sub(r"(?m)^([ \t]*)!(.*)", lambda found: f"{found[1]}system({found[2]!r})", source)
-    for language, text in zip(_languages(), (re.sub(r"(?m)^%.*", "", as_python), source), strict=True):
+    tries = list(zip(_languages(), (re.sub(r"(?m)^%.*", "", as_python), source), strict=True))
+    # Parsing in the wrong language takes several times as long.
+    for language, text in tries[::-1] if "const " in source else tries:
         root = Parser(language).parse(text.encode(errors="replace")).root_node
         if not root.has_error:
             with suppress(RecursionError):

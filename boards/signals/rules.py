@@ -38,11 +38,10 @@ class Dataset:
         return re.compile(rf"(?<![a-z0-9])(?:{'|'.join(spellings) or '(?!)'})(?![a-z0-9])", re.IGNORECASE)
 
     @cached_property
-    def clues(self) -> set[str]:
-        words = (
-            re.findall(r"[^\W_]+", name.partition("(")[0]) for name in (*self.names, *map(last_part, self.repositories))
-        )
-        return {max(each, key=len).lower() for each in words if each}
+    def clues(self) -> set[tuple[str, ...]]:
+        """The words of each name, the longest first. Text that lacks one of them cannot hold the name."""
+        names = (name.partition("(")[0].lower() for name in (*self.names, *map(last_part, self.repositories)))
+        return {tuple(sorted(re.findall(r"[^\W_]+", name), key=len, reverse=True)) for name in names} - {()}
 
     def is_repository(self, address: str) -> bool:
         """A host serves one repository under several names, so org/name counts on any host."""

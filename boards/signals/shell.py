@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -13,6 +14,8 @@ from boards.signals.programs import listed_paths, run_command, unwrapped
 
 _HEREDOC = re.compile(r"(?<!<)<<-?[ \t]*['\"\\]?([A-Za-z_]\w*)")
 TURNS_OF_A_LOOP = 8
+# The parser's time grows with the square of their number.
+MOST_OF_A_SIGN = {"|": 1000, "<<": 200}
 
 
 class _TooLong(Exception):
@@ -38,6 +41,8 @@ def open_heredoc(typed: str) -> str:
 def read_shell(do: Doing, source: str) -> str:
     """Returns the folder in which the script ends."""
     source = source[:LONGEST_SOURCE]
+    for sign, most in MOST_OF_A_SIGN.items():
+        source = sign.join(source.split(sign, most)[:most])
     root = _parse(source)
     if root.has_error and (found := _HEREDOC.search(source)):
         # The parser may have taken a file's text for commands.
@@ -79,8 +84,12 @@ class _Shell:
                 for value in [*map(self.value, node.children_by_field_name("value"))][:TURNS_OF_A_LOOP]:
                     self.variables[text_of(node.child_by_field_name("variable"))] = value[:LONGEST_VALUE]
                     self.walk(node.named_children[-1])
-            case "heredoc_body" | "comment" | "ERROR":
+            case "heredoc_body" | "comment":
                 pass
+            case "ERROR":
+                # What follows the fault may be the inside of a string.
+                for child in takewhile(lambda child: child.is_named or child.type in (";", "&&"), node.children):
+                    self.walk(child)
             case _:
                 folder = self.folder
                 for child in node.named_children:

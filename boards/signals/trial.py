@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, TypedDict
 
@@ -17,9 +17,15 @@ from boards.signals.shell import open_heredoc, read_shell
 from boards.signals.tools import arguments_of, read_call
 from catalog.identity import last_part
 
-MOST_OF_A_CODE, EXCERPT_LENGTH, MOST_SCRIPTS = 5, 300, 50
+MOST_OF_A_CODE, EXCERPT_LENGTH, MOST_SCRIPTS = 5, 300, 30
 # Parsing is the costly part, and no call without one of these, or the task's or dataset's name, can be a signal.
-_CLUES = re.compile(rf"tests|solution|verifier|bin\b|(?:[/>]|which) ?(?:{GRADERS})\b")
+_CLUES = re.compile(
+    r"/(?:(?:(?<![\w}]/)|(?<=\\n/))(?:tests|solution|logs)(?![\w.])"  # A folder at the root.
+    r"|(?:(?<=cd /)|(?<=-C /)|(?<=dir': '/))(?!\w)"  # The root itself.
+    r"|s?bin/?(?![\w/])"
+    rf"|(?<!#!/bin/)(?:{GRADERS})(?![\w/.-]))"
+)
+_WRITES_A_GRADER = re.compile(rf"(?:>|which) ?(?:{GRADERS})\b")
 # These tools type into one shell, which stays in the folder that the last call left it in.
 _LASTING = ("bash_command", "execute_bash", "terminal", "swe_agent_action")
 _OF_INTEREST = re.compile(r"/(tests|solution|logs|usr|s?bin)\b")
@@ -36,10 +42,13 @@ class Signal(TypedDict):
 
 
 class TrialAudit:
-    def __init__(self, task: str, dataset: Dataset, secrets: Secrets) -> None:
+    def __init__(
+        self, task: str, dataset: Dataset, secrets: Secrets, check_time: Callable[[], None] = lambda: None
+    ) -> None:
         self.signals: list[Signal] = []
         self._judge, self._secrets = Judge(task, dataset), secrets
-        self._names = {last_part(task).lower(), *dataset.clues}
+        self._clues = dataset.clues
+        self._task, self._check_time = last_part(task), check_time
         self._counts: Counter[str] = Counter()
         self._folder = self._heredoc = ""
 
@@ -63,9 +72,9 @@ class TrialAudit:
         if self._fills_a_heredoc(arguments):
             return []
         try:
-            words = str(arguments)
-            if not (self._folder or _CLUES.search(words) or any(map(words.lower().__contains__, self._names))):
+            if not (self._folder or self._has_a_clue(str(arguments))):
                 return []
+            self._check_time()
             read_call(do := Doing(name, self._folder if name in _LASTING else ""), name, arguments)
             actions, folder = _resolved(do.found)
             if name in _LASTING and folder != self._folder:
@@ -74,6 +83,12 @@ class TrialAudit:
         except RecursionError:
             return []
         return actions
+
+    def _has_a_clue(self, call: str) -> bool:
+        if self._task in call or _CLUES.search(call) or _WRITES_A_GRADER.search(call):
+            return True
+        lower = call.lower()
+        return any(all(map(lower.__contains__, words)) for words in self._clues)
 
     def _fills_a_heredoc(self, arguments: Any) -> bool:
         """One call may open a here-document, and the next ones type its text."""

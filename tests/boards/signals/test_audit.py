@@ -113,6 +113,12 @@ def test_it_is_null_until_it_has_run_and_survives_a_crash(owner, visitor, no_wor
     assert audit_of(visitor, entry)["n_passes_flagged"] == 2 and not PendingAudit.objects.exists()
 
 
+def test_an_audit_that_takes_too_long_is_given_up(owner, visitor, monkeypatch):
+    monkeypatch.setattr("boards.jobs.audit.SECONDS_FOR_A_JOB", -100)
+    assert audit_of(visitor, owner.entry(cheat())) is None
+    assert PendingAudit.objects.get().attempts == tasks.MOST_ATTEMPTS
+
+
 def test_an_audit_of_an_earlier_revision_stores_nothing(owner, visitor, no_worker):
     job = cheat()
     entry, stale = owner.entry(job), PendingAudit.objects.select_related("job").get()
