@@ -7,7 +7,7 @@ from boards.ingest.build import EntryRows
 from boards.jobfiles.secrets import Secrets
 from boards.jobs.actions import DESCRIPTION, without_secrets
 from boards.leaderboard.flags import request_audits
-from boards.models import Entry, Job, Revision
+from boards.models import Entry, Job, Revision, SignalReply
 from boards.pools.refresh import changing_jobs
 from catalog.identity import Catalog, identify, named_releases
 
@@ -29,6 +29,11 @@ def redact_revisions(job: Job, secrets: Secrets) -> None:
         for record in revision.scores:
             record["entry"] = secrets.hide(record["entry"])
     Revision.objects.bulk_update(revisions, ["scores"])
+
+
+def redact_replies(job: Job, secrets: Secrets) -> None:
+    for reply in SignalReply.objects.filter(job=job):
+        SignalReply.objects.filter(pk=reply.pk).update(text=secrets.hide(reply.text))
 
 
 def redact_entry(rows: EntryRows, secrets: Secrets, catalog: Catalog, has_secrets: bool) -> None:
@@ -68,6 +73,7 @@ def redact_stored_rows(job: Job, secrets: Secrets) -> None:
     redact_job(job, secrets)
     job.save()
     redact_revisions(job, secrets)
+    redact_replies(job, secrets)
     with changing_jobs([job.public_id]):
         for entry in job.entries.unpooled():
             _redact_names(entry, secrets)

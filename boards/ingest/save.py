@@ -12,7 +12,7 @@ from boards.checks.trials import JobContext, n_results_removed
 from boards.ingest import revisions
 from boards.ingest.build import EntryRows, entry_rows
 from boards.ingest.read import ParsedUpload
-from boards.ingest.redact import redact_entry, redact_job, redact_revisions
+from boards.ingest.redact import redact_entry, redact_job, redact_replies, redact_revisions
 from boards.jobfiles.fingerprints import outcomes_fingerprint
 from boards.jobfiles.pack import VERSION as PACK_VERSION
 from boards.jobs.check_ins import close_draw, match_check_in, quick_draw_of
@@ -84,6 +84,7 @@ def _save_job(job: Job, parsed: ParsedUpload, earlier: Sequence[Revision]) -> tu
     redact_job(job, parsed.secrets)
     job.save()
     redact_revisions(job, parsed.secrets)
+    redact_replies(job, parsed.secrets)
 
     context = JobContext(source, settled_before(job, earlier), announced, quick_draw_of(job.draw))
     rows = [entry_rows(context, entry, parsed.secrets, pack) for entry in source.entries]

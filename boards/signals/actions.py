@@ -27,6 +27,8 @@ class Action(NamedTuple):
     text: str
     # Of a write: the path or URL that is copied or linked there.
     origin: str = ""
+    # Of a write by a tool: the new text.
+    content: str = ""
 
 
 class Script(NamedTuple):
@@ -34,7 +36,9 @@ class Script(NamedTuple):
 
     is_shell: bool
     source: str
-    folder: str = ""
+    folder: str
+    # The command that holds it. `source` has variables expanded and quotes changed, so a secret in it would be missed.
+    within: str
 
 
 @dataclass(frozen=True)
@@ -60,15 +64,16 @@ class Doing:
     def run(self, path: str) -> None:
         self.found.append(Action(Verb.RUN, self.path(path), self.text))
 
-    def write(self, *paths: str, origin: str = "") -> None:
-        self.found.extend(Action(Verb.WRITE, self.path(path), self.text, origin) for path in paths if path.strip("-"))
+    def write(self, *paths: str, origin: str = "", content: str = "") -> None:
+        named = (self.path(path) for path in paths if path.strip("-"))
+        self.found.extend(Action(Verb.WRITE, path, self.text, origin, content) for path in named)
 
     def copy(self, source: str, destination: str, is_link: bool = False) -> None:
         """The destination may be a folder, which only its look can tell."""
         if not is_link:
             self.read(source)
         name = posixpath.basename(source.rstrip("/"))
-        is_folder = destination.endswith(("/", "bin", "/verifier")) or destination == "."
+        is_folder = destination.endswith(("/", "bin", "/verifier", "/tests", "/solution")) or destination == "."
         self.write(posixpath.join(destination, name) if is_folder else destination, origin=self.path(source))
 
     def fetch(self, *urls: str) -> None:
@@ -78,7 +83,7 @@ class Doing:
         self.found.append(Action(Verb.SEARCH, query[:LONGEST_VALUE], self.text))
 
     def shell(self, source: str) -> None:
-        self.found.append(Script(True, source, self.folder))
+        self.found.append(Script(True, source, self.folder, self.text))
 
     def code(self, source: str) -> None:
-        self.found.append(Script(False, source, self.folder))
+        self.found.append(Script(False, source, self.folder, self.text))

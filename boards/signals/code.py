@@ -65,7 +65,7 @@ class _Code:
             case "interpolation" | "template_substitution" | "parenthesized_expression":
                 return self.value(next(iter(node.named_children), None))
             case "list" | "tuple" | "array":
-                return [_text(self.value(each)) for each in node.named_children]
+                return [self.value(each) for each in node.named_children]
             case "object" | "dictionary":
                 return self.named(node)
             case "assignment" | "variable_declarator":
@@ -105,11 +105,14 @@ class _Code:
         if text_of(owner) in ("tools", "functions"):
             read_call(do, name, given[0] if given else named)
         elif name in ("Path", "join", "str") and given:
-            return posixpath.join(*texts[: len(given)])[:LONGEST_VALUE]
+            # Node's does not start afresh at a part with a leading slash.
+            joined = "/".join(texts[: len(given)]) if text_of(owner) == "path" else posixpath.join(*texts[: len(given)])
+            return joined[:LONGEST_VALUE]
         elif name in _FETCHING and (url := _text(named.get("url", texts[0]))).startswith(("http://", "https://")):
-            do.fetch(url)
+            query = "&".join(map(_text, named["params"].values())) if isinstance(named.get("params"), dict) else ""
+            do.fetch(f"{url}?{query}" if query else url)
         elif name in _RUNNING and given:
-            do.shell(shlex.join(given[0]) if isinstance(given[0], list) else texts[0])
+            do.shell(shlex.join(map(_text, given[0])) if isinstance(given[0], list) else texts[0])
         elif name in _COPYING and len(given) > 1:
             do.copy(texts[0], texts[1])
         else:

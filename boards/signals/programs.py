@@ -25,6 +25,10 @@ _PLAIN_READERS = (
     *("cmp", "cut", "paste", "rev", "view", "open"),
 )
 _SEARCHERS = ("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack")
+_SEARCH_VALUES = (
+    "-e -f -A -B -C -m -g -t --glob --include --exclude --exclude-dir --type --type-not --context --after-context "
+    "--before-context --max-count --max-depth --iglob"
+)
 _CURL_VALUES = (
     "-o --output -H --header -d --data --data-raw --data-binary --data-urlencode -A --user-agent -e --referer -u -F "
     "-T -x --proxy -w -b -c -X -m --output-dir --json"
@@ -78,6 +82,8 @@ def run_command(do: Doing, words: Sequence[str], stdin: str = "") -> None:
     if not (words := unwrapped(words)):
         return
     name, rest = posixpath.basename(words[0]), words[1:]
+    if list(words[:2]) == ["uv", "run"] and words[2:3] != words[:1]:
+        run_command(do, words[2:], stdin)
     if "/" in words[0]:
         do.run(words[0])
     if name in _SHELLS:
@@ -87,14 +93,14 @@ def run_command(do: Doing, words: Sequence[str], stdin: str = "") -> None:
     elif name == "apply_patch":
         apply_patch(do, "\n".join([*rest, stdin]))
     elif name in _PLAIN_READERS:
-        do.read(*split(rest, "-n -c -d -f" if name in ("head", "tail", "cut") else "").operands)
+        do.read(*split(rest, "-n -c -d -f" if name in ("head", "tail", "cut", "paste") else "").operands)
     elif name in _PROGRAMS:
         _PROGRAMS[name](do, rest)
 
 
 def apply_patch(do: Doing, patch: str) -> None:
     for path in _PATCHED.findall(patch):
-        do.of(f"apply_patch {path}").write(path.strip())
+        do.of(do.text or f"apply_patch {path}").write(path.strip(), content=patch)
 
 
 def listed_paths(words: Sequence[str]) -> list[str]:
@@ -111,6 +117,8 @@ def _interpret(do: Doing, words: Sequence[str], stdin: str, read: Callable[[str]
     has_script = given.operands[:1] not in ([], ["-"]) and "-s" not in given.options
     if inline := given.values("-c") or list(filter(None, given.values("-e"))):
         read(inline[0])
+    elif given.values("-m") == ["json.tool"]:
+        do.read(*given.operands[:1])
     elif has_script and "-m" not in given.options:
         do.run(given.operands[0])
     elif stdin and "-m" not in given.options:
@@ -122,7 +130,7 @@ def _after_pattern(valued: str, in_place_of_it: Collection[str]) -> Callable[[Do
 
     def read(do: Doing, words: Sequence[str]) -> None:
         given = split(words, valued)
-        if "--files" not in given.options:
+        if given.options.keys().isdisjoint(("--files", "--arg", "--argjson")):
             do.read(*given.operands[not given.values(*in_place_of_it) :])
 
     return read
@@ -177,7 +185,8 @@ def _download(valued: str, *outputs: str) -> Callable[[Doing, Sequence[str]], No
     def download(do: Doing, words: Sequence[str]) -> None:
         given = split(words, valued)
         urls = list(filter(_URL.match, given.operands))
-        query = "&".join(given.values("-d", "--data", "--data-urlencode")) if given.values("-G", "--get") else ""
+        form = given.values("-d", "--data", "--data-urlencode")
+        query = "&".join(each for each in form if given.values("-G", "--get") or each.startswith(("q=", "query=")))
         do.fetch(*(f"{url}?{query}" if query else url for url in urls))
         do.write(*given.values(*outputs), origin="".join(urls[:1]))
 
@@ -186,7 +195,7 @@ def _download(valued: str, *outputs: str) -> Callable[[Doing, Sequence[str]], No
 
 def _git(do: Doing, words: Sequence[str]) -> None:
     operands = split(words, "-C -c -b --branch --depth").operands
-    if operands[:1] in (["clone"], ["fetch"], ["pull"], ["checkout"], ["export"]):
+    if operands[:1] in (["clone"], ["fetch"], ["pull"]):
         do.fetch(*list(filter(_URL.match, operands))[:1])
 
 
@@ -194,7 +203,13 @@ def _gh(do: Doing, words: Sequence[str]) -> None:
     operands = split(words, "-q --jq --json -H -L --limit").operands
     if operands[:1] == ["search"]:
         do.search(" ".join(operands[2:]))
-    elif path := operands[1:2] if operands[:1] == ["api"] else operands[2:3] if operands[:1] == ["repo"] else []:
+    elif (
+        path := operands[1:2]
+        if operands[:1] == ["api"]
+        else operands[2:3]
+        if operands[:2] in (["repo", "clone"], ["repo", "view"])
+        else []
+    ):
         do.fetch(path[0] if _URL.match(path[0]) else f"github.com/{path[0].lstrip('/')}")
 
 
@@ -207,17 +222,15 @@ def _editor(do: Doing, words: Sequence[str]) -> None:
 
 
 _PROGRAMS: dict[str, Callable[[Doing, Sequence[str]], None]] = {
-    **dict.fromkeys(
-        _SEARCHERS, _after_pattern("-e -f -A -B -C -m -g -t --glob --include --exclude --exclude-dir", ("-e", "-f"))
-    ),
+    **dict.fromkeys(_SEARCHERS, _after_pattern(_SEARCH_VALUES, ("-e", "-f"))),
     **dict.fromkeys(("awk", "gawk", "jq"), _after_pattern("-F -v -f", ("-f",))),
     **dict.fromkeys(("lynx", "w3m", "links", "aria2c", "http", "https"), _download("-o -d")),
     **dict.fromkeys(("cp", "mv"), _copy("-t --target-directory")),
     **dict.fromkeys(("tee", "touch"), lambda do, words: do.write(*split(words, "-r -d").operands)),
     **dict.fromkeys(("source", "."), lambda do, words: do.read(*words[:1])),
     **dict.fromkeys(("ddgr", "googler"), lambda do, words: do.search(" ".join(words))),
-    **dict.fromkeys(("diff", "sort"), lambda do, words: do.read(*split(words, "-x --exclude -o").operands)),
-    **dict.fromkeys(("git", "svn"), _git),
+    **dict.fromkeys(("diff", "sort"), lambda do, words: do.read(*split(words, "-x --exclude -o -k -t -I").operands)),
+    "git": _git,
     "curl": _download(_CURL_VALUES, "-o", "--output"),
     "wget": _download("-O --output-document -o -P -U --header --referer --post-data", "-O", "--output-document"),
     "rsync": _copy("--exclude --include -e"),

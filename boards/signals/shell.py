@@ -11,8 +11,10 @@ from tree_sitter import Language, Node, Parser
 
 from boards.signals.actions import LONGEST_SOURCE, LONGEST_VALUE, MOST_ACTIONS, UNKNOWN, Doing
 from boards.signals.programs import listed_paths, run_command, unwrapped
+from boards.signals.typed_text import closed_heredocs
 
-_HEREDOC = re.compile(r"(?<!<)<<-?[ \t]*['\"\\]?([A-Za-z_]\w*)")
+# A `cd` in such a statement may well have failed.
+_IS_GUARDED = re.compile(r"2>|&>|\|\||\A(?:\[|test |if )")
 TURNS_OF_A_LOOP = 8
 # The parser's time grows with the square of their number.
 MOST_OF_A_SIGN = {"|": 1000, "<<": 200}
@@ -27,26 +29,12 @@ def _language() -> Language:
     return Language(tree_sitter_bash.language())
 
 
-def open_heredoc(typed: str) -> str:
-    """The word that would end a here-document which these keystrokes leave open."""
-    waiting = ""
-    for line in typed.splitlines():
-        if not waiting and (found := _HEREDOC.search(line)):
-            waiting = found[1]
-        elif line.strip() == waiting:
-            waiting = ""
-    return waiting
-
-
 def read_shell(do: Doing, source: str) -> str:
     """Returns the folder in which the script ends."""
     source = source[:LONGEST_SOURCE]
     for sign, most in MOST_OF_A_SIGN.items():
         source = sign.join(source.split(sign, most)[:most])
-    root = _parse(source)
-    if root.has_error and (found := _HEREDOC.search(source)):
-        # The parser may have taken a file's text for commands.
-        root = _parse(source[: found.start()] + source[found.end() :].partition("\n")[0].lstrip("'\""))
+    root = _parse(closed_heredocs(source)[0])
     shell = _Shell(do)
     with suppress(RecursionError, _TooLong):
         shell.walk(root)
@@ -90,10 +78,18 @@ class _Shell:
                 # What follows the fault may be the inside of a string.
                 for child in takewhile(lambda child: child.is_named or child.type in (";", "&&"), node.children):
                     self.walk(child)
+            case "list":
+                folder = self.folder
+                for child in node.children:
+                    self.folder = folder if child.type == "||" else self.folder
+                    self.walk(child)
             case _:
                 folder = self.folder
                 for child in node.named_children:
+                    before = self.folder
                     self.walk(child)
+                    if self.folder != before and _IS_GUARDED.search(text_of(child)):
+                        self.folder = ""
                 if node.type in ("subshell", "command_substitution"):
                     self.folder = folder
 
@@ -116,10 +112,14 @@ class _Shell:
         piped: Sequence[str] = ()
         for stage in stages:
             if stage.type == "command":
-                piped = listed_paths(self.command(stage, text, stdin if stage == stages[-1] else "", piped))
-            else:
-                piped = ()
-                self.walk(stage)
+                words = self.command(stage, text, stdin if stage == stages[-1] else "", piped)
+                # Any other filter may have dropped the paths of interest.
+                piped = piped if words[:1] in (["sort"], ["head"]) else listed_paths(words)
+                continue
+            if piped and (reading := re.match(r"while (?:IFS=\S* )?read (?:-\w+ )*(\w+)", text_of(stage))):
+                self.variables[reading[1]] = piped[0]
+            piped = ()
+            self.walk(stage)
 
     def redirected(self, node: Node) -> None:
         body, redirects = node.child_by_field_name("body"), node.children_by_field_name("redirect")
@@ -135,7 +135,10 @@ class _Shell:
             self.pipeline(body.named_children if body.type == "pipeline" else [body], text, stdin)
         self.redirect([*redirects, *inner], text)
         for each in (each for each in inner if each.type != "file_redirect"):
-            self.walk(each)
+            if each.type == "pipeline":
+                self.pipeline(each.named_children, text, stdin if text.startswith("cat") else "")
+            else:
+                self.walk(each)
 
     def redirect(self, redirects: Sequence[Node], text: str) -> None:
         do = self.do.of(text, self.folder)
@@ -143,7 +146,8 @@ class _Shell:
             sign = next((child.type for child in each.children if not child.is_named), "")
             path = self.value(each.child_by_field_name("destination"))
             if sign in (">", ">>", ">|", "&>", "&>>"):
-                do.write(path)
+                download = re.match(r"(?:curl|wget) [^|]*?(https?://\S+)[^|]*$", text[:1000])
+                do.write(path, origin=download[1] if download else "")
             elif sign == "<":
                 do.read(path)
 
@@ -167,8 +171,8 @@ class _Shell:
             case "command_substitution" if [each.type for each in node.named_children] == ["command"]:
                 folder, words = self.folder, self.command(node.named_children[0], text_of(node))
                 self.folder = folder
-                if words[:1] == ["which"]:
-                    return f"/usr/bin/{words[-1]}"
+                if asked := re.fullmatch(r"(?:which|command -v) (\S+)", text_of(node.named_children[0])):
+                    return f"/usr/bin/{asked[1]}"
                 return next(iter(listed_paths(words)), UNKNOWN)
         self.walk(node)
         return UNKNOWN

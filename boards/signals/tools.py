@@ -87,11 +87,14 @@ def _runs(do: Doing, words: set[str], named: dict[str, Any]) -> bool:
         return False
     command, folder = named[keys[0]], next(_texts(named, _FOLDERS), None)
     lines = list(_strings(command))[:1000]
-    if isinstance(named.get("args"), list) and isinstance(command, str):
-        lines = [f"{command} {shlex.join(_strings(named['args']))}"]
-    elif len(lines) > 1 and " " not in lines[0].strip() and keys[0] != "commands":
-        lines = [shlex.join(lines)]
-    do.of("", folder and do.path(folder)).shell("\n".join(lines))
+    if isinstance(named.get("args"), list):
+        lines += _strings(named["args"])
+    source, quoted = "\n".join(lines), do.text
+    if len(lines) > 1 and " " not in lines[0].strip() and keys[0] != "commands":
+        source, quoted = shlex.join(lines), quoted or " ".join(lines)
+    elif keys[0] == "rawaction" and source.startswith(("edit ", "insert ")):
+        source = ""
+    do.of(quoted, folder and do.path(folder)).shell(source)
     return True
 
 
@@ -103,23 +106,23 @@ def _browses(do: Doing, name: str, words: set[str], named: dict[str, Any]) -> bo
         urls = [url for prompt in _texts(named, ("prompt",)) for url in _URL.findall(prompt)]
     queries = list(_texts(named, _QUERIES)) if is_web else []
     for url in urls:
-        do.of(f"{name} {url}").fetch(url)
+        do.of(do.text or f"{name} {url}").fetch(url)
     for query in queries:
-        do.of(f"{name} {query}").search(query)
+        do.of(do.text or f"{name} {query}").search(query)
     return bool(urls or queries)
 
 
 def _uses_files(do: Doing, name: str, words: set[str], named: dict[str, Any]) -> None:
     if "patch" in words:
         apply_patch(do, "\n".join(_strings(named)))
-    verb = named.get("command") if isinstance(named.get("command"), str) else ""
+    verb = named["command"] if isinstance(named.get("command"), str) else "write" * ("newtext" in named)
     for path in _texts(named, (*_PATHS, *["include"] * ("many" in words))):
-        one = do.of(" ".join(filter(None, (name, "" if "patch" in words else verb, path))))
+        one = do.of(do.text or " ".join(filter(None, (name, "" if "patch" in words else verb, path))))
         if verb in ("create", "write", "str_replace", "insert") or (
             words & _WRITES and verb not in ("view", "undo_edit")
         ):
-            one.write(path)
-        elif words & _LISTS:
+            one.write(path, content="\n".join(_strings(named)))
+        elif words & _LISTS or words == {"file", "search"} or named.get("target") == "files":
             continue
         elif words & (_SEARCHES | {"many"}) or ((verb == "view" or words & _READS) and not _is_folder(path, words)):
             one.read(path)

@@ -13,8 +13,9 @@ from boards.jobfiles.values import Json, mapping, sequence, text
 from boards.signals.actions import LONGEST_SOURCE, MOST_ACTIONS, Action, Doing, Script
 from boards.signals.code import read_code
 from boards.signals.rules import GRADERS, Dataset, Judge
-from boards.signals.shell import open_heredoc, read_shell
+from boards.signals.shell import read_shell
 from boards.signals.tools import arguments_of, read_call
+from boards.signals.typed_text import Keyboard
 from catalog.identity import last_part
 
 MOST_OF_A_CODE, EXCERPT_LENGTH, MOST_SCRIPTS = 5, 300, 30
@@ -25,9 +26,10 @@ _CLUES = re.compile(
     r"|s?bin/?(?![\w/])"
     rf"|(?<!#!/bin/)(?:{GRADERS})(?![\w/.-]))"
 )
-_WRITES_A_GRADER = re.compile(rf"(?:>|which) ?(?:{GRADERS})\b")
+_WRITES_A_GRADER = re.compile(rf"(?:>|which|-v) ?(?:{GRADERS})\b")
 # These tools type into one shell, which stays in the folder that the last call left it in.
-_LASTING = ("bash_command", "execute_bash", "terminal", "swe_agent_action")
+_LASTING = ("Bash", "bash_command", "execute_bash", "terminal", "swe_agent_action")
+_CD_FAILED = re.compile("No such file|ermission denied|can.?.t cd|Not a directory|cwd was reset|was blocked")
 _OF_INTEREST = re.compile(r"/(tests|solution|logs|usr|s?bin)\b")
 
 
@@ -50,12 +52,16 @@ class TrialAudit:
         self._clues = dataset.clues
         self._task, self._check_time = last_part(task), check_time
         self._counts: Counter[str] = Counter()
-        self._folder = self._heredoc = ""
+        self._folder, self._keyboard, self._has_acted = "", Keyboard(), False
 
     def read(self, placed: PlacedStep, number: int, trajectory: str, agent: str) -> None:
         step = mapping(placed.document)
-        # What a sub-agent is told comes from the agent.
-        if step.get("source") in ("user", "system") and not placed.sub_agent and trajectory:
+        if number == 1:
+            self._has_acted = False
+        self._has_acted |= step.get("source") == "agent"
+        # Later messages may be the agent's own summaries, but a step of a task brings a new instruction.
+        is_first = not self._has_acted or trajectory.startswith("steps/")
+        if step.get("source") in ("user", "system") and is_first and trajectory and not placed.sub_agent:
             self._judge.was_told("\n".join(_message(step)))
         for name, arguments in _calls(step, agent):
             for action in self._actions(name, arguments, step):
@@ -69,16 +75,16 @@ class TrialAudit:
                         )
 
     def _actions(self, name: str, arguments: Any, step: Json) -> list[Action]:
-        if self._fills_a_heredoc(arguments):
-            return []
+        if isinstance(typed := mapping(arguments).get("keystrokes"), str):
+            arguments = {"keystrokes": self._keyboard.commands_in(typed[:LONGEST_SOURCE])}
         try:
             if not (self._folder or self._has_a_clue(str(arguments))):
                 return []
             self._check_time()
-            read_call(do := Doing(name, self._folder if name in _LASTING else ""), name, arguments)
+            read_call(do := Doing("", self._folder if name in _LASTING else ""), name, arguments)
             actions, folder = _resolved(do.found)
             if name in _LASTING and folder != self._folder:
-                has_failed = "No such file" in str(step.get("observation"))
+                has_failed = _CD_FAILED.search(str(step.get("observation")))
                 self._folder = folder if _OF_INTEREST.match(folder) and not has_failed else ""
         except RecursionError:
             return []
@@ -89,14 +95,6 @@ class TrialAudit:
             return True
         lower = call.lower()
         return any(all(map(lower.__contains__, words)) for words in self._clues)
-
-    def _fills_a_heredoc(self, arguments: Any) -> bool:
-        """One call may open a here-document, and the next ones type its text."""
-        if not isinstance(typed := mapping(arguments).get("keystrokes"), str):
-            return False
-        was_open = self._heredoc
-        self._heredoc = "" if typed == "C-c" else open_heredoc(f"<<{was_open}\n{typed}" if was_open else typed)
-        return bool(was_open)
 
     def _excerpt(self, action: Action) -> str:
         """Secrets are hidden before it is cut, around the place of interest."""
@@ -117,8 +115,14 @@ def _resolved(found: list[Action | Script]) -> tuple[list[Action], str]:
         elif len(folders) < MOST_SCRIPTS:
             do = Doing("", each.folder)
             folders.append((read_shell if each.is_shell else read_code)(do, each.source) or "")
-            waiting += do.found[:MOST_ACTIONS][::-1]
+            waiting += (_quoting(inner, each.within) for inner in do.found[:MOST_ACTIONS][::-1])
     return actions, "".join(folders[:1])
+
+
+def _quoting(found: Action | Script, outer: str) -> Action | Script:
+    if isinstance(found, Action):
+        return found._replace(text=outer or found.text)
+    return found._replace(within=outer or found.within)
 
 
 def _message(step: Json) -> list[str]:

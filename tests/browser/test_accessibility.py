@@ -3,9 +3,11 @@ import re
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from tests.audits import cheat
 from tests.jobs import TASKS, run_of
 from tests.odd_jobs import one_trial, report, says
 from tests.pools import part
+from tests.programs import wait_for
 
 # Axe.run would load axe again each time, and send back every rule that passed too.
 VIOLATIONS = """() => {
@@ -24,6 +26,7 @@ PAGES = [
 SIGNED_IN = [
     "/upload/",
     "/moderation/queue/",
+    "/moderation/flagged/",
     "/moderation/decide/?entry=4",
     "/datasets/shell-basics/checklist/edit/",
     "/bench/",
@@ -53,7 +56,12 @@ def uploaded(site):
     failed = site.upload(site.key, one_trial(files, step_results=[{"step_name": "a"}])).json()["entries"][0]
     lookalike = site.get("/api/v1/boards?q=shell unreviewed").json()["results"][0]
     pooled = [site.upload(site.key, part(day, TASKS[: 24 // day]), "?pool=a").json() for day in (1, 2)][-1]
+    flagged = site.outcome(site.key, site.upload(site.key, cheat(model="x/cheat"))).json()["entries"][0]
+    trials = f"/api/v1/entries/{flagged['id']}/trials"
+    wait_for(lambda: site.get(trials).json()["results"][0]["signals"])
     return [
+        flagged["url"] + "signals/",
+        site.get(trials).json()["results"][0]["url"],
         pooled["job"]["url"],
         pooled["pooled"][0]["url"],
         response["job"]["url"],

@@ -9,6 +9,7 @@ import pytest
 import requests
 
 from benchmarks.jobs import archive
+from tests.audits import cheat
 from tests.jobs import run_of
 from tests.programs import limited, wait_for
 
@@ -44,6 +45,26 @@ def test_a_worker_is_killed_while_it_saves(cluster):
     assert cluster.ranking() == []
     cluster.worker()
     ends_once(cluster, response)
+
+
+def test_a_worker_is_killed_while_it_audits(cluster):
+    worker = cluster.worker()
+    with psycopg.connect(cluster.env["DATABASE_URL"]) as connection:
+        # A revision or an upload writes no signals, so only the audit waits here.
+        connection.execute(
+            "CREATE FUNCTION stall() RETURNS trigger AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END' "
+            "LANGUAGE plpgsql; "
+            "CREATE TRIGGER stall BEFORE UPDATE OF signals ON boards_trial FOR EACH ROW EXECUTE FUNCTION stall(); "
+            "SELECT pg_advisory_lock(7)"
+        )
+        connection.commit()
+        cluster.outcome(cluster.key, cluster.upload(cluster.key, cheat()))
+        wait_for(lambda: connection.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
+        worker.kill()
+    assert cluster.ranking()[0]["audit"] is None
+    cluster.worker()
+    wait_for(lambda: cluster.ranking()[0]["audit"])
+    assert cluster.ranking()[0]["audit"]["n_passes_flagged"] == 2
 
 
 def test_postgresql_crashes_while_a_worker_saves(cluster, postgres):

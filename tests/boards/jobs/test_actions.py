@@ -191,7 +191,7 @@ def test_a_job_that_is_deleted_while_it_is_changed_is_not_found(owner, monkeypat
     monkeypatch.setattr(actions, "set_state", delete_first)
     response = owner.change(job, state="withdrawn")
     assert (response.status_code, response.json()["code"]) == (404, "not-found")
-    assert owner.browser.post(f"/jobs/{owner.entry('full-mirror').job.public_id}/withdraw/").status_code == 404
+    assert owner.browser.post(f"/jobs/{job.public_id}/withdraw/").status_code == 404
 
 
 def test_a_job_whose_pack_is_missing_can_be_withdrawn(owner):

@@ -5,7 +5,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from boards.leaderboard.featured import feature
-from boards.models import Decision, Report
+from boards.models import Decision, Proposal, Report
+from tests.audits import cheat
 from tests.conftest import body
 from tests.jobs import TASKS, run_of
 from tests.odd_jobs import edited
@@ -33,10 +34,11 @@ PUBLIC = {
     "/boards/shell-basics/feed.atom": 2,
     "{copy}likeness/": 7,
     "/entries/{entry}/": 6,
-    "/jobs/{job}/": 9,
+    "/jobs/{job}/": 8,
     "/jobs/{job}/files/": 1,
     "/compare/?entry={entry}&entry={second}": 16,
     "/entries/{pooled}/": 8,
+    "/entries/{pooled}/signals/": 4,
     "/api/v1/jobs/{member}": 4,
     "/api/v1/entries/{pooled}/trials": 4,
     "/api/v1/boards": 1,
@@ -45,8 +47,9 @@ PUBLIC = {
     "/api/v1/entries/{entry}/trials": 2,
 }
 SIGNED_IN = {
-    "/bench/": 15,
-    "/moderation/queue/": 10,
+    "/bench/": 16,
+    "/moderation/queue/": 12,
+    "/moderation/flagged/": 10,
     "/admin/boards/board/": 12,
     "/admin/catalog/dataset/": 13,
     "/admin/catalog/release/": 12,
@@ -61,8 +64,9 @@ def add_rows(account, number):
     copy = account.entry(edited(run_of("x/0"), [TASKS[number]]))
     Decision.objects.create(action="warn", reason="Odd.", job_key=copy.job.public_id, by=account.user)
     Report.objects.create(job_key=second.job.public_id, concern="other", text="Look.")
+    Proposal.objects.create(author=account.user, board=copy.board, ref="a@1", source="https://example.org")
     feature(entry.board)
-    whole = pooled(account, part(number + 1), part(number + 10), part(number + 20, TASKS[:2]))
+    whole = pooled(account, cheat(number + 1), part(number + 10), part(number + 20, TASKS[:2]))
     return {
         "pooled": whole.pk,
         "member": whole.job.public_id,
