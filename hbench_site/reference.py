@@ -11,7 +11,17 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
 PAGES = (
-    *("first-upload", "glossary", "uploading", "before-a-run", "accounts", "datasets", "task-sets", "scoring"),
+    *(
+        "first-upload",
+        "glossary",
+        "client",
+        "uploading",
+        "before-a-run",
+        "accounts",
+        "datasets",
+        "task-sets",
+        "scoring",
+    ),
     *(
         "pools",
         "reading",

@@ -61,6 +61,7 @@ PAGE_SIZE = 50
 HOURLY_LIMITS = {
     "uploads": whole_number("HBENCH_UPLOADS_PER_HOUR", 1000),
     "check-ins": whole_number("HBENCH_CHECK_INS_PER_HOUR", 1000),
+    "receipts": whole_number("HBENCH_RECEIPTS_PER_HOUR", 1_000_000),
     "identifications": whole_number("HBENCH_IDENTIFICATIONS_PER_HOUR", 600),
     "reports": whole_number("HBENCH_REPORTS_PER_HOUR", 10),
     "replies": whole_number("HBENCH_REPLIES_PER_HOUR", 20),

@@ -23,7 +23,14 @@ settings.register_profile("long", settings.get_profile("seeded"), derandomize=Fa
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 # Each module runs on one worker. Those that take longest go first, so that no worker is left alone at the end.
-SLOW_FIRST = ("services/test_crashes", "services/test_harbor", "browser/test_accessibility", "services/", "browser/")
+SLOW_FIRST = (
+    "services/test_crashes",
+    "services/test_plugin",
+    "services/test_harbor",
+    "browser/test_accessibility",
+    "services/",
+    "browser/",
+)
 
 
 def pytest_configure():

@@ -37,6 +37,19 @@ def check_rate_limit(request: HttpRequest, scope: str) -> None:
         row.save()
 
 
+def spend(request: HttpRequest, scope: str, amount: int) -> None:
+    """For a limit too high to keep each request's time: an account's total starts afresh after an hour."""
+    now, limit = time.time(), settings.HOURLY_LIMITS[scope]
+    with transaction.atomic():
+        row, _ = RateLimit.objects.select_for_update().get_or_create(key=f"{scope}:{request.user.pk}")
+        since, spent = row.times if row.times and row.times[0] > now - HOUR else (now, 0)
+        if spent + amount > limit:
+            wait = math.ceil(since + HOUR - now)
+            raise Throttled(wait, f"You have reached this site's limit of {limit:,} {scope} an hour.")
+        row.times = [since, spent + amount]
+        row.save()
+
+
 def _add_request(times: list[float], scope: str) -> list[float]:
     now, limit = time.time(), settings.HOURLY_LIMITS[scope]
     recent = [each for each in times if each > now - HOUR]

@@ -1,4 +1,4 @@
-"""hbench's check-in before a run."""
+"""The check-in of hbench, or of Harbor's plugin, before a run."""
 
 from typing import Any
 
@@ -33,6 +33,8 @@ class CheckInSerializer(PlainSerializer):
     job_id = s.CharField(max_length=255)
     job_name = s.CharField(allow_blank=True, **OPTIONAL)
     run = RunSerializer()
+    sent_at = s.DateTimeField(help_text="The runner's clock. With it, the run can send receipts.", **OPTIONAL)
+    is_late = s.BooleanField(default=False, help_text="A trial has started already, so the run cannot be witnessed.")
 
 
 class QuickSerializer(PlainSerializer):
@@ -81,6 +83,8 @@ class CheckIns(APIView):
             job_name=Secrets().hide_name(sent.validated_data.get("job_name") or ""),
             announced=read_announcement(sent.initial_data["run"]),
             is_quick=sent.validated_data["run"].get("task_set") == "quick",
+            sent_at=sent.validated_data.get("sent_at"),
+            is_late=sent.validated_data["is_late"],
         )
         body = CheckInResponseSerializer(check_in, context={"announced": check_in.announced}).data
         return Response({key: value for key, value in body.items() if value}, 201 if is_new else 200)

@@ -33,6 +33,7 @@ class ForecastSerializer(PlannedEntrySerializer):
     board_exists = s.BooleanField(help_text="False where this job would be the first on its board.")
     certain = s.BooleanField(help_text="If false, a finding names the file that would settle the board.")
     rules = RulesSerializer(help_text="Those of its dataset.")
+    is_only_unfinished = s.BooleanField(help_text="Nothing unranks it but that it has not finished.")
     assumption = s.CharField(allow_null=True, help_text="What the forecast assumes, for lack of config.json.")
 
     def to_representation(self, forecast: Any) -> dict[str, Any]:
@@ -41,6 +42,7 @@ class ForecastSerializer(PlannedEntrySerializer):
             shown["board"] = {"slug": None, "url": None}
             shown["task_set"] |= {"kind": None, "label": None}
         shown["rules"] = RulesSerializer(forecast.entry.board.rules).data
+        shown["is_only_unfinished"] = forecast.is_only_unfinished
         exists = forecast.names_board and forecast.entry.board.pk is not None
         return shown | {"board_exists": exists, "certain": forecast.is_certain, "assumption": forecast.assumption}
 

@@ -182,6 +182,10 @@ class EntrySerializer(PlannedEntrySerializer):
     standing = s.ChoiceField(
         STANDINGS, source="section_name", allow_null=True, help_text="Null while it is not public."
     )
+    witnessed = s.BooleanField(source="is_witnessed", help_text="The site saw each counted trial start and end.")
+    n_unpublished_runs = s.IntegerField(
+        allow_null=True, help_text="Its account's other runs like it with the plugin. Null unless it is witnessed."
+    )
     audit = AuditSerializer(allow_null=True, help_text="Null until the audit has run.")
     pool = OptionalText(help_text="The pool's name, if this is a pooled entry.")
     n_jobs = s.IntegerField()

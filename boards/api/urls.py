@@ -1,6 +1,6 @@
 from django.urls import path
 
-from boards.api import check_ins, compare, identify, jobs, read_only, uploads
+from boards.api import account, check_ins, compare, identify, jobs, read_only, runs, uploads
 
 app_name = "api"
 urlpatterns = [
@@ -9,6 +9,9 @@ urlpatterns = [
     path("uploads/<uuid:id>", uploads.UploadStatus.as_view(), name="upload"),
     path("identify", identify.Identify.as_view(), name="identify"),
     path("check-ins", check_ins.CheckIns.as_view(), name="check-ins"),
+    path("check-ins/<str:job_id>/plan", runs.Plan.as_view(), name="plan"),
+    path("check-ins/<str:job_id>/receipts", runs.Receipts.as_view(), name="receipts"),
+    path("account", account.Account.as_view(), name="account"),
     path("boards", read_only.Boards.as_view(), name="boards"),
     path("boards/<str:slug>", read_only.BoardDetail.as_view(), name="board"),
     path("boards/<str:slug>/entries", read_only.BoardEntries.as_view(), name="board-entries"),

@@ -17,6 +17,7 @@ UNRANKING = (
     "reward-out-of-range",
     "too-few-attempts",
     "no-trajectories",
+    "receipts-differ",
 )
 BASELINE_AGENTS = {"oracle", "nop"}
 # A board's page loads the findings of all its rows, so their lists are cut. A message shows at most FEWEST_NAMES.

@@ -128,6 +128,12 @@ def _rerolled(facts: Facts) -> str:
             f"A job has left the pool, and later attempts at {_n_tasks(facts)} ({_few(facts, 'tasks')}) "
             "have replaced its fair ones, which had counted. Put that job back and publish it, or start a new pool."
         )
+    if facts["kind"] == "witnessed":
+        return (
+            f"The site saw {count(facts['n_replaced'], 'fair attempt')} end ({_few(facts, 'tasks')}), "
+            "and this upload has others in their place. "
+            "Resume only trials that failed through no fault of the agent, or run a new job."
+        )
     if facts["kind"] == "dropped":
         return (
             f"This upload drops or replaces {count(facts['n_dropped'], 'fair attempt')} of an earlier one "
@@ -234,6 +240,10 @@ MESSAGES: dict[str, Callable[[Facts], str]] = {
         f"This board asks for a trajectory of every pass, and {facts['n_without_trajectory']:,} of "
         f"{count(facts['n_passes'], 'pass', 'passes')} have none that can be read. "
         "Upload the job again with each trial's agent/trajectory.json."
+    ),
+    "receipts-differ": lambda facts: (
+        f"The task, reward or error of {count(facts['n_differing'], 'trial')} ({_few(facts, 'trials')}) is not the one "
+        "that the site was sent when the trial ended. Run a new job, and leave its results as Harbor writes them."
     ),
     # Notes.
     "ungraded-trials": _ungraded,

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from boards.checks.announcement import QuickDraw, check_announcement
 from boards.checks.findings import Facts, Finding, finding, listed
+from boards.checks.receipts import Receipts
 from boards.checks.rerolls import Rerolls, SettledTrials, is_settled
 from boards.jobfiles.announcement import Announcement
 from boards.jobfiles.job import Job, JobEntry, Trial
@@ -24,6 +25,7 @@ class JobContext:
     settled_before: SettledTrials
     announced: Announcement | None = None
     draw: QuickDraw | None = None
+    receipts: Receipts | None = None
 
     @cached_property
     def unannounced(self) -> list[Finding]:
@@ -75,7 +77,9 @@ def lacks_main_reward(entry: JobEntry) -> bool:
 def check_trials(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
     for check in (incomplete, no_lock, ungraded, foreign_trials, no_main_reward, mixed_versions, unreadable_summary):
         yield from check(context, entry)
-    yield from context.rerolls.check(entry)
+    findings = [*context.rerolls.check(entry), *(context.receipts.check(entry) if context.receipts else ())]
+    # job.log and the receipts may show the same second try.
+    yield from {found["code"]: found for found in reversed(findings)}.values()
 
 
 def incomplete(context: JobContext, entry: JobEntry) -> Iterator[Finding]:

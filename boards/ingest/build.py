@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from boards.checks.findings import BASELINE_AGENTS, status_of
+from boards.checks.receipts import run_key
 from boards.checks.secrets import check_secrets
 from boards.checks.settings import check_settings
 from boards.checks.trials import JobContext, check_reported_score, check_trials, reported_score
@@ -50,6 +51,7 @@ def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, pa
         model=model,
         series=series,
         agent_key=series if set(tools) == {"null"} else fingerprint([series, *tools]),
+        run_key=run_key(source.agent.name, source.agent.model),
         reported_score=reported_score(context.job, source),
         prices=_prices(model, results),
     )
@@ -76,6 +78,10 @@ def entry_rows(context: JobContext, source: files.JobEntry, secrets: Secrets, pa
         _trial_row(trial, _trial_key(context, source, position), pack, names_rewards)
         for position, trial in enumerate(source.trials)
     ]
+    for trial, is_witnessed in zip(
+        trials, context.receipts.witnessed(source) if context.receipts else (), strict=False
+    ):
+        trial.is_witnessed = is_witnessed
     set_figures(entry, detail, trials)
     entry.findings = [
         *check_trials(context, source),

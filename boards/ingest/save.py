@@ -16,6 +16,7 @@ from boards.ingest.redact import redact_entry, redact_job, redact_replies, redac
 from boards.jobfiles.fingerprints import outcomes_fingerprint
 from boards.jobfiles.pack import VERSION as PACK_VERSION
 from boards.jobs.check_ins import close_draw, match_check_in, quick_draw_of
+from boards.jobs.receipts import receipts_of
 from boards.jobs.settled import settled_before
 from boards.leaderboard.decisions import apply_decisions, carry_decisions
 from boards.leaderboard.flags import request_audits
@@ -35,7 +36,7 @@ def set_fingerprints(revision: Revision, parsed: ParsedUpload) -> None:
 def save_revision(job: Job, parsed: ParsedUpload, revision: Revision, earlier: Sequence[Revision]) -> None:
     """For an upload: a new job's first revision, or a later one."""
     with _changing(job):
-        rows, old_entries = _save_job(job, parsed, earlier)
+        rows, old_entries = _save_job(job, parsed, revision, earlier)
         if earlier:
             revisions.record_reasons(earlier[-1], old_entries)
         if same := revisions.same_results(revision, earlier):
@@ -51,7 +52,7 @@ def save_revision(job: Job, parsed: ParsedUpload, revision: Revision, earlier: S
 def save_rebuilt(job: Job, parsed: ParsedUpload, revision: Revision, earlier: Sequence[Revision]) -> None:
     """For a rebuild. If new rules move an entry, its old board's decisions and links follow it."""
     with _changing(job):
-        rows, old_entries = _save_job(job, parsed, earlier)
+        rows, old_entries = _save_job(job, parsed, revision, earlier)
         for each in rows:
             each.entry.findings += revision.kept_reasons.get(str(each.entry.pk), [])
         boards = {entry.pk: entry.board for entry in _replace_entries(job, rows, parsed)}
@@ -71,7 +72,9 @@ def _changing(job: Job) -> Iterator[None]:
         request_audits([job.pk])
 
 
-def _save_job(job: Job, parsed: ParsedUpload, earlier: Sequence[Revision]) -> tuple[list[EntryRows], list[Entry]]:
+def _save_job(
+    job: Job, parsed: ParsedUpload, revision: Revision, earlier: Sequence[Revision]
+) -> tuple[list[EntryRows], list[Entry]]:
     """Save the job's own row. Returns its new entries, unsaved, and those that they will replace."""
     source, pack = parsed.source, parsed.pack
     if old_pack := job.pack:
@@ -86,7 +89,8 @@ def _save_job(job: Job, parsed: ParsedUpload, earlier: Sequence[Revision]) -> tu
     redact_revisions(job, parsed.secrets)
     redact_replies(job, parsed.secrets)
 
-    context = JobContext(source, settled_before(job, earlier), announced, quick_draw_of(job.draw))
+    receipts = receipts_of(job, source, revision.upload.created_at)
+    context = JobContext(source, settled_before(job, earlier), announced, quick_draw_of(job.draw), receipts)
     rows = [entry_rows(context, entry, parsed.secrets, pack) for entry in source.entries]
     old_entries = list(job.entries.unpooled().select_related("board"))
     revisions.keep_entry_ids(job, old_entries, rows)

@@ -1,7 +1,11 @@
 """Registers jobs before they run, draws their quick sets, and recognises them when they are uploaded."""
 
 import secrets
+from datetime import datetime
 from typing import TYPE_CHECKING
+
+from django.db.models import Q
+from django.utils import timezone
 
 from boards.checks.announcement import QuickDraw
 from boards.jobfiles import job as files
@@ -19,18 +23,38 @@ MOST_OPEN_DRAWS = 10
 
 
 def register(
-    *, owner: "User", job_key: str, job_name: str, announced: Announcement, is_quick: bool
+    *,
+    owner: "User",
+    job_key: str,
+    job_name: str,
+    announced: Announcement,
+    is_quick: bool,
+    sent_at: datetime | None = None,
+    is_late: bool = False,
 ) -> tuple[CheckIn, bool]:
-    """The check-in, and whether it is new. A repeated one changes nothing, whatever it announces."""
+    """The check-in, and whether it is new. A repeated one changes nothing, except that it can admit to being late."""
+    # Before the wait for the lock, which is no difference of the clocks.
+    now = timezone.now()
+    clock_offset = (now - sent_at).total_seconds() if sent_at else None
     with exclusive_write():
         earlier = CheckIn.objects.filter(job_key=job_key).first()
         holder = Job.objects.filter(public_id=job_key).first() or earlier
         if (holder and holder.owner_id != owner.pk) or (earlier and earlier.owner_id != owner.pk):
             raise Refusal("job-taken", f"The job id {job_key} belongs to another account; start a new job.")
         if earlier:
+            if is_late:
+                CheckIn.objects.filter(pk=earlier.pk).update(is_late=True)
             return earlier, False
         draw = _draw_for(owner, announced) if is_quick else None
-        return owner.check_ins.create(job_key=job_key, job_name=job_name, announced=announced, draw=draw), True
+        return owner.check_ins.create(
+            job_key=job_key,
+            job_name=job_name,
+            announced=announced,
+            draw=draw,
+            registered_at=now,
+            clock_offset=clock_offset,
+            is_late=is_late,
+        ), True
 
 
 def _draw_for(owner: "User", announced: Announcement) -> Draw | None:
@@ -74,8 +98,10 @@ def close_draw(job: Job) -> None:
 
 def match_check_in(job: Job, source: files.Job) -> Announcement | None:
     """Set the job's `registered_at` and `draw`, and return what it announced. A reassigned job keeps both."""
-    check_in = CheckIn.objects.filter(job_key=job.public_id, nonce=nonce_in(source.config)).first()
-    if check_in and not (job.registered_at or _came_first(check_in, job)):
+    # Harbor's config.json has no room for a nonce.
+    is_its_own = Q(nonce=nonce_in(source.config)) | Q(clock_offset__isnull=False)
+    check_in = CheckIn.objects.filter(is_its_own, job_key=job.public_id).first()
+    if check_in and not ((job.registered_at or _came_first(check_in, job)) and came_before_trials(check_in, source)):
         check_in = None
     named = Draw.objects.filter(job_name=source.name).first()
     if named and named.owner_id != job.owner_id and named.pk != job.draw_id:
@@ -83,6 +109,15 @@ def match_check_in(job: Job, source: files.Job) -> Announcement | None:
     job.registered_at = check_in.registered_at if check_in else None
     job.draw = (check_in and check_in.draw) or named
     return check_in.announced if check_in else None
+
+
+def came_before_trials(check_in: CheckIn, source: files.Job) -> bool:
+    """Only the plugin's check-in tells how the two clocks differ."""
+    if check_in.clock_offset is None:
+        return True
+    starts = (result.started_at for entry in source.entries for result in entry.results if result.started_at)
+    sent = check_in.registered_at.timestamp() - check_in.clock_offset
+    return not check_in.is_late and all(sent <= start.timestamp() for start in starts)
 
 
 def _came_first(check_in: CheckIn, job: Job) -> bool:

@@ -39,6 +39,7 @@ AUDITS = {
     "clean": ("Neither", Q(n_flagged=0, n_unseen=0)),
 }
 AUDIT_CHOICES = [(name, label) for name, (label, _) in AUDITS.items()]
+WITNESSED = [("true", "Yes"), ("false", "No")]
 RUNNERS = [("harbor", "Harbor"), ("hbench", "hbench")]
 
 
@@ -55,6 +56,7 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
     version = filters.CharFilter("job__runner_version", "startswith", max_length=255, help_text="The runner's.")
     status = filters.ChoiceFilter(choices=STATUSES, method="with_status")
     audit = filters.ChoiceFilter(choices=AUDIT_CHOICES, method="with_audit")
+    witnessed = filters.ChoiceFilter(choices=WITNESSED, method="with_witness")
     since = filters.DateFilter(method="uploaded_since", help_text="The first day of upload, in UTC.")
     until = filters.DateFilter(method="uploaded_until", help_text="The last day of upload, in UTC.")
     sort = filters.ChoiceFilter(
@@ -67,6 +69,9 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
 
     def with_audit(self, entries: QuerySet[Entry], name: str, outcome: str) -> QuerySet[Entry]:
         return entries.filter(AUDITS[outcome][1])
+
+    def with_witness(self, entries: QuerySet[Entry], name: str, answer: str) -> QuerySet[Entry]:
+        return entries.filter(is_witnessed=answer == "true")
 
     def uploaded_since(self, entries: QuerySet[Entry], name: str, day: datetime.date) -> QuerySet[Entry]:
         return entries.filter(job__uploaded_at__gte=datetime.datetime.combine(day, datetime.time.min, datetime.UTC))

@@ -1,6 +1,6 @@
 from boards.models.audits import PendingAudit, SignalReply
 from boards.models.boards import Board, BoardTasks
-from boards.models.check_ins import CheckIn, Draw
+from boards.models.check_ins import CheckIn, Draw, PlannedEntry, Receipt
 from boards.models.entries import Entry, EntryDetail, Section
 from boards.models.jobs import DeletedJob, Job, Revision, Upload
 from boards.models.moderation import Action, Decision, Reply, Report
@@ -22,9 +22,11 @@ __all__ = [
     "EntryDetail",
     "Job",
     "PendingAudit",
+    "PlannedEntry",
     "PoolRecord",
     "Proposal",
     "RateLimit",
+    "Receipt",
     "Reply",
     "Report",
     "Revision",

@@ -58,5 +58,49 @@ class CheckIn(models.Model):
     draw = models.ForeignKey(Draw, models.SET_NULL, null=True, related_name="check_ins")
     registered_at = models.DateTimeField(default=timezone.now)
 
+    # Of a run with the plugin.
+    clock_offset = models.FloatField(
+        null=True, help_text="Seconds by which the site's clock was ahead of the runner's."
+    )
+    is_late = models.BooleanField(default=False, help_text="A trial had started before the runner got its response.")
+    n_planned = models.PositiveIntegerField(default=0)
+    n_receipts = models.PositiveIntegerField(default=0)
+    n_ended = models.PositiveIntegerField(default=0)
+    n_passed = models.PositiveIntegerField(default=0)
+    n_errors = models.PositiveIntegerField(default=0)
+    heard_at = models.DateTimeField(null=True, help_text="When its latest receipt came.")
+
     def __str__(self) -> str:
         return self.job_name or self.job_key
+
+
+class PlannedEntry(models.Model):
+    """An agent and a dataset of a run with the plugin."""
+
+    check_in = models.ForeignKey(CheckIn, models.CASCADE, related_name="planned")
+    run_key = models.CharField(max_length=64, db_index=True, help_text="As `Entry.run_key`.")
+    dataset_key = models.CharField(max_length=80, help_text="As its board's at the time.")
+    reported_key = models.CharField(max_length=64, help_text="Of the dataset's name, version and registry.")
+
+    def __str__(self) -> str:
+        return f"Part of {self.check_in}"
+
+
+class Receipt(models.Model):
+    """That a trial has started or ended. It is never changed."""
+
+    check_in = models.ForeignKey(CheckIn, models.CASCADE, related_name="receipts", db_index=False)
+    trial_id = models.CharField(max_length=64)
+    is_end = models.BooleanField()
+    task = models.CharField(max_length=255)
+    run_key = models.CharField(max_length=64, help_text="As `Entry.run_key`.")
+    reward = models.FloatField(null=True)
+    error = models.CharField(max_length=100, blank=True)
+    happened = models.FloatField(help_text="By the runner's clock, in seconds since 1970.")
+    received = models.FloatField(help_text="By the site's.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["check_in", "trial_id", "is_end"], name="one_receipt_of_a_kind")]
+
+    def __str__(self) -> str:
+        return f"{'End' if self.is_end else 'Start'} of {self.trial_id}"

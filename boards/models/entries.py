@@ -87,7 +87,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
             *("board", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high"),
             *("fixed_score", "drawn_score", "attempts", "n_trials", "n_errors", "mean_steps", "cost_usd", "n_costed"),
             *("estimated_cost_usd", "n_estimated", "prices", "has_warning", "is_read", "n_voided"),
-            *("n_passed", "n_unseen", "n_flagged"),
+            *("n_passed", "n_unseen", "n_flagged", "is_witnessed", "n_unpublished_runs"),
             *("section", "rank", "n_runs", "trend", "leader_p", "pool", "n_jobs", "job__owner__username"),
             *("job__is_example", "job__registered_at", "job__display_name", "job__uploaded_at"),
         )
@@ -157,6 +157,13 @@ class Entry(models.Model):
     is_read = models.BooleanField(default=False)
     n_voided = models.PositiveIntegerField(default=0)
     unvoided_score = models.FloatField(null=True, help_text="What its score would be if no trial were voided.")
+
+    run_key = models.CharField(
+        max_length=64, default="", db_index=True, help_text="Of its agent and model, as configured."
+    )
+    is_witnessed = models.BooleanField(default=False)
+    # Kept by `boards.leaderboard.unpublished`.
+    n_unpublished_runs = models.PositiveIntegerField(null=True, help_text="Null unless it is witnessed.")
 
     # Kept by `boards.leaderboard.rescore`.
     n_unseen = models.PositiveIntegerField(default=0, help_text="Passes without a trajectory.")

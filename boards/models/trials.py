@@ -38,6 +38,7 @@ class Trial(models.Model):
     cache_tokens = models.PositiveBigIntegerField(null=True)
     output_tokens = models.PositiveBigIntegerField(null=True)
     start_time = models.FloatField(null=True, help_text="Its `started_at`, in seconds since 1970.")
+    is_witnessed = models.BooleanField(default=False)
     is_set_aside = models.BooleanField(default=False, help_text="Its job's pooled entry does not count it.")
     seconds = models.FloatField(null=True)
     n_tests_passed = models.PositiveIntegerField(null=True)

@@ -28,6 +28,7 @@ FROM_A_MEMBER = (
     "model",
     "series",
     "agent_key",
+    "run_key",
 )
 
 

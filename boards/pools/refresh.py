@@ -10,6 +10,7 @@ from django.db.models import Q
 from boards.leaderboard.decisions import carry_decisions
 from boards.leaderboard.placement import delete_empty_boards, only_titles_differ, redirect_board
 from boards.leaderboard.ranking import refresh_entries
+from boards.leaderboard.unpublished import count_unpublished
 from boards.models import Board, Decision, Entry, Job, PoolRecord, Trial
 from boards.models.entries import EntryQuerySet
 from boards.pools.combine import save_pooled_entry
@@ -31,7 +32,9 @@ def changing_jobs(job_ids: Collection[str]) -> Iterator[None]:
 
 def refresh_pools_of(entries: EntryQuerySet) -> None:
     """Call it inside `exclusive_write`, after a change to many accounts' entries whose boards are ranked already."""
-    _refresh(_snapshot(entries.filter(job__owner__in=Job.objects.exclude(pool="").values("owner"))))
+    _refresh(
+        _snapshot(entries.filter(Q(job__owner__in=Job.objects.exclude(pool="").values("owner")) | Q(is_witnessed=True)))
+    )
 
 
 def refresh_after_catalog_change(changed: Sequence[KnownDataset], **_: Any) -> None:
@@ -43,14 +46,17 @@ def refresh_after_catalog_change(changed: Sequence[KnownDataset], **_: Any) -> N
 
 
 def _snapshot(entries: EntryQuerySet) -> list[Entry]:
-    return list(entries.select_related("job").only("board", "series", "agent_key", "pool", "job__owner", "job__pool"))
+    return list(
+        entries.select_related("job").only("board", "series", "agent_key", "run_key", "pool", "job__owner", "job__pool")
+    )
 
 
 def _refresh(changed: Sequence[Entry]) -> None:
     """`changed` has the entries as they were and as they are."""
-    pools, agents = defaultdict(set), defaultdict(set)
+    pools, agents, run_keys = defaultdict(set), defaultdict(set), defaultdict(set)
     for entry in changed:
         agents[entry.job.owner_id].add(entry.agent_key)
+        run_keys[entry.job.owner_id].add(entry.run_key)
         if entry.job.pool:
             pools[entry.job.owner_id, entry.job.pool].add(entry.pk)
     touched = list(changed)
@@ -58,6 +64,7 @@ def _refresh(changed: Sequence[Entry]) -> None:
         touched += _refresh_pool(owner_id, pool, ids)
     for owner_id, agent_keys in agents.items():
         touched += note_runs_left_out(owner_id, agent_keys)
+        count_unpublished(owner_id, run_keys[owner_id])
     refresh_entries(touched)
     _follow_moves([entry for entry in touched if entry.pool])
 

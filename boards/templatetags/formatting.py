@@ -47,8 +47,10 @@ def tags(entry: Any) -> SafeString:
     possible = (
         (entry.job.is_example, "", "example"),
         (entry.pool, "", formatting.n_jobs(entry)),
+        (entry.is_witnessed, " good", "witnessed"),
+        (entry.n_unpublished_runs, "", f"{entry.n_unpublished_runs or 0:,} unpublished"),
         # A check-in announces a job, and not which jobs will be pooled.
-        (entry.job.registered_at and not entry.pool, " good", "registered"),
+        (entry.job.registered_at and not (entry.pool or entry.is_witnessed), " good", "registered"),
         (entry.is_read, " good", "read by a maintainer"),
         (entry.n_voided, " warn", f"{entry.n_voided:,} voided"),
         (entry.has_warning, " bad", "warning"),

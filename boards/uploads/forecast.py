@@ -1,12 +1,13 @@
 """Says which board a job will reach, or what its files leave open and which file would settle that."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from boards.checks.datasets import check_dataset, check_rewards
 from boards.checks.findings import BASELINE_AGENTS, Finding, finding, status_of
+from boards.checks.receipts import run_key
 from boards.checks.rerolls import check_retry_policy
 from boards.checks.secrets import check_secrets
 from boards.checks.settings import check_settings
@@ -17,8 +18,9 @@ from boards.jobfiles.secrets import Secrets, secrets_of
 from boards.jobs.check_ins import quick_draw_of
 from boards.leaderboard.placement import board_fields
 from boards.leaderboard.rescore import apply_rules
-from boards.models import Board, Draw, Entry
-from catalog.changes import current_catalog
+from boards.leaderboard.unpublished import count_unpublished, reported_key
+from boards.models import Board, CheckIn, Draw, Entry, PlannedEntry
+from catalog.changes import current_catalog, exclusive_write
 from catalog.identity import KnownDataset, dataset_digest
 from catalog.quick import HALF, has_quick_set
 from catalog.task_sets import Kind, Placement, place
@@ -38,6 +40,7 @@ class Forecast:
     doubts: list[Doubt]
     # The dataset's name was taken from the lock, which has no version.
     assumes_version: bool
+    reported_key: str
 
     @property
     def assumption(self) -> str | None:
@@ -95,6 +98,7 @@ def _forecast(context: JobContext, source: files.JobEntry, secrets: Secrets, has
         release=identity.release.ref if identity.release else "",
         agent=secrets.hide(source.agent.name),
         model=secrets.hide(model_of(source)),
+        run_key=run_key(source.agent.name, source.agent.model),
         n_trials=len(source.trials),
         findings=findings,
         status=status_of((), baseline=source.agent.name in BASELINE_AGENTS),
@@ -106,7 +110,10 @@ def _forecast(context: JobContext, source: files.JobEntry, secrets: Secrets, has
         n_unseen=sum(not result.n_steps for result in passes),
     )
     apply_rules(entry, entry.board.rules)
-    return Forecast(entry, doubts, bool(identity.release) and reported.by_name and not (job.has_config or has_results))
+    assumes_version = bool(identity.release) and reported.by_name and not (job.has_config or has_results)
+    return Forecast(
+        entry, doubts, assumes_version, reported_key(reported.name, reported.version, reported.registry.key)
+    )
 
 
 def _doubts(job: files.Job, source: files.JobEntry, placement: Placement) -> Iterator[Doubt]:
@@ -129,3 +136,21 @@ def _lists_every_task(job: files.Job, source: files.JobEntry, placement: Placeme
     is_whole = bool(placement.identity.dataset) and placement.task_set.kind in (Kind.FULL, Kind.QUICK)
     counted = job.summary.get("n_total_trials") == sum(len(entry.planned) for entry in job.entries)
     return is_whole or counted or source.asked_for == len(source.reported_dataset.digests)
+
+
+def record_plan(check_in: CheckIn, forecasts: Sequence[Forecast]) -> None:
+    """What a run with the plugin is going to run. The first plan stands."""
+    with exclusive_write():
+        if check_in.owner_id and not check_in.planned.exists():
+            planned = [
+                PlannedEntry(
+                    check_in=check_in,
+                    run_key=each.entry.run_key,
+                    dataset_key=each.entry.board.dataset_key,
+                    reported_key=each.reported_key,
+                )
+                for each in forecasts
+            ]
+            PlannedEntry.objects.bulk_create(planned)
+            CheckIn.objects.filter(pk=check_in.pk).update(n_planned=sum(each.entry.n_trials for each in forecasts))
+            count_unpublished(check_in.owner_id, {each.run_key for each in planned})

@@ -11,7 +11,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_board, origin_of
-from boards.leaderboard.filters import AUDIT_CHOICES, RUNNERS, STATUSES, EntryFilter
+from boards.leaderboard.filters import AUDIT_CHOICES, RUNNERS, STATUSES, WITNESSED, EntryFilter
 from boards.leaderboard.run_commands import best_release, run_for_board
 from boards.models import Board, Decision
 from boards.models.entries import EntryQuerySet
@@ -47,6 +47,7 @@ class Filtered:
     view: dict[str, str]
     statuses = STATUSES
     runners = RUNNERS
+    witnessed = WITNESSED
     audits = AUDIT_CHOICES
 
     @property

@@ -1,5 +1,6 @@
 """Your bench: an account's uploads, check-ins and tokens."""
 
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -8,25 +9,28 @@ from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.db.models import Exists, OuterRef, Prefetch
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from boards.access.lookups import signed_in
 from boards.jobs.actions import delete_account
-from boards.models import Entry, Revision
+from boards.models import CheckIn, Entry, Revision
 from boards.pools.names import recent_pools
 from boards.uploads.store import stored_bytes
 from boards.views.guards import posted, require_get_or_post
-from boards.views.paging import page_of
+from boards.views.paging import page_of, render_page, wants_partial
 from hbench_site.accounts.tokens import create_token
 from hbench_site.models import Token
 from hbench_site.posts.once import carried_out
 
 MOST_TOKENS = 50
 ENTRIES_OF_AN_UPLOAD = 4
+SILENCE_OF_A_RUN = timedelta(hours=12)
 
 
 class TokenForm(forms.Form):
@@ -36,6 +40,8 @@ class TokenForm(forms.Form):
 @require_safe
 @login_required
 def bench(request: HttpRequest) -> HttpResponse:
+    if wants_partial(request, "running"):
+        return render_page(request, "account/bench.html", {"running": _running(request)}, "running")
     return _bench(request, token_form=TokenForm())
 
 
@@ -76,6 +82,15 @@ def delete(request: HttpRequest) -> HttpResponse:
     return render(request, "account/delete.html", {"n_jobs": user.jobs.count(), "is_mistyped": form is not None})
 
 
+def _running(request: HttpRequest) -> list[CheckIn]:
+    """The runs with the plugin that were heard of lately, and not uploaded since."""
+    user = signed_in(request)
+    runs = user.check_ins.filter(clock_offset__isnull=False).annotate(last_heard=Coalesce("heard_at", "registered_at"))
+    uploads = user.uploads.filter(job__public_id=OuterRef("job_key"), created_at__gte=OuterRef("last_heard"))
+    lately = runs.filter(~Exists(uploads), last_heard__gt=timezone.now() - SILENCE_OF_A_RUN)
+    return list(lately.order_by("-pk")[: settings.PAGE_SIZE])
+
+
 def _bench(request: HttpRequest, **more: Any) -> HttpResponse:
     user = signed_in(request)
     entries = Entry.objects.unpooled().select_related("board").order_by("pk")[:ENTRIES_OF_AN_UPLOAD]
@@ -90,6 +105,7 @@ def _bench(request: HttpRequest, **more: Any) -> HttpResponse:
         "check_ins": page_of(request, check_ins.select_related("draw").order_by("-pk"), "check-ins"),
         "draws": page_of(request, user.draws.filter(is_open=True).order_by("-pk"), "draws"),
         "proposals": user.proposals.select_related("board").order_by("-pk")[: settings.PAGE_SIZE],
+        "running": _running(request),
         "pools": recent_pools(user),
         "tokens": Token.objects.filter(user=user).order_by("-created"),
         "stored": stored_bytes(user),

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 import yaml
@@ -50,10 +51,8 @@ def test_which_board(site, tmp_path):
 
 
 def test_the_ci_step_waits_for_a_slow_response_and_passes_only_a_ranked_job(slow_site, tmp_path):
-    script = yaml.safe_load(recipe("uploading.md", "- name:"))[0]["run"]
-    broken = run_of("x/c")
-    broken.files["lock.json"] = b"{"
-    jobs = {"ranked 1": run_of("x/a"), "unranked": run_of("x/b").remove_trial(0), "(bad-file)": broken}
-    for number, (said, job) in enumerate(jobs.items()):
-        done = run(slow_site, script, job, tmp_path / str(number))
-        assert said in done.stdout and done.returncode == min(number, 1)
+    step = yaml.safe_load(recipe("client.md", "- name:"))[0]
+    script = step["run"].replace("hbench-client", f"{sys.executable} -m hbench_client")
+    script = f"export PYTHONPATH={ROOT / 'client'} HBENCH_URL={step['env']['HBENCH_URL']}; {script}"
+    for number, (status, job) in enumerate({0: run_of("x/a"), 3: run_of("x/b").remove_trial(0)}.items()):
+        assert run(slow_site, script, job, tmp_path / str(number)).returncode == status

@@ -2,42 +2,19 @@
 
 import html
 import json
-import os
 import re
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from boards.models import Trial
-from tests.programs import STARTUP, program
-from tests.registries.publishing import example_tasks, git_repository
-
-SANDBOX = "--env rig:Sandbox"
-AGENT = f"{SANDBOX} -a rig:Scripted -m example/small"
-REPOSITORY = "http://127.0.0.1:9/org/tasks"
+from tests.registries.publishing import git_repository
+from tests.services.real_harbor import AGENT, REPOSITORY, SANDBOX, Harbor
 
 
 @pytest.fixture
 def harbor(tmp_path):
-    """Runs a shell command in `tmp_path`, with Harbor on the path and REPOSITORY leading to the example tasks."""
-    program("bwrap")
-    folder = Path(program(os.environ.get("HARBOR", "harbor"))).parent
-    environment = {
-        "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
-        "HOME": str(tmp_path),
-        "PYTHONPATH": f"{Path(__file__).parent}{os.pathsep}{STARTUP}",
-        "HARBOR_TELEMETRY": "0",
-        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-    }
-    (tmp_path / ".gitconfig").write_text(f'[url "{example_tasks(tmp_path).as_uri()}"]\ninsteadOf = {REPOSITORY}\n')
-
-    def run(command):
-        done = subprocess.run(["bash", "-ec", command], cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-
-    return run
+    return Harbor(tmp_path)
 
 
 @pytest.fixture

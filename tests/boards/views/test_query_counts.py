@@ -47,7 +47,7 @@ PUBLIC = {
     "/api/v1/entries/{entry}/trials": 2,
 }
 SIGNED_IN = {
-    "/bench/": 16,
+    "/bench/": 17,
     "/moderation/queue/": 12,
     "/moderation/flagged/": 10,
     "/admin/boards/board/": 12,

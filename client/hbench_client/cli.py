@@ -1,0 +1,153 @@
+"""The `hbench-client` command."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+import click
+
+from hbench_client import printing, uploading
+from hbench_client.packing import packed, read_json
+from hbench_client.run import Run
+from hbench_client.site import Json, Site, SiteError, login_file, tidy_url
+
+# click exits with 2 where the command itself is wrong.
+RANKED, FAILED, UNRANKED, REFUSED = 0, 1, 3, 4
+WORSE = UNRANKED
+JOB = click.Path(exists=True, path_type=Path)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+Outcome = tuple[Json, Iterable[str], int]
+
+
+@click.group()
+def main() -> None:
+    """Sends jobs to an hbench site, which HBENCH_URL and HPG_API_TOKEN or `login` name.
+
+    The exit status is 0 for ranked, 3 for unranked, 4 for refused, and 1 if the site could not be asked.
+    """
+
+
+def _report(work: Callable[[], Outcome], as_json: bool, subject: object = "") -> int:
+    try:
+        answer, lines, status = work()
+    except (SiteError, OSError) as error:
+        fault = error if isinstance(error, SiteError) else SiteError("unreadable", f"{error}.")
+        answer, status = {"code": fault.code, "detail": fault.detail}, REFUSED if fault.is_refusal else FAILED
+        lines = [f"{subject}: {fault.detail}" if subject else fault.detail]
+    printing.say(*([json.dumps(answer)] if as_json else lines), err=status in (FAILED, REFUSED) and not as_json)
+    return status
+
+
+@main.command()
+@click.argument("url", envvar="HBENCH_URL", required=False)
+@as_json
+def login(url: str | None, as_json: bool) -> None:
+    """Check a token, and save it with the site's address. It comes from HPG_API_TOKEN, a prompt or standard input."""
+    url = tidy_url(url or click.prompt("The site's address", err=True))
+
+    def work() -> Outcome:
+        site = Site(url, _token(url), retries=1)
+        name = site.ask("GET", "account")["username"]
+        site.save()
+        return {"url": url, "username": name}, [f"Signed in to {url} as {name}. The token is in {login_file()}."], 0
+
+    sys.exit(_report(work, as_json))
+
+
+def _token(url: str) -> str:
+    if not (token := os.environ.get("HPG_API_TOKEN")):
+        is_typed = sys.stdin.isatty()
+        token = (
+            click.prompt(f"A token from {url}/bench/", hide_input=True, err=True) if is_typed else sys.stdin.readline()
+        )
+    return str(token).strip()
+
+
+@main.command()
+@click.argument("job", type=JOB)
+@as_json
+def check(job: Path, as_json: bool) -> None:
+    """Say which board a job will reach, and what would unrank it. It may still be running. Nothing is stored."""
+
+    def work() -> Outcome:
+        site = Site.configured()
+        with packed(job, site.token, only_outline=True) as archive:
+            answer = site.ask("POST", "identify", files={"file": ("job.tar.gz", archive)})
+        is_unranked = any(map(printing.will_be_unranked, answer["entries"]))
+        return answer, printing.forecast_lines(answer), UNRANKED if is_unranked else RANKED
+
+    sys.exit(_report(work, as_json, job))
+
+
+@main.command()
+@click.argument("jobs", metavar="JOB...", nargs=-1, required=True, type=JOB)
+@click.option("--draft", is_flag=True, help="Keep the jobs private until you publish them.")
+@click.option("--pool", default="", metavar="NAME", help="Put the jobs in your pool of this name.")
+@as_json
+def upload(jobs: tuple[Path, ...], draft: bool, pool: str, as_json: bool) -> None:
+    """Upload job folders or archives. Keys in a folder are hidden first."""
+    # By id, since a later job can change a pooled entry's status.
+    statuses: dict[int, str] = {}
+
+    def work(job: Path) -> Outcome:
+        site = Site.configured()
+        _send_receipts(site, job)
+        answer = uploading.upload(site, job, draft=draft, pool=pool)
+        statuses.update({entry["id"]: entry["status"] for entry in uploading.deciding_entries(answer)})
+        return answer, printing.upload_lines(answer), RANKED
+
+    faults = {_report(partial(work, job), as_json, job) for job in jobs}
+    sys.exit(FAILED if FAILED in faults else max(*faults, UNRANKED * ("unranked" in statuses.values())))
+
+
+def _send_receipts(site: Site, job: Path) -> None:
+    """Those that the plugin could not. The upload says what is wrong if this fails too."""
+    if run := Run.stored_in(job, site):
+        with suppress(SiteError, OSError):
+            run.check_in(site)
+            run.send_receipts(site)
+            run.send_plan(site)
+
+
+@main.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--fail-if-worse", is_flag=True, help="Exit with 3 if A is worse than B beyond chance.")
+@as_json
+def compare(a: str, b: str, fail_if_worse: bool, as_json: bool) -> None:
+    """Compare A with B. Each is an entry's id or link, or an uploaded job's folder, id or link."""
+
+    def work() -> Outcome:
+        site = Site.configured()
+        first, second = _entry(site, a), _entry(site, b)
+        answer = site.ask("GET", "compare", params={"entry": [first["id"], second["id"]]})
+        is_worse = "b-ahead" in (answer["pairs"][0]["verdict"], answer["pairs"][0]["same_tasks_verdict"])
+        return answer, printing.comparison_lines(answer, first, second), WORSE * (fail_if_worse and is_worse)
+
+    sys.exit(_report(work, as_json))
+
+
+def _entry(site: Site, name: str) -> Json:
+    given = str(read_json(Path(name, "result.json")).get("id") or name)
+    try:
+        if found := re.fullmatch(r"(?:.*/entries/)?(\d+)(?:/.*)?", given):
+            return site.ask("GET", f"entries/{found[1]}")
+        job_id = re.sub(r".*://.*/jobs/|/(\?.*)?$", "", given)
+        entries = uploading.deciding_entries(site.ask("GET", f"jobs/{quote(job_id, safe='')}"))
+    except SiteError as error:
+        if error.status != 404:
+            raise
+        raise SiteError(
+            "not-found", f"The site has no {name} that you can see. If it is a job, upload it first."
+        ) from error
+    if len(entries) > 1:
+        raise SiteError(
+            "several-entries", f"{name} has several entries. Give one of: {', '.join(str(e['id']) for e in entries)}."
+        )
+    return entries[0]

@@ -1,0 +1,117 @@
+"""The plugin for `harbor run --plugin hbench`. Whatever goes wrong in it, the run goes on."""
+
+import asyncio
+import atexit
+import shlex
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harbor.trial.hooks import TrialEvent
+
+from hbench_client.printing import forecast_lines, say, upload_lines
+from hbench_client.receipts import receipt_of
+from hbench_client.run import Run
+from hbench_client.sender import Sender
+from hbench_client.site import Site, SiteError
+from hbench_client.uploading import upload
+
+# The longest waits, in seconds.
+FOR_THE_CHECK_IN, FOR_THE_BOARD, FOR_THE_LAST_RECEIPTS, FOR_THE_RESULT = 3, 15, 5, 120
+NOTICE = (
+    "The site is told each trial's outcome. If you do not publish this run, its results stay private, "
+    "but your witnessed entries of this agent, model and dataset will count it as an unpublished run."
+)
+_IN_A_RECEIPT = {"id", "started_at", "finished_at", "verifier_result", "exception_info", "step_results"}
+
+
+class Plugin:
+    def __init__(self, draft: object = None, pool: object = None, **unknown: object) -> None:
+        self._given: dict[str, object] = {} if pool is None else {"pool": str(pool)}
+        # Guessing could publish what was meant to be private.
+        if unknown:
+            say(f"hbench: it takes draft and pool, but not {', '.join(unknown)}. The job will be a draft.", err=True)
+        if draft is not None or unknown:
+            self._given["draft"] = bool(unknown) or str(draft).lower() not in ("false", "no", "0", "off")
+        self._sender: Sender | None = None
+        self._has_failed = False
+
+    async def on_job_start(self, job: Any) -> None:
+        self._folder = Path(job.job_dir)
+        with self._guarded():
+            self._site = Site.configured()
+            # Harbor writes its lock only as the first trial starts.
+            job._init_job_lock()
+            lock = job._job_lock.model_dump(mode="json", exclude_none=True)
+            self._run = Run(self._folder, str(job.id), job.config.model_dump(mode="json"), lock, self._site.token)
+            # A resume keeps `draft` and `pool`, unless it is given others.
+            self._run.remember(url=self._site.url, **self._given)
+            self._sender = sender = Sender(self._run, self._site)
+            job.add_hook(TrialEvent.START, partial(self._on_trial, "start"))
+            job.add_hook(TrialEvent.END, partial(self._on_trial, "end"))
+            say(f"hbench: {NOTICE}")
+            sender.start()
+            atexit.register(sender.finish, FOR_THE_LAST_RECEIPTS)
+            await _until(lambda: self._run.is_checked_in or sender.has_tried.is_set(), FOR_THE_CHECK_IN)
+            if not self._run.is_checked_in:
+                sender.warn(f"{self._site.url} does not respond.")
+                return
+            await _until(sender.has_tried.is_set, FOR_THE_BOARD)
+            unknown = ["The site has not said which board this run will reach. Ask with `hbench-client check`."]
+            say(*(f"hbench: {line}" for line in (forecast_lines(sender.forecast) if sender.forecast else unknown)))
+
+    async def _on_trial(self, kind: str, event: Any) -> None:
+        with self._guarded():
+            result = event.result.model_dump(mode="json", include=_IN_A_RECEIPT)
+            agent = event.config.agent.model_dump(mode="json", include={"name", "import_path", "model_name"})
+            self._run.add(receipt_of(kind, result | {"config": {"agent": agent}}, event.lock.task.name))
+        if self._sender:
+            self._sender.wake()
+
+    async def on_job_end(self, job_result: Any) -> None:
+        options = self._run.state if self._sender else self._given
+        draft, pool = bool(options.get("draft")), str(options.get("pool", ""))
+        with self._guarded():
+            if self._sender and self._upload(self._sender, draft, pool):
+                return
+        flags = ["--draft"] * draft + [f"--pool={pool}"] * bool(pool)
+        say(
+            "hbench: The job is not uploaded. To finish, run:",
+            f"  {shlex.join(['hbench-client', 'upload', str(self._folder), *flags])}",
+        )
+
+    def _upload(self, sender: Sender, draft: bool, pool: str) -> bool:
+        atexit.unregister(sender.finish)
+        sender.finish(FOR_THE_LAST_RECEIPTS)
+        # A site that takes no receipts would only keep the terminal waiting.
+        if not self._run.is_checked_in or self._run.n_sent < len(self._run.receipts):
+            sender.warn(f"{self._site.url} does not respond.")
+            return False
+        try:
+            answer = upload(
+                replace(self._site, retries=0), self._folder, draft=draft, pool=pool, patience=FOR_THE_RESULT
+            )
+        except SiteError as error:
+            say(f"hbench: {error.detail}", err=True)
+            return False
+        say(*(f"hbench: {line}" for line in upload_lines(answer)))
+        return True
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not self._has_failed:
+                say(f"hbench: warning: {type(error).__name__}: {error}. The run goes on.", err=True)
+            self._has_failed = True
+
+
+async def _until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.02)

@@ -1,0 +1,67 @@
+"""The site's responses, as lines for a terminal."""
+
+from collections.abc import Iterator
+
+import click
+
+from hbench_client.site import Json
+from hbench_client.uploading import deciding_entries
+
+
+def say(*lines: str, err: bool = False) -> None:
+    """Other people's names come through the site, so no control character is passed on."""
+    for line in lines:
+        click.echo("".join(each if each.isprintable() else " " for each in line), err=err)
+
+
+def forecast_lines(answer: Json) -> Iterator[str]:
+    for entry in answer["entries"]:
+        outcome = "will be a baseline" if entry["status"] == "baseline" else "can be ranked"
+        outcome = "will NOT be ranked" if will_be_unranked(entry) else outcome
+        board = entry["board"]["url"] if entry["board_exists"] else "a new board" if entry["certain"] else "see below"
+        yield f"{_who(entry)} {outcome} on {_where(entry)}: {board}"
+        yield from _findings(entry)
+
+
+def will_be_unranked(entry: Json) -> bool:
+    """A job that is still running is `incomplete`, which is no fault of its settings."""
+    return entry["status"] == "unranked" and not entry.get("is_only_unfinished")
+
+
+def upload_lines(answer: Json) -> Iterator[str]:
+    if "job" not in answer:
+        yield f"The job is stored, and is still being read: {answer['page_url']}"
+        return
+    job = answer["job"]
+    outcome = "was there already" if answer["duplicate"] else "is uploaded"
+    yield f"{job['name']} {outcome}{'' if job['state'] == 'public' else ', and is not public'}: {job['url']}"
+    for entry in deciding_entries(answer):
+        score = entry["score"]
+        shown = "no score" if score is None else f"{score:.1%}" if entry["interval"] else f"{score:.4g}"
+        marks = ["witnessed"] * entry["witnessed"] + [f"the pool {entry['pool']}"] * bool(entry["pool"])
+        yield f"  {_who(entry)}: {', '.join([shown, *marks, entry['status']])} on {_where(entry)}: {entry['url']}"
+        yield from _findings(entry)
+
+
+def comparison_lines(answer: Json, a: Json, b: Json) -> Iterator[str]:
+    pair = answer["pairs"][0]
+    verdicts = {"a-ahead": "A is ahead", "b-ahead": "B is ahead", "unclear": "neither is clearly ahead"}
+    yield from (f"{letter}: {_who(entry)}, {entry['url']}" for letter, entry in (("A", a), ("B", b)))
+    gap = f"{100 * pair['difference']:+.1f} points" if a["interval"] and b["interval"] else f"{pair['difference']:+.4g}"
+    yield f"A less B on {answer['n_tasks']:,} tasks: {gap}."
+    yield f"On tasks like these: {verdicts[pair['verdict']]} (p = {pair['p']:.3f})."
+    yield f"On these very tasks: {verdicts[pair['same_tasks_verdict']]} (p = {pair['same_tasks_p']:.3f})."
+
+
+def _who(entry: Json) -> str:
+    return " with ".join(filter(None, (entry["agent"], entry["model"])))
+
+
+def _where(entry: Json) -> str:
+    dataset, task_set = entry["dataset"], entry["task_set"]
+    unreviewed = "" if dataset["known"] else ", an unreviewed dataset"
+    return f"{dataset['label']}{unreviewed} ({task_set['label'] or 'task set unknown'}, {task_set['n_tasks']:,} tasks)"
+
+
+def _findings(entry: Json) -> Iterator[str]:
+    return (f"    {found['code']}: {found['message']}" for found in entry["findings"])

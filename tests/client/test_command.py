@@ -1,0 +1,98 @@
+"""`hbench-client` against a real site."""
+
+import json
+import stat
+import time
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+from click.testing import CliRunner
+
+from hbench_client.cli import main
+from tests.jobs import TASKS, recorded
+from tests.pools import FIRST_HALF, part
+from tests.programs import free_port
+from tests.registries.publishing import serve
+
+
+@pytest.fixture(scope="module")
+def site(prepared_site, tmp_path_factory):
+    """Every upload gets a 202 first."""
+    with prepared_site(tmp_path_factory.mktemp("site"), HBENCH_UPLOAD_WAIT_SECONDS="0") as site:
+        yield site.start()
+
+
+@pytest.fixture
+def client(site, tmp_path):
+    def run(*arguments, input=None, **env):
+        given = [each.write(tmp_path / each.summary["id"]) if hasattr(each, "files") else each for each in arguments]
+        env = {"HBENCH_URL": site.url, "HPG_API_TOKEN": site.key, "XDG_CONFIG_HOME": str(tmp_path), **env}
+        return CliRunner().invoke(main, list(map(str, given)), input=input, env=env, catch_exceptions=False)
+
+    return run
+
+
+def test_the_exit_status_tells_ranked_unranked_and_refused_apart(client):
+    slow = part(1, model="x/slow").set_everywhere("timeout_multiplier", 2)
+    jobs = [part(1, model="x/a"), slow, recorded("not-a-job")]
+    assert [client(command, job).exit_code for command in ("check", "upload") for job in jobs] == [0, 3, 4] * 2
+    done = client("upload", "--json", *jobs)
+    lines = list(map(json.loads, done.stdout.splitlines()))
+    assert (done.exit_code, [each.get("duplicate") for each in lines], lines[2]["code"]) == (
+        4,
+        [True, True, None],
+        "no-job",
+    )
+
+
+def test_the_pooled_entry_decides(client):
+    broken = part(1, errors={TASKS[0]: "CancelledError"}, model="x/pooled")
+    done = client("upload", "--pool", "a b", broken, part(2, TASKS[:1], model="x/pooled"))
+    assert (
+        done.exit_code == 0 and "100.0%, the pool a b, ranked on Shell Basics (example) (full, 24 tasks)" in done.stdout
+    )
+
+
+def test_login_saves_a_token_for_its_own_site_alone(client, site, tmp_path):
+    unset = {"HBENCH_URL": None, "HPG_API_TOKEN": None}
+    assert "HBENCH_URL" in client("upload", part(1), **unset).stderr
+    assert client("login", site.url, input="wrong\n", **unset).exit_code == 1
+    assert client("login", f"{site.url}/api/v1/uploads", input=f"{site.key}\r\n", **unset).exit_code == 0
+    assert stat.S_IMODE((tmp_path / "hbench-client/login.json").stat().st_mode) == 0o600
+    assert "is not public" in client("upload", "--draft", part(1, FIRST_HALF), **unset).stdout
+    elsewhere = client("upload", part(1), HBENCH_URL=site.url.replace("127.0.0.1", "localhost"), HPG_API_TOKEN=None)
+    assert elsewhere.exit_code == 1 and "Create a token" in elsewhere.stderr
+
+
+def test_compare(client):
+    good, bad = part(1, model="x/good"), part(1, fails=TASKS[:12], model="x/bad")
+    entry = json.loads(client("upload", "--json", good).stdout)["entries"][0]
+    assert "upload it first" in client("compare", bad, good).stderr
+    client("upload", "--draft", bad)
+    statuses = [
+        client("compare", *pair, "--fail-if-worse").exit_code for pair in ((bad, entry["url"]), (entry["id"], bad))
+    ]
+    assert statuses == [3, 0] and client("compare", bad, good).exit_code == 0
+    assert json.loads(client("compare", good, bad.summary["id"], "--json").stdout)["pairs"][0]["difference"] == 0.5
+
+
+def test_it_waits_as_asked_and_sends_the_whole_archive_again(client):
+    seen = []
+
+    class Busy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            seen.append((time.monotonic(), self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response([429, 503, 422][len(seen) - 1])
+            self.send_header("Retry-After", "1")
+            self.end_headers()
+            self.wfile.write(b'{"code": "no-job", "detail": "No.\\u001b[2J"}')
+
+    with serve(Busy) as address:
+        done = client("upload", part(1), HBENCH_URL=address)
+    assert (done.exit_code, len({body for _, body in seen}), "\x1b" in done.output) == (4, 1, False)
+    assert seen[2][0] - seen[0][0] >= 2 and done.stderr.count("pause of 1 s") == 2
+
+
+def test_a_site_that_is_down(client):
+    done = client("login", f"http://127.0.0.1:{free_port()}", "--json")
+    assert (done.exit_code, json.loads(done.stdout)["code"]) == (1, "no-response")

@@ -1,0 +1,86 @@
+"""What the client hides, and what it must leave alone."""
+
+import hashlib
+import json
+import subprocess
+import sys
+import tarfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from boards.jobfiles.results import read_result
+from hbench_client.keys import Keys
+from hbench_client.packing import packed
+from hbench_client.receipts import receipt_of
+from tests.jobs import ROOT, run_of
+
+RANDOM = "aB3dE6gH9" * 5
+
+
+@pytest.mark.parametrize(
+    "start", ["sk-ant-", "sk-proj-", "ghp_", "hf_", "AIza", "hbs_", "xoxb-", "xai-", "github_pat_"]
+)
+@pytest.mark.parametrize("before", ["", "=", "\\n", "\x1b[0m"])
+def test_a_key_is_hidden_by_its_shape(start, before):
+    assert Keys([], "").hide(f"{before}{start}{RANDOM} ok".encode()) == f"{before}[REDACTED] ok".encode()
+
+
+def test_a_key_is_hidden_by_its_name(monkeypatch):
+    monkeypatch.setenv("ACME_API_KEY", "from-the-shell-7")
+    config = {
+        "agents": [{"env": {"MY_TOKEN": 'with "quotes" 1'}, "kwargs": {"base_url": "https://me:pw12@example.org"}}]
+    }
+    text = json.dumps([config, "from-the-shell-7", "own"]).encode()
+    hidden = json.loads(Keys([config], "own").hide(text))
+    agent = {"env": {"MY_TOKEN": "[REDACTED]"}, "kwargs": {"base_url": "https://me:[REDACTED]@example.org"}}
+    assert hidden == [{"agents": [agent]}, "[REDACTED]", "[REDACTED]"]
+
+
+def test_words_paths_numbers_and_task_names_stay(monkeypatch):
+    values = ("password", "/run/agent.sock", "12345678", "crack-7z-hash", "api_key_helper")
+    for number, value in enumerate(values):
+        monkeypatch.setenv(f"AUTH_{number}", value)
+    text = " ".join([*values, "sk-learn-is-a-library-for-models", "task-" + RANDOM, "sha256:" + "ab12" * 16]).encode()
+    assert Keys([{"trials": [{"task": {"name": "crack-7z-hash"}}]}], "").hide(text) == text
+
+
+def test_a_packed_job_keeps_its_manifest_true_and_follows_no_link(owner, tmp_path):
+    job = run_of("x/a")
+    job.files["job.log"] = f"key sk-{RANDOM}".encode()
+    files = {path: f"sha256:{hashlib.sha256(data).hexdigest()}" for path, data in job.encoded().items()}
+    job.files["manifest.json"] = {"files": files}
+    folder = job.write(tmp_path)
+    (tmp_path / "private").write_text("Mine.")
+    (folder / "link").symlink_to(tmp_path / "private")
+    with packed(folder, "") as archive:
+        with tarfile.open(fileobj=archive) as tar:
+            assert tar.getmember(f"{job.name}/link").issym()
+            assert tar.extractfile(f"{job.name}/job.log").read() == b"key [REDACTED]"
+        archive.seek(0)
+        assert owner.upload(archive.read()).status_code == 201
+    (folder / "job.log").write_text(f"edited sk-{RANDOM}")
+    with packed(folder, "") as archive:
+        assert owner.upload(archive.read()).json()["code"] == "manifest-mismatch"
+
+
+rewards = st.dictionaries(st.sampled_from(["reward", "a", "b"]), st.none() | st.integers(0, 2) | st.floats())
+stages = st.fixed_dictionaries(
+    {
+        "verifier_result": st.none() | st.fixed_dictionaries({"rewards": st.none() | rewards}),
+        "exception_info": st.none() | st.fixed_dictionaries({"exception_type": st.sampled_from(["A", "B", ""])}),
+    }
+)
+
+
+@given(stages, st.none() | st.lists(stages, max_size=3))
+def test_fuzzing_a_receipt_says_what_the_site_reads_from_the_result(stage, steps):
+    result = stage | {"id": "a", "finished_at": None, "config": {"agent": {}}, "step_results": steps}
+    receipt, read = receipt_of("end", result, "task"), read_result(result, {})
+    assert (receipt["reward"], receipt["error"]) == (read.reward, read.error)
+
+
+def test_the_command_imports_neither_django_nor_harbor():
+    code = "import sys, hbench_client.cli; print({'django', 'harbor'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "client", text=True) == "set()\n"
