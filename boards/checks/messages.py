@@ -93,7 +93,8 @@ def _ungraded(facts: Facts) -> str:
     first = (
         folders and f"delete the folders of {folders}, which `-f` does not find as it ignores errors in steps, then "
     )
-    return f"{what} If the cause lay outside the agent, {first}run `{command}` and upload the job again."
+    rest = f"`{command} --plugin hbench`" if facts.get("with_plugin") else f"`{command}` and upload the job again"
+    return f"{what} If the cause lay outside the agent, {first}run {rest}."
 
 
 def _limits(facts: Facts) -> str:

@@ -114,7 +114,8 @@ def ungraded(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
     causes = Counter((trial.result.error or "no reward") if trial.result else "no result" for trial in trials)
     facts = {"causes": causes.most_common(8), **_trials_and_tasks(trials)}
     counts = {"n_ungraded": len(trials), "n_planned": len(entry.trials)}
-    yield finding("ungraded-trials", **counts, **facts, **_how_to_resume(context.job, trials))
+    plugin = {"with_plugin": True} if context.receipts else {}
+    yield finding("ungraded-trials", **counts, **facts, **_how_to_resume(context.job, trials), **plugin)
     if len(trials) == len(entry.trials):
         yield finding("nothing-graded", **facts)
 

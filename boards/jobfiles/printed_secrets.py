@@ -80,7 +80,9 @@ def _is_echoed(data: bytes, at: int) -> bool:
 def _after_name(length: int, is_sensitive: bool, data: bytes, at: int) -> Iterator[str]:
     is_echoed = _is_echoed(data, at)
     for window in _windows(data, at + length):
-        if match := _OUTPUT.search(window) if is_echoed else _ASSIGNED.match(window):
+        match = _OUTPUT.search(window) if is_echoed else _ASSIGNED.match(window)
+        # Harbor's mask of a value is not the value.
+        if match and b"****" not in match[1]:
             value = match[1].decode(errors="replace")
             yield from secrets_inside(value)
             # A variable of another name may hold a model or a path, and what follows an echo may be anything.

@@ -14,6 +14,7 @@ from boards.checks.settings import check_settings
 from boards.checks.trials import JobContext, check_trials
 from boards.ingest.build import model_of
 from boards.jobfiles import job as files
+from boards.jobfiles.datasets import ADHOC
 from boards.jobfiles.secrets import Secrets, secrets_of
 from boards.jobs.check_ins import quick_draw_of
 from boards.leaderboard.placement import board_fields
@@ -147,7 +148,8 @@ def record_plan(check_in: CheckIn, forecasts: Sequence[Forecast]) -> None:
                     check_in=check_in,
                     run_key=each.entry.run_key,
                     dataset_key=each.entry.board.dataset_key,
-                    reported_key=each.reported_key,
+                    # Tasks outside any dataset have only their digests in common.
+                    reported_key="" if each.entry.dataset_name == ADHOC.name else each.reported_key,
                 )
                 for each in forecasts
             ]

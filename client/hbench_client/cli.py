@@ -13,7 +13,7 @@ from urllib.parse import quote
 import click
 
 from hbench_client import printing, uploading
-from hbench_client.packing import packed, read_json
+from hbench_client.packing import STATE, packed, read_json
 from hbench_client.run import Run
 from hbench_client.site import Json, Site, SiteError, login_file, tidy_url
 
@@ -87,18 +87,24 @@ def check(job: Path, as_json: bool) -> None:
 
 @main.command()
 @click.argument("jobs", metavar="JOB...", nargs=-1, required=True, type=JOB)
-@click.option("--draft", is_flag=True, help="Keep the jobs private until you publish them.")
-@click.option("--pool", default="", metavar="NAME", help="Put the jobs in your pool of this name.")
+@click.option("--draft/--no-draft", default=None, help="Keep the jobs private until you publish them.")
+@click.option("--pool", metavar="NAME", help="Put the jobs in your pool of this name.")
 @as_json
-def upload(jobs: tuple[Path, ...], draft: bool, pool: str, as_json: bool) -> None:
-    """Upload job folders or archives. Keys in a folder are hidden first."""
+def upload(jobs: tuple[Path, ...], draft: bool | None, pool: str | None, as_json: bool) -> None:
+    """Upload job folders or archives. Keys in a folder are hidden first.
+
+    A job that ran with the plugin keeps the `draft` and `pool` that it was given there, unless you give others.
+    """
     # By id, since a later job can change a pooled entry's status.
     statuses: dict[int, str] = {}
 
     def work(job: Path) -> Outcome:
         site = Site.configured()
         _send_receipts(site, job)
-        answer = uploading.upload(site, job, draft=draft, pool=pool)
+        given = read_json(job / STATE) | {
+            key: value for key, value in (("draft", draft), ("pool", pool)) if value is not None
+        }
+        answer = uploading.upload(site, job, draft=bool(given.get("draft")), pool=given.get("pool", ""))
         statuses.update({entry["id"]: entry["status"] for entry in uploading.deciding_entries(answer)})
         return answer, printing.upload_lines(answer), RANKED
 

@@ -42,6 +42,8 @@ class Keys:
         named = [*((name, value) for name, value, is_setting in pairs if is_setting), *os.environ.items()]
         values = {value.strip().removeprefix("Bearer ") for name, value in named if _SENSITIVE.search(name)}
         values = {value for value in values if len(value) >= 8 and not _NO_KEY.fullmatch(value) and value not in names}
+        passwords = (value for name, value, is_setting in pairs if is_setting and "PASSW" in name.upper())
+        values |= {value for value in passwords if re.fullmatch(r"[A-Za-z][\w-]{7,}", value) and value not in names}
         forms = {form for value in (*values, token) if value for form in (value, json.dumps(value)[1:-1])}
         self._patterns = [*(re.compile(re.escape(form.encode(errors="replace"))) for form in forms), _URL_PASSWORD]
 

@@ -32,6 +32,11 @@ _IN_A_RECEIPT = {"id", "started_at", "finished_at", "verifier_result", "exceptio
 class Plugin:
     def __init__(self, draft: object = None, pool: object = None, **unknown: object) -> None:
         self._given: dict[str, object] = {} if pool is None else {"pool": str(pool)}
+        if isinstance(pool, float | bool):
+            say(
+                f"hbench: Harbor has read the pool's name as {pool}. To keep it as typed, give 'pool=\"NAME\"'.",
+                err=True,
+            )
         # Guessing could publish what was meant to be private.
         if unknown:
             say(f"hbench: it takes draft and pool, but not {', '.join(unknown)}. The job will be a draft.", err=True)
@@ -55,7 +60,7 @@ class Plugin:
             job.add_hook(TrialEvent.END, partial(self._on_trial, "end"))
             say(f"hbench: {NOTICE}")
             sender.start()
-            atexit.register(sender.finish, FOR_THE_LAST_RECEIPTS)
+            atexit.register(self._on_interruption, sender)
             await _until(lambda: self._run.is_checked_in or sender.has_tried.is_set(), FOR_THE_CHECK_IN)
             if not self._run.is_checked_in:
                 sender.warn(f"{self._site.url} does not respond.")
@@ -84,8 +89,14 @@ class Plugin:
             f"  {shlex.join(['hbench-client', 'upload', str(self._folder), *flags])}",
         )
 
+    def _on_interruption(self, sender: Sender) -> None:
+        """Harbor calls `on_job_end` only for a job that has finished."""
+        sender.finish(FOR_THE_LAST_RECEIPTS)
+        command = shlex.join(["harbor", "jobs", "resume", "-p", str(self._folder), "--plugin", "hbench"])
+        say(f"hbench: The job has not finished. To go on, run: {command}")
+
     def _upload(self, sender: Sender, draft: bool, pool: str) -> bool:
-        atexit.unregister(sender.finish)
+        atexit.unregister(self._on_interruption)
         sender.finish(FOR_THE_LAST_RECEIPTS)
         # A site that takes no receipts would only keep the terminal waiting.
         if not self._run.is_checked_in or self._run.n_sent < len(self._run.receipts):
@@ -97,7 +108,8 @@ class Plugin:
             )
         except SiteError as error:
             say(f"hbench: {error.detail}", err=True)
-            return False
+            # The same command would be refused again.
+            return error.is_refusal
         say(*(f"hbench: {line}" for line in upload_lines(answer)))
         return True
 

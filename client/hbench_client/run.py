@@ -17,7 +17,7 @@ class Run:
     def __init__(self, folder: Path, job_id: str, config: Json, lock: Json, token: str) -> None:
         self.folder, self.config, self.lock, self.keys = folder, config, lock, Keys([config, lock], token)
         stored = read_json(folder / STATE)
-        self.state = stored if stored.get("job_id") == job_id else {"job_id": job_id}
+        self.state: Json = stored if stored.get("job_id") == job_id else {"job_id": job_id}
         self.receipts: list[Json] = []
         if self.state is stored and (folder / JOURNAL).exists():
             for line in (folder / JOURNAL).read_bytes().splitlines():

@@ -1,6 +1,7 @@
 """Sends a run's check-in and receipts from a thread of its own, so that no trial waits for the site."""
 
 import threading
+import time
 
 from hbench_client.printing import say
 from hbench_client.run import Run
@@ -16,6 +17,7 @@ class Sender(threading.Thread):
         self._run, self._site = run, site.impatient(TIMEOUT)
         self._has_news, self._stopping = threading.Event(), threading.Event()
         self.has_tried, self.has_warned, self.has_planned = threading.Event(), False, False
+        self._plan_at = 0.0
         self.forecast: Json | None = None
 
     def wake(self) -> None:
@@ -50,8 +52,8 @@ class Sender(threading.Thread):
             if not self._run.is_checked_in:
                 self._run.check_in(self._site)
             self._run.send_receipts(self._site)
-            if not self.has_planned:
-                self.forecast, self.has_planned = self._run.send_plan(self._site), True
+            if not self.has_planned and time.monotonic() >= self._plan_at:
+                self._send_plan()
         except SiteError as error:
             self.warn(error.detail)
             return max(error.retry_after, AFTER_A_FAILURE)
@@ -59,3 +61,10 @@ class Sender(threading.Thread):
             self.warn(f"{error}.")
             return AFTER_A_FAILURE
         return 0
+
+    def _send_plan(self) -> None:
+        """It has a rate limit of its own, which must not hold up the receipts."""
+        try:
+            self.forecast, self.has_planned = self._run.send_plan(self._site), True
+        except SiteError as error:
+            self._plan_at = time.monotonic() + max(error.retry_after, AFTER_A_FAILURE)

@@ -11,6 +11,8 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import BaseHTTPResponse, Retry
 
+from hbench_client.packing import read_json
+
 Json = dict[str, Any]
 PASSING = (429, 502, 503, 504)
 
@@ -55,7 +57,7 @@ class Site:
     @classmethod
     def configured(cls) -> Self:
         """From the environment, or else from `login`. A saved token goes only to the site that it was saved for."""
-        saved = json.loads(login_file().read_bytes()) if login_file().exists() else {}
+        saved = read_json(login_file())
         url = tidy_url(os.environ.get("HBENCH_URL") or saved.get("url", ""))
         token = os.environ.get("HPG_API_TOKEN") or (saved.get("token", "") if saved.get("url") == url else "")
         return cls(url, token.strip())
@@ -106,6 +108,8 @@ class Site:
         if status == 401:
             advice = f"Create a token at {self.url}/bench/, and set HPG_API_TOKEN or run `hbench-client login`."
             raise SiteError("not-authenticated", f"The site knows no such token. {advice}", status)
+        if isinstance(body, dict) and body.get("code") == "already-public":
+            body["detail"] += " For `hbench-client upload`, that is --no-draft."
         if not isinstance(body, dict) or "detail" not in body:
             where = f", and points to {response.headers['Location']}" if response.is_redirect else ""
             body = {"detail": f"{self.url} responds with HTTP {status}, not as an hbench site does{where}."}

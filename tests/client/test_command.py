@@ -64,6 +64,18 @@ def test_login_saves_a_token_for_its_own_site_alone(client, site, tmp_path):
     assert elsewhere.exit_code == 1 and "Create a token" in elsewhere.stderr
 
 
+def test_a_job_keeps_the_draft_and_pool_that_the_plugin_was_given(client, tmp_path):
+    (tmp_path / "hbench-client").mkdir()
+    (tmp_path / "hbench-client/login.json").touch()
+    jobs = [part(day, model="x/kept") for day in (1, 2)]
+    for job in jobs:
+        job.files["hbench-run.json"] = {"draft": True, "pool": "kept", "url": "https://another.example.org"}
+    answers = [
+        json.loads(client("upload", "--json", *given).stdout)["job"] for given in ([jobs[0]], ["--no-draft", jobs[1]])
+    ]
+    assert [(each["state"], each["pool"]) for each in answers] == [("draft", "kept"), ("public", "kept")]
+
+
 def test_compare(client):
     good, bad = part(1, model="x/good"), part(1, fails=TASKS[:12], model="x/bad")
     entry = json.loads(client("upload", "--json", good).stdout)["entries"][0]

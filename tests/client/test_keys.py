@@ -38,6 +38,11 @@ def test_a_key_is_hidden_by_its_name(monkeypatch):
     assert hidden == [{"agents": [agent]}, "[REDACTED]", "[REDACTED]"]
 
 
+def test_a_password_in_the_settings_is_hidden_even_if_it_is_plain_words():
+    config = {"agents": [{"kwargs": {"login": {"password": "correcthorse"}}}]}
+    assert Keys([config], "").hide(b"used correcthorse") == b"used [REDACTED]"
+
+
 def test_words_paths_numbers_and_task_names_stay(monkeypatch):
     values = ("password", "/run/agent.sock", "12345678", "crack-7z-hash", "api_key_helper")
     for number, value in enumerate(values):

@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
+from boards.checks.messages import message_of
 from boards.models import CheckIn, Receipt
 from hbench_client.receipts import receipt_of
 from tests.conftest import body, codes
@@ -145,6 +146,7 @@ def test_a_rebuild_ignores_the_receipts_of_a_resume_that_is_not_uploaded_yet(own
     run.send([run.results[1] | {"id": "resumed"}])
     manage("rebuild")
     assert (codes(entry), entry.is_witnessed) == (["ungraded-trials"], True)
+    assert message_of(entry.findings[0]).endswith("-f ApiRateLimitError --plugin hbench`.")
 
 
 def test_unpublished_runs_are_counted_and_stay_private(owner, other, visitor):

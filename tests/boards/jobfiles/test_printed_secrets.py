@@ -137,3 +137,8 @@ def test_the_value_of_a_placeholder_is_learnt_from_where_it_is_printed(setting, 
 def test_a_placeholder_for_something_harmless_teaches_nothing():
     placeholders = placeholders_in({"env": {"MODEL": "${MODEL}", "HOME": "${HOME}", "MY_KEY": "${MY_KEY}"}})
     assert printed_secrets(placeholders, [b"MODEL=claude-sonnet-4-5\nHOME=/home/somebody\nMY_KEY=${MY_KEY}\n"]) == {}
+
+
+def test_harbors_mask_is_no_secret():
+    config = {"agents": [{"env": {"ACME_API_KEY": "9f8e****1a0"}}]}
+    assert printed_secrets(placeholders_in(config), [json.dumps(config).encode()]) == {}
