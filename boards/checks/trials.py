@@ -77,9 +77,12 @@ def lacks_main_reward(entry: JobEntry) -> bool:
 def check_trials(context: JobContext, entry: JobEntry) -> Iterator[Finding]:
     for check in (incomplete, no_lock, ungraded, foreign_trials, no_main_reward, mixed_versions, unreadable_summary):
         yield from check(context, entry)
-    findings = [*context.rerolls.check(entry), *(context.receipts.check(entry) if context.receipts else ())]
+    yield from (rerolls := list(context.rerolls.check(entry)))
     # job.log and the receipts may show the same second try.
-    yield from {found["code"]: found for found in reversed(findings)}.values()
+    known = {found["code"] for found in rerolls}
+    yield from (
+        found for found in (context.receipts.check(entry) if context.receipts else ()) if found["code"] not in known
+    )
 
 
 def incomplete(context: JobContext, entry: JobEntry) -> Iterator[Finding]:

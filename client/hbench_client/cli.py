@@ -104,7 +104,7 @@ def upload(jobs: tuple[Path, ...], draft: bool | None, pool: str | None, as_json
         given = read_json(job / STATE) | {
             key: value for key, value in (("draft", draft), ("pool", pool)) if value is not None
         }
-        answer = uploading.upload(site, job, draft=bool(given.get("draft")), pool=given.get("pool", ""))
+        answer = uploading.upload(site, job, draft=bool(given.get("draft")), pool=str(given.get("pool", "")))
         statuses.update({entry["id"]: entry["status"] for entry in uploading.deciding_entries(answer)})
         return answer, printing.upload_lines(answer), RANKED
 

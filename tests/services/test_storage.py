@@ -6,8 +6,11 @@ import pytest
 
 from tests.jobs import TASKS, run_of
 from tests.live import MANAGE, LiveSite, live_site
-from tests.programs import program
+from tests.programs import program, wait_for
 from tests.servers import S3
+
+# A backup may hold an audit that was running, which waits for its lease to end.
+SHORT_LEASE = {"HBENCH_TASK_LEASE_SECONDS": "4"}
 
 
 @pytest.fixture
@@ -18,7 +21,9 @@ def s3():
 
 def readable(site, job):
     """All that a reader gets of a job, without the site's address."""
-    [entry] = site.get(f"/api/v1/jobs/{job.summary['id']}").json()["entries"]
+    url = f"/api/v1/jobs/{job.summary['id']}"
+    wait_for(lambda: site.get(url).json()["entries"][0]["audit"])
+    [entry] = site.get(url).json()["entries"]
     trials = site.get(f"/api/v1/entries/{entry['id']}/trials")
     trial = trials.json()["results"][-1]["url"]
     assert "Trajectory" in site.get(trial).text
@@ -42,7 +47,7 @@ def test_processes_with_folders_of_their_own_share_a_bucket(new_site, postgres, 
     before = readable(first, job)
     assert first.send("DELETE", f"/api/v1/jobs/{job.summary['id']}", first.key).status_code == 204
     assert s3.names() == []
-    with live_site(tmp_path / "restored", DATABASE_URL=postgres.url, **s3.settings) as restored:
+    with live_site(tmp_path / "restored", DATABASE_URL=postgres.url, **SHORT_LEASE, **s3.settings) as restored:
         restored.manage("restore", tmp_path / "backup")
         assert readable(restored.start(), job) == before
 
@@ -64,7 +69,7 @@ def test_a_running_site_is_backed_up_and_restored_elsewhere(new_site, tmp_path):
     refused = subprocess.run([*MANAGE, "restore", backup], env=site.env, capture_output=True, text=True)
     assert "already has accounts" in refused.stderr
 
-    with live_site(tmp_path / "restored") as restored:
+    with live_site(tmp_path / "restored", **SHORT_LEASE) as restored:
         restored.manage("setup")
         mistaken = subprocess.run([*MANAGE, "backup", backup], env=restored.env, capture_output=True, text=True)
         assert "backup of another site" in mistaken.stderr
@@ -105,6 +110,6 @@ def test_a_backup_that_revisions_land_in_restores_whole(new_site, tmp_path):
         (tmp_path / f"{n}.tgz").write_bytes(job.set_rewards(lambda each, task=task: int(each > task)).tar())
     script = REVISED_MEANWHILE.format(folder=str(tmp_path), key=site.key, url=site.url)
     site.manage("shell", "-c", script)
-    with live_site(tmp_path / "restored") as restored:
+    with live_site(tmp_path / "restored", **SHORT_LEASE) as restored:
         restored.manage("restore", tmp_path / "backup")
         assert readable(restored.start(), job) == readable(site, job)
