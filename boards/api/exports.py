@@ -35,7 +35,7 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
         *("standing", "cost_per_trial", "estimated_cost_usd", "n_estimated", "prices_date"),
         *("pool", "n_jobs", "n_set_aside"),
         *("n_passes", "n_passes_with_trajectory", "n_passes_flagged", "score_without_flagged"),
-        *("witnessed", "n_unpublished_runs"),
+        *("witnessed", "n_unpublished_runs", "n_partial_trajectories"),
     )
     for e in entries:
         yield _csv_line(
@@ -48,7 +48,7 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
             *(e.section_name, e.cost_per_trial, e.estimated_cost_usd, e.n_estimated, e.prices and e.prices["date"]),
             *(e.pool, e.n_jobs, e.n_set_aside),
             *(e.n_passed, e.n_passed - e.n_unseen, e.n_flagged, e.unflagged_score),
-            *(e.is_witnessed, e.n_unpublished_runs),
+            *(e.is_witnessed, e.n_unpublished_runs, e.n_partial_trajectories),
         )
 
 

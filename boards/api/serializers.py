@@ -187,6 +187,7 @@ class EntrySerializer(PlannedEntrySerializer):
         allow_null=True, help_text="Its account's other runs like it with the plugin. Null unless it is witnessed."
     )
     audit = AuditSerializer(allow_null=True, help_text="Null until the audit has run.")
+    n_partial_trajectories = s.IntegerField(help_text="Of `n_passes_with_trajectory`, those with only a part of it.")
     pool = OptionalText(help_text="The pool's name, if this is a pooled entry.")
     n_jobs = s.IntegerField()
     n_set_aside = s.IntegerField(help_text="The trials of a pooled entry's jobs that it does not count.")
@@ -243,6 +244,7 @@ class TrialSerializer(PlainSerializer):
     rewards = s.DictField(child=s.FloatField(), allow_null=True)
     error = OptionalText()
     n_steps = s.IntegerField(allow_null=True)
+    has_partial_trajectory = s.BooleanField(help_text="It has a trajectory, of which a file is missing or unreadable.")
     cost_usd = s.FloatField(allow_null=True)
     estimated_cost_usd = s.FloatField(allow_null=True)
     tests = TestCountsSerializer(allow_null=True, help_text="From the verifier's ctrf.json.")

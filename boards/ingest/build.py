@@ -135,6 +135,7 @@ def _trial_row(trial: files.Trial, key: str, pack: SavedPack, names_rewards: boo
                 tests.failed_names or None,
             )
         row.error, row.n_steps, row.seconds = result.error, result.n_steps, result.seconds
+        row.has_partial_trajectory = result.has_partial_trajectory
         row.start_time = result.started_at.timestamp() if result.started_at else None
         row.cost_usd, row.input_tokens = result.usage.cost_usd, result.usage.input_tokens
         row.cache_tokens, row.output_tokens = result.usage.cache_tokens, result.usage.output_tokens

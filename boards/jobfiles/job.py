@@ -79,6 +79,7 @@ class Result:
     usage: Usage
     tests: TestReport | None
     n_steps: int | None
+    has_partial_trajectory: bool
     # The models that the trial's trajectories name.
     models: frozenset[str]
     started_at: datetime | None

@@ -53,6 +53,7 @@ def read_result(document: Json, sessions: Mapping[str, Session], tests: TestRepo
         usage=usage,
         tests=tests,
         n_steps=n_steps,
+        has_partial_trajectory=bool(n_steps) and _has_gap(sessions, steps),
         models=frozenset(model for session in sessions.values() for model in session.models),
         started_at=started,
         seconds=(finished - started).total_seconds() if started and finished and finished >= started else None,
@@ -63,6 +64,12 @@ def read_result(document: Json, sessions: Mapping[str, Session], tests: TestRepo
 def step_outcome(step: Json) -> tuple[float | None, str]:
     """The reward and the error of one of `step_results`."""
     return _main_reward(_rewards(step)), _error(step)
+
+
+def _has_gap(sessions: Mapping[str, Session], steps: list[Json]) -> bool:
+    """A trial with steps has one trajectory for all of them, or one for each in which the agent ran."""
+    ran = {str(step.get("step_name")) for step in steps if step.get("agent_result") is not None}
+    return any(each.is_partial for each in sessions.values()) or not ("" in sessions or ran <= sessions.keys())
 
 
 def _fingerprint(document: Json) -> str:

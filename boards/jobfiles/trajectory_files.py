@@ -48,6 +48,8 @@ class Session:
     n_agent_steps: int
     models: frozenset[str]
     hashes: tuple[int, ...]
+    # It names a continuation or a sub-agent's file that cannot be read.
+    is_partial: bool
 
     def n_repeated(self, earlier: "Session") -> int:
         """How many of its steps are the earlier session's, told again without being marked as copied."""
@@ -150,17 +152,20 @@ class Trajectories:
     def __init__(self, paths: Collection[str], load: Load) -> None:
         self._paths, self._load = paths, load
         self.firsts = first_files(paths, load)
-        self._seen = set(self.firsts)
+        self._seen, self._has_gap = set(self.firsts), False
 
     def sessions(self) -> dict[str, Session]:
         """By the name of their step, which is "" in a trial without steps."""
         sessions = {}
         for first in self.firsts:
+            self._has_gap = False
             if files := list(self.follow(first)):
                 sessions[step_of(first)] = Session(
                     n_agent_steps=self._count(files, depth=0),
                     models=frozenset(model for _, file in files for model in file.models),
                     hashes=tuple(each for _, file in files for each in file.hashes),
+                    # Counting has followed every reference by now.
+                    is_partial=self._has_gap,
                 )
         return sessions
 
@@ -168,9 +173,10 @@ class Trajectories:
         """The file and its continuations."""
         for _ in range(MOST_CONTINUATIONS):
             if not path or not (file := self._load(path)):
-                return
+                break
             yield path, file
             path = self._take(file.continued_in, beside=path)
+        self._has_gap |= bool(path)
 
     def steps(self, path: str, file: TrajectoryFile, depth: int = 0) -> Iterator[PlacedStep]:
         """A sub-agent's steps come after the step that called it, or last where none did."""
@@ -197,11 +203,14 @@ class Trajectories:
 
     def _take(self, reference: str, beside: str) -> str:
         """The unread file that a reference names, or else ""."""
+        if not reference:
+            return ""
         reference = reference.replace("\\", "/")
         # An agent that writes an absolute path means the folder in its container.
         relative = posixpath.basename(reference) if posixpath.isabs(reference) else reference
         path = posixpath.normpath(posixpath.join(posixpath.dirname(beside), relative))
-        if not reference or path not in self._paths or path in self._seen:
+        self._has_gap |= path not in self._paths
+        if path not in self._paths or path in self._seen:
             return ""
         self._seen.add(path)
         return path

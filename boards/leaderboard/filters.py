@@ -35,8 +35,8 @@ STATUSES = [
 ]
 AUDITS = {
     "flagged": ("A pass is flagged", Q(n_flagged__gt=0)),
-    "missing": ("A pass has no trajectory", Q(n_unseen__gt=0)),
-    "clean": ("Neither", Q(n_flagged=0, n_unseen=0)),
+    "missing": ("A pass lacks evidence", Q(n_unseen__gt=0) | Q(n_partial_trajectories__gt=0)),
+    "clean": ("Neither", Q(n_flagged=0, n_unseen=0, n_partial_trajectories=0)),
 }
 AUDIT_CHOICES = [(name, label) for name, (label, _) in AUDITS.items()]
 WITNESSED = [("true", "Yes"), ("false", "No")]

@@ -30,6 +30,7 @@ def set_figures(entry: Entry, detail: EntryDetail, trials: Sequence[Trial]) -> N
     entry.n_ungraded = sum(not trial.graded for trial in trials)
     entry.n_passed = sum(task.passes for task in figures.tasks.values())
     entry.n_unseen = sum(trial.is_pass and not trial.has_trajectory for trial in trials)
+    entry.n_partial_trajectories = sum(trial.is_pass and trial.has_partial_trajectory for trial in trials)
     entry.is_witnessed = all(trial.is_witnessed for trial in trials)
     errors = Counter(trial.error for trial in trials if trial.error)
     entry.n_errors, entry.errors = errors.total(), errors.most_common(20)

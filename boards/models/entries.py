@@ -87,7 +87,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
             *("board", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high"),
             *("fixed_score", "drawn_score", "attempts", "n_trials", "n_errors", "mean_steps", "cost_usd", "n_costed"),
             *("estimated_cost_usd", "n_estimated", "prices", "has_warning", "is_read", "n_voided"),
-            *("n_passed", "n_unseen", "n_flagged", "is_witnessed", "n_unpublished_runs"),
+            *("n_passed", "n_unseen", "n_partial_trajectories", "n_flagged", "is_witnessed", "n_unpublished_runs"),
             *("section", "rank", "n_runs", "trend", "leader_p", "pool", "n_jobs", "job__owner__username"),
             *("job__is_example", "job__registered_at", "job__display_name", "job__uploaded_at"),
         )
@@ -167,6 +167,7 @@ class Entry(models.Model):
 
     # Kept by `boards.leaderboard.rescore`.
     n_unseen = models.PositiveIntegerField(default=0, help_text="Passes without a trajectory.")
+    n_partial_trajectories = models.PositiveIntegerField(default=0, help_text="Passes with only a part of one.")
     n_flagged = models.PositiveIntegerField(null=True, help_text="Flagged passes. Null until the audit has run.")
     unflagged_score = models.FloatField(null=True, help_text="Its score with those at 0.")
 

@@ -33,6 +33,7 @@ class Trial(models.Model):
     voided_reward = models.FloatField(null=True, help_text="The reward that a maintainer has replaced with 0.")
     error = models.TextField(blank=True)
     n_steps = models.PositiveIntegerField(null=True)
+    has_partial_trajectory = models.BooleanField(default=False)
     cost_usd = models.FloatField(null=True)
     input_tokens = models.PositiveBigIntegerField(null=True)
     cache_tokens = models.PositiveBigIntegerField(null=True)

@@ -14,6 +14,7 @@ from boards.analysis.twins import tell_apart
 from boards.checks.findings import UNRANKING
 from boards.checks.messages import message_of
 from boards.signals.rules import MEANINGS
+from wording import count
 
 register = template.Library()
 register.filter("meaning", lambda code: MEANINGS[code])
@@ -55,6 +56,7 @@ def tags(entry: Any) -> SafeString:
         (entry.n_voided, " warn", f"{entry.n_voided:,} voided"),
         (entry.has_warning, " bad", "warning"),
         (entry.n_unseen and entry.status != "baseline", "", _missing_evidence(entry)),
+        (entry.n_partial_trajectories, "", _partial_trajectories(entry)),
     )
     shown = "".join(f' <span class="tag{style}">{words}</span>' for holds, style, words in possible if holds)
     if entry.n_flagged:
@@ -64,6 +66,10 @@ def tags(entry: Any) -> SafeString:
 
 def _missing_evidence(entry: Any) -> str:
     return "no trajectories" if entry.n_unseen == entry.n_passed else f"{entry.n_unseen:,} without trajectory"
+
+
+def _partial_trajectories(entry: Any) -> str:
+    return count(entry.n_partial_trajectories, "partial trajectory", "partial trajectories")
 
 
 @register.filter
