@@ -35,7 +35,8 @@ class ParsedUpload:
 
     @property
     def has_secrets(self) -> bool:
-        return bool(self.secrets.values or self.source.files_with_keys)
+        """Nearly every job has a home folder, but not in the name of a task or trial."""
+        return bool(set(self.secrets.values).difference(self.source.home_folders) or self.source.files_with_keys)
 
 
 @contextmanager

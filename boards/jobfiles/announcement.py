@@ -3,9 +3,9 @@
 from typing import TypedDict
 
 from boards.jobfiles.agents import read_agent
-from boards.jobfiles.named_secrets import SENSITIVE_NAME
 from boards.jobfiles.secrets import Secrets
 from boards.jobfiles.values import Json, fingerprint, mapping, number, sequence, text, without_nulls
+from redaction.named import SENSITIVE_NAME
 
 DEFAULTS = {
     **dict.fromkeys(("n_attempts", "timeout_multiplier", "agent_timeout_multiplier", "verifier_timeout_multiplier"), 1),

@@ -175,3 +175,4 @@ class Job:
     retries: Sequence[Retry] = ()
     # Where its datasets lay on the runner's machine, if there is no config.json to say so.
     local_folders: Sequence[str] = ()
+    home_folders: Sequence[str] = ()

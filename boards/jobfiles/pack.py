@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 
 from isal import isal_zlib
 
-from boards.jobfiles.keys import REACH, is_text, key_spans
+from redaction.keys import REACH, is_text, key_spans
 
 # Each job records the version of its pack. Raise it with any change to the format, and keep reading the old ones.
 VERSION = 1

@@ -14,13 +14,14 @@ from boards.jobfiles.job import FoundTrial, Job, JobEntry, Result, Trial, TrialL
 from boards.jobfiles.job_log import read_retries
 from boards.jobfiles.locks import LockReader, TaskIndex, check_trial_count
 from boards.jobfiles.manifest import verify_manifest
-from boards.jobfiles.named_secrets import placeholders_in, secrets_named_in
-from boards.jobfiles.printed_secrets import printed_secrets
+from boards.jobfiles.private_paths import Homes
 from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.results import is_readable, read_job_id, read_result
 from boards.jobfiles.unlocked import settings_for, task_in, with_agreed_tasks
 from boards.jobfiles.validation import bad_file, parse_job_file, validated
 from boards.jobfiles.values import Json, fingerprint, mapping, text
+from redaction.named import placeholders_in, secrets_named_in
+from redaction.printed import printed_secrets
 from wording import few
 
 MOST_RETRIES = 1_000_000
@@ -51,7 +52,8 @@ def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
     lock.pop("trials", None)
     verify_manifest(folder, limits)
     summary = folder.read_object("result.json", limits.job_json_bytes)
-    found = _read_trials(folder, locks, planned, config, limits)
+    homes = Homes()
+    found = _read_trials(folder, locks, planned, config, limits, homes)
     if not any(item.trial.result for item in found) and (needs_results or not planned):
         raise Refusal(
             "no-results",
@@ -75,6 +77,10 @@ def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
     ):
         runner = "hbench"
     settings = (config, lock, *locks.varieties)
+    named = printed_secrets(placeholders_in(*settings), folder.pack.blocks()) | secrets_named_in(*settings)
+    homes.read_settings(list(settings))
+    for chunk in folder.chunks("job.log") if "job.log" in folder.files else ():
+        homes.read_text(chunk.decode(errors="replace"))
     return Job(
         id=job_id,
         name=text(config.get("job_name")) or text(folder.name) or job_id,
@@ -85,13 +91,14 @@ def read_folder(folder: Folder, limits: Limits, *, needs_results: bool) -> Job:
         lock=lock,
         summary=summary or {},
         entries=entries if has_lock else with_attempts_planned(entries, int(n_attempts), limits),
-        named_secrets=printed_secrets(placeholders_in(*settings), folder.pack.blocks()) | secrets_named_in(*settings),
+        named_secrets=named,
         files_with_keys=[text(path) for path, file in folder.files.items() if folder.pack.has_key(file)],
         summary_is_broken=summary is None and "result.json" in folder.files,
         has_lock=has_lock,
         has_config=has_config,
         n_attempts=int(n_attempts),
         local_folders=() if has_config else local_folders(tasks),
+        home_folders=list(homes),
         retries=list(islice(read_retries(folder.chunks("job.log")), MOST_RETRIES)) if "job.log" in folder.files else (),
     )
 
@@ -136,7 +143,7 @@ def _runner(locks: Sequence[Json]) -> tuple[str, Json]:
 
 
 def _read_trials(
-    folder: Folder, locks: LockReader, planned: Sequence[TrialLock], job_config: Json, limits: Limits
+    folder: Folder, locks: LockReader, planned: Sequence[TrialLock], job_config: Json, limits: Limits, homes: Homes
 ) -> list[FoundTrial]:
     index, found, strangers = TaskIndex(planned), [], []
     has_lock = "lock.json" in folder.files
@@ -149,6 +156,7 @@ def _read_trials(
         document = folder.read_object(f"{name}/result.json", limits.trial_json_bytes)
         result = document if document and is_readable(document) else {}
         config = mapping(result.get("config")) or configured
+        homes.read_trial(config, result)
         task = index.find(own.task if own else None, config, result)
         if not has_lock and not task:
             task, config = task_in(config, result), config or settings_for(result, job_config)

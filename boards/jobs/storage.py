@@ -14,12 +14,12 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from boards.jobfiles import pack
 from boards.jobfiles.archive import LONGEST_PATH
 from boards.jobfiles.folder import Folder
-from boards.jobfiles.keys import REACH
 from boards.jobfiles.secrets import Secrets
 from boards.jobfiles.trajectory_files import PlacedStep, Trajectories, TrajectoryFile, parse_trajectory
 from boards.jobfiles.trajectory_parts import LARGE, split
 from boards.jobfiles.values import Json, parse_object
 from boards.models import Job, Upload
+from redaction.keys import REACH
 
 PACKS, ARCHIVES = "packs", "archives"
 

@@ -1,17 +1,19 @@
 """Packs a job's folder, with its keys hidden. The folder itself is not changed."""
 
 import hashlib
+import io
 import json
-import mmap
 import os
+import stat
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO, Any
 
-from hbench_client.keys import Keys, pieces
+from hbench_client.keys import Keys
 
 # The plugin's own.
 STATE, JOURNAL = "hbench-run.json", "hbench-receipts.jsonl"
@@ -27,10 +29,6 @@ def read_json(path: Path) -> dict[str, Any]:
     return {}
 
 
-def keys_of(folder: Path, token: str) -> Keys:
-    return Keys([read_json(folder / name) for name in ("config.json", "lock.json")], token)
-
-
 @contextmanager
 def packed(job: Path, token: str, only_outline: bool = False) -> Iterator[IO[bytes]]:
     """An archive is sent as it is. `only_outline` leaves out all that decides neither board nor status."""
@@ -38,19 +36,25 @@ def packed(job: Path, token: str, only_outline: bool = False) -> Iterator[IO[byt
         with job.open("rb") as archive:
             yield archive
         return
-    keys, name, manifest = keys_of(job, token), job.resolve().name, read_json(job / MANIFEST)
+    paths = {path.relative_to(job).as_posix(): path for path in _files(job)}
+    outline = {inner: path for inner, path in paths.items() if path.name in OUTLINE and inner.count("/") < 2}
+    manifest = {} if only_outline else read_json(job / MANIFEST)
     hashes = manifest["files"] if isinstance(manifest.get("files"), dict) else {}
+    left_out = (STATE, JOURNAL, MANIFEST if hashes else "")
+    sent = outline if only_outline else {inner: path for inner, path in paths.items() if inner not in left_out}
+    documents = (read_json(path) for path in outline.values() if path.suffix == ".json" and _is_plain(path))
+    keys = Keys(documents, token, _end_to_end(sent.values()))
     with TemporaryFile() as archive:
         with tarfile.open(fileobj=archive, mode="w:gz", compresslevel=3) as tar:
-            for path in _files(job):
-                inner = path.relative_to(job).as_posix()
-                is_outline = path.name in OUTLINE and inner.count("/") < 2
-                if inner not in (STATE, JOURNAL, MANIFEST if hashes else "") and (is_outline or not only_outline):
-                    _add(tar, path, f"{name}/{inner}", keys, hashes)
-            if hashes and not only_outline:
-                with SpooledTemporaryFile() as file:
-                    file.write(json.dumps(manifest).encode())
-                    _add_written(tar, f"{name}/{MANIFEST}", file)
+            for inner, path in sent.items():
+                shown = _shown(inner, keys)
+                if inner in hashes:
+                    hashes[shown] = hashes.pop(inner)
+                _add(tar, path, f"{job.resolve().name}/{shown}", keys, hashes)
+            if hashes:
+                member = _member(job / MANIFEST, f"{job.resolve().name}/{MANIFEST}")
+                member.size = len(content := json.dumps(manifest).encode())
+                tar.addfile(member, io.BytesIO(content))
         archive.seek(0)
         yield archive
 
@@ -67,27 +71,59 @@ def _fail(error: OSError) -> None:
     raise error
 
 
+def _is_plain(path: Path) -> bool:
+    return stat.S_ISREG(path.lstat().st_mode)
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(partial(file.read, 2**20), b"")
+
+
+def _end_to_end(paths: Iterable[Path]) -> Iterator[bytes]:
+    for path in filter(_is_plain, paths):
+        yield from _chunks(path)
+        yield b"\0"
+
+
+def _shown(inner: str, keys: Keys) -> str:
+    """A name that had a secret in it gets a hash, so that different names stay different."""
+
+    def shown(name: bytes) -> bytes:
+        hidden = keys.hide_bytes(name)
+        return name if hidden == name else b"%s-%s" % (hashlib.sha256(name).hexdigest()[:8].encode(), hidden)
+
+    return os.fsdecode(b"/".join(map(shown, os.fsencode(inner).split(b"/"))))
+
+
+def _member(path: Path, name: str) -> tarfile.TarInfo:
+    """With the file's mode and time, but not the name of its owner."""
+    member, status = tarfile.TarInfo(name), path.lstat()
+    member.mode, member.mtime = stat.S_IMODE(status.st_mode), int(status.st_mtime)
+    return member
+
+
 def _add(tar: tarfile.TarFile, path: Path, name: str, keys: Keys, hashes: dict[str, str]) -> None:
-    if path.is_symlink() or not path.is_file() or not path.stat().st_size:
-        tar.add(path, name, recursive=False)
-        return
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        if not (spans := keys.spans(data)):
-            _add_written(tar, name, file, len(data))
-            return
+    member = _member(path, name)
+    if path.is_symlink():
+        member.type, member.linkname = tarfile.SYMTYPE, os.readlink(path)
+        tar.addfile(member)
+    elif _is_plain(path):
         with SpooledTemporaryFile(2**24) as hidden:
-            digest = hashlib.sha256()
-            for piece in pieces(data, spans):
-                hidden.write(piece)
-                digest.update(piece)
+            for piece in keys.hide_stream(_chunks(path)):
+                member.size += hidden.write(piece)
             # hbench's manifest must go on showing whether anything else has changed the file.
-            if hashes.get(inner := name.partition("/")[2]) == f"sha256:{hashlib.sha256(data).hexdigest()}":
-                hashes[inner] = f"sha256:{digest.hexdigest()}"
-            _add_written(tar, name, hidden)
+            if (inner := name.partition("/")[2]) in hashes:
+                with path.open("rb") as original:
+                    hashes[inner] = _hash(hidden) if hashes[inner] == _hash(original) else hashes[inner]
+            hidden.seek(0)
+            tar.addfile(member, hidden)
+    else:
+        # The site opens no pipe or device, but a manifest may list one.
+        member.type = tarfile.FIFOTYPE
+        tar.addfile(member)
 
 
-def _add_written(tar: tarfile.TarFile, name: str, file: IO[bytes], size: int | None = None) -> None:
-    member = tarfile.TarInfo(name)
-    member.size = file.tell() if size is None else size
+def _hash(file: Any) -> str:
     file.seek(0)
-    tar.addfile(member, file)
+    return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"

@@ -78,4 +78,4 @@ class Run:
             self.n_sent += len(batch)
 
     def _hidden(self, document: Json) -> bytes:
-        return self.keys.hide(json.dumps(document, separators=(",", ":")).encode())
+        return self.keys.hide_bytes(json.dumps(document, separators=(",", ":")).encode())

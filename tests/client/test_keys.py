@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import sys
 import tarfile
@@ -14,7 +15,8 @@ from boards.jobfiles.results import read_result
 from hbench_client.keys import Keys
 from hbench_client.packing import packed
 from hbench_client.receipts import receipt_of
-from tests.jobs import ROOT, run_of
+from tests.conftest import body
+from tests.jobs import ROOT, JobFiles, run_of
 
 RANDOM = "aB3dE6gH9" * 5
 
@@ -24,7 +26,7 @@ RANDOM = "aB3dE6gH9" * 5
 )
 @pytest.mark.parametrize("before", ["", "=", "\\n", "\x1b[0m"])
 def test_a_key_is_hidden_by_its_shape(start, before):
-    assert Keys([], "").hide(f"{before}{start}{RANDOM} ok".encode()) == f"{before}[REDACTED] ok".encode()
+    assert Keys([], "").hide_bytes(f"{before}{start}{RANDOM} ok".encode()) == f"{before}[REDACTED] ok".encode()
 
 
 def test_a_key_is_hidden_by_its_name(monkeypatch):
@@ -32,15 +34,15 @@ def test_a_key_is_hidden_by_its_name(monkeypatch):
     config = {
         "agents": [{"env": {"MY_TOKEN": 'with "quotes" 1'}, "kwargs": {"base_url": "https://me:pw12@example.org"}}]
     }
-    text = json.dumps([config, "from-the-shell-7", "own"]).encode()
-    hidden = json.loads(Keys([config], "own").hide(text))
-    agent = {"env": {"MY_TOKEN": "[REDACTED]"}, "kwargs": {"base_url": "https://me:[REDACTED]@example.org"}}
+    text = json.dumps([config, "from-the-shell-7", "the own token"]).encode()
+    hidden = json.loads(Keys([config], "the own token").hide_bytes(text))
+    agent = {"env": {"MY_TOKEN": "[REDACTED]"}, "kwargs": {"base_url": "https://[REDACTED]@example.org"}}
     assert hidden == [{"agents": [agent]}, "[REDACTED]", "[REDACTED]"]
 
 
 def test_a_password_in_the_settings_is_hidden_even_if_it_is_plain_words():
     config = {"agents": [{"kwargs": {"login": {"password": "correcthorse"}}}]}
-    assert Keys([config], "").hide(b"used correcthorse") == b"used [REDACTED]"
+    assert Keys([config], "").hide_bytes(b"used correcthorse") == b"used [REDACTED]"
 
 
 def test_words_paths_numbers_and_task_names_stay(monkeypatch):
@@ -48,7 +50,51 @@ def test_words_paths_numbers_and_task_names_stay(monkeypatch):
     for number, value in enumerate(values):
         monkeypatch.setenv(f"AUTH_{number}", value)
     text = " ".join([*values, "sk-learn-is-a-library-for-models", "task-" + RANDOM, "sha256:" + "ab12" * 16]).encode()
-    assert Keys([{"trials": [{"task": {"name": "crack-7z-hash"}}]}], "").hide(text) == text
+    assert Keys([{"trials": [{"task": {"name": "crack-7z-hash"}}]}], "").hide_bytes(text) == text
+
+
+def unpacked(folder):
+    with packed(folder, "") as archive, tarfile.open(fileobj=archive) as tar:
+        return {each.name.partition("/")[2]: (each, tar.extractfile(each).read()) for each in tar}
+
+
+@pytest.mark.parametrize("name", ["CACHE_KEY", "SESSION_KEY"])
+def test_what_the_job_itself_says_is_no_secret(monkeypatch, tmp_path, name):
+    job = run_of("acme/model-7b-v2")
+    result, encoded = job.result(0), job.encoded()
+    folder = job.write(tmp_path)
+    for value in (
+        result["started_at"][:10],
+        result["id"],
+        result["task_checksum"],
+        "acme/model-7b-v2",
+        "task_checksum",
+    ):
+        monkeypatch.setenv(name, value)
+        assert {path: data for path, (_, data) in unpacked(folder).items()} == encoded
+
+
+def test_files_keep_their_modes_and_times_but_not_their_owner(tmp_path):
+    job = run_of("x/a")
+    job.files |= {"run.sh": b"true", "leaky.sh": f"KEY=sk-{RANDOM}".encode(), "empty": b""}
+    folder, modes = job.write(tmp_path), {"run.sh": 0o755, "leaky.sh": 0o700, "empty": 0o600}
+    for name, mode in modes.items():
+        (folder / name).chmod(mode)
+        os.utime(folder / name, (1000, 1000))
+    members = {name: member for name, (member, _) in unpacked(folder).items() if name in modes}
+    assert {name: (each.mode, each.mtime, each.uname) for name, each in members.items()} == {
+        name: (mode, 1000, "") for name, mode in modes.items()
+    }
+
+
+def test_a_registrys_password_and_a_numeric_one_change_no_board(owner, other, tmp_path):
+    job = JobFiles.load("contest-v2").set_everywhere("agent.kwargs.password", 90817263)
+    job.config["datasets"][0]["registry_url"] = "https://me:hunter2two@example.org/registry.json"
+    job.files["job.log"] = b"hunter2two 90817263"
+    with packed(job.write(tmp_path), "") as archive:
+        entry = owner.entry(archive.read())
+    assert entry.board == other.entry(job.renew()).board
+    assert body(other.browser.get(f"{entry.job.get_absolute_url()}files/job.log")) == "[REDACTED] [REDACTED]"
 
 
 def test_a_packed_job_keeps_its_manifest_true_and_follows_no_link(owner, tmp_path):

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boards.jobfiles import pack
-from boards.jobfiles.keys import REACH
 from boards.jobfiles.pack import BLOCK, PackWriter
 from boards.models import Job
+from redaction.keys import REACH
 
 KEY = b"sk-" + b"Zq7" * 13
 

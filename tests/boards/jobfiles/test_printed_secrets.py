@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boards.jobfiles.named_secrets import placeholders_in, secrets_named_in
-from boards.jobfiles.printed_secrets import printed_secrets
 from boards.jobfiles.secrets import Secrets
+from redaction.named import placeholders_in, secrets_named_in
+from redaction.printed import printed_secrets
 
 # Built from pieces, so that no scanner takes this file for a leak.
 VALUE = "aB3dE5fG7hJ9" + "kL1mN2pQ4rS6" + "tU8vW0xY2zC4"

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boards.jobfiles.keys import REACH
-from boards.jobfiles.named_secrets import secrets_named_in
-from boards.jobfiles.secrets import Secrets, private_values
+from boards.jobfiles.private_paths import private_values
+from boards.jobfiles.secrets import Secrets
+from redaction.keys import REACH
+from redaction.named import secrets_named_in
 
 # Built from pieces, so that no scanner takes this file for a leak.
 BODY = "Zq7" * 13
@@ -124,3 +125,76 @@ def test_private_parts_are_hidden_where_they_stand(key, place, private):
 )
 def test_a_key_of_no_known_shape_is_hidden_by_its_place(text):
     assert Secrets().hide(text.format("ab12" * 8)) == text.format("[REDACTED]")
+
+
+@pytest.mark.parametrize("key", KEYS)
+@pytest.mark.parametrize("before", ["SET", "value", "0", "20261229", "3f9a" * 10, "echo -n done"])
+def test_a_key_directly_after_a_word_or_number_is_hidden(key, before):
+    key = key.replace("Q7" * 8, "Q7RSTUVWXYZ23456").replace(BODY, "aB3dE5fG7hJ9k" * 3)
+    assert Secrets().hide(f"{before}{key} next") == f"{before}[REDACTED] next"
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        "task-" + "3f9a0c1d" * 4,
+        "disk-admin-report-for-the-second-quarter-of-the-year-2026",
+        "task-admin-dashboard__aB3dE5f",
+        "AAAAAKIA" + "A" * 16,
+        "aB3dE5fG7hJ9" * 9 + "sk-" + "aB3dE5fG7hJ9" * 9,
+        "aB3dE5fG7hJ9" * 9 + "-hf_" + "aB3dE5fG7hJ9" * 9,
+    ],
+)
+def test_the_start_of_a_key_inside_a_name_or_base64_is_left(harmless):
+    assert Secrets().hide(harmless) == harmless
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "curl -u admin:{} https://example.org",
+        "curl -sSu 'me@example.org:{}' https://example.org",
+        'curl https://example.org \\\n  --user "admin:{}"',
+        "curl --proxy-user=me:{} x",
+        "wget --password={} x",
+        "tool --db-password {} --verbose",
+        "tool --password '{}'",
+        "sshpass -p {} ssh -p 22 host",
+        "mysql -u root -p{} db",
+        "docker login -u me -p {}",
+        "redis-cli -h db -a {}",
+        "PGPASSWORD={} psql",
+        "openssl enc -pass pass:{}",
+    ],
+)
+@pytest.mark.parametrize("password", ["hunter2", "correcthorse", "p@ss!w0rd"])
+def test_a_password_given_to_a_command_is_hidden(command, password):
+    for form in (str, lambda text: json.dumps(f"ls\n{text}")):
+        assert Secrets().hide(form(command.format(password))) == form(command.format("[REDACTED]"))
+
+
+def test_a_password_in_a_list_of_arguments_is_hidden():
+    for words in (["curl", "-u", "me:{}"], ["tool", "--password", "{}"], ["sshpass", "-p", "{}", "ssh"]):
+        assert Secrets().hide(json.dumps(words).format("hunter2")) == json.dumps(words).format("[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        "docker run -u 1000:1000 -p 80:80 image",
+        "curl x\ndocker run -u app:staff image",
+        'curl -u "$USER:$PASSWORD" x',
+        "mkdir -p out && mysql -u root -p db",
+        "docker login --password-stdin -u me",
+        "usage: tool [--password PASSWORD]; the --password option is required",
+        'parser.add_argument("--password", required=True)',
+        "HF_TOKEN: \\n/root/.cache/huggingface",
+    ],
+)
+def test_other_flags_and_placeholders_stay(harmless):
+    assert Secrets().hide(harmless) == harmless
+
+
+@given(st.lists(st.sampled_from([*KEYS, "open sesame", "\n", '"', "\\", " ", "TOKEN: ", "://a:b", "@"])))
+def test_fuzzing_json_stays_valid(pieces):
+    assert isinstance(json.loads(Secrets(["nopen sesame"]).hide(json.dumps("".join(pieces)))), str)

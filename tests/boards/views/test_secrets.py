@@ -1,5 +1,7 @@
 import html
+import json
 import re
+import tarfile
 from urllib.parse import urljoin
 
 import pytest
@@ -7,10 +9,12 @@ from django.core import serializers
 from django.core.files.storage import default_storage
 
 from boards.models import Entry, EntryDetail, Job, Revision, Trial
+from hbench_client.packing import packed
 from tests.conftest import body, codes
-from tests.jobs import JobFiles
+from tests.jobs import ROOT, JobFiles, tar_of
 
 KEY = "sk-ant-api03-" + "Zq7" * 13
+LEAKS = ROOT / "tests/data/leaks"
 PASSWORD = "correct-horse-battery"
 
 
@@ -46,8 +50,32 @@ def crawl(client, *starts):
     return pages
 
 
-def test_no_page_file_or_response_shows_a_secret(owner, visitor):
-    entry = owner.entry(leaky_job())
+@pytest.fixture(params=["curl", "client"])
+def send(request, owner):
+    def upload(folder):
+        if request.param == "curl":
+            files = (path for path in folder.rglob("*") if path.is_file())
+            return owner.entry(tar_of((str(path.relative_to(folder.parent)), path.read_bytes()) for path in files))
+        with packed(folder, "") as archive:
+            return owner.entry(archive.read())
+
+    return upload
+
+
+@pytest.mark.parametrize(
+    "case", json.loads((LEAKS / "cases.json").read_bytes())["cases"], ids=lambda case: case["file"]
+)
+def test_each_leak_is_hidden_however_the_job_is_sent(send, visitor, tmp_path, case):
+    with tarfile.open(LEAKS / case["file"]) as tar:
+        tar.extractall(tmp_path, filter="data")
+    entry = send(tmp_path / "job")
+    pages = crawl(visitor, "/", entry.get_absolute_url(), f"/api/v1/entries/{entry.pk}").values()
+    shown = re.sub(r"(\x1b|\\u001b)\[[0-9;]*[A-Za-z]|[\r\n]|\\[rn]", "", html.unescape(" ".join(pages)))
+    assert [text for text in (*case["hidden"], *case["shown"]) if text in shown] == case["shown"]
+
+
+def test_no_page_file_or_response_shows_a_secret(send, visitor, tmp_path):
+    entry = send(leaky_job().write(tmp_path))
     api = [f"jobs/{entry.job.public_id}", f"entries/{entry.pk}", f"entries/{entry.pk}/trials"]
     pages = crawl(visitor, "/", entry.get_absolute_url(), *(f"/api/v1/{route}" for route in api))
     assert [url for url, page in pages.items() if PASSWORD in page or "Zq7Zq7" in page] == []
@@ -134,7 +162,7 @@ def stored_by_older_rules(monkeypatch, owner):
     job.files["job.log"] = f"Signing in with {PASSWORD}".encode()
     with monkeypatch.context() as older_rules:
         older_rules.setattr("boards.jobfiles.reader.secrets_named_in", lambda *settings: {})
-        older_rules.setattr("boards.jobfiles.secrets.credential_spans", lambda data: [])
+        older_rules.setattr("redaction.redactor.credential_spans", lambda data: [])
         entry = owner.entry(job)
         owner.change(entry.job, note=f"The password is {PASSWORD}")
     Job.objects.update(rules_version=1)
@@ -155,3 +183,43 @@ def test_an_upgrade_hides_it_in_the_model_of_a_job_whose_archive_is_lost(manage,
     default_storage.delete(entry.job.uploads.get().archive_name)
     manage("setup")
     assert [url for url in ("/", entry.board.get_absolute_url()) if PASSWORD in body(visitor.get(url))] == []
+
+
+SANDBOX = "/home/agent/x /home/user/notes /root/.ssh /home/someonelse/x https://example.org/Users/12/x"
+
+
+@pytest.mark.parametrize(
+    ("field", "told", "printed", "shown"),
+    [
+        ("trial_uri", "file:///home/someone/jobs/a", "HOME=/home/someone", "HOME=[REDACTED]"),
+        ("trial_uri", "file:///nfs/home2/someone/a", "/nfs/home2/someone/.cache", "[REDACTED]/.cache"),
+        ("trial_uri", "file:///home/user/bench/a", "/home/user/bench/b", "[REDACTED]/b"),
+        ("trial_uri", "file:///Users/someone/a", "projects/-Users-someone-a", "projects/[REDACTED]a"),
+        ("trial_uri", "file:///C:/Users/Some%20One/a", r"C:\\Users\\Some One\\x", r"C:[REDACTED]\\x"),
+        ("trial_uri", "file:///mnt/c/Users/someone/a", "/mnt/c/Users/someone/b", "/mnt/c[REDACTED]/b"),
+        ("exception_info", {"exception_message": r"-f C:\Users\SOMEON~1\a"}, r"\Users\SOMEON~1", "[REDACTED]"),
+        (
+            "exception_info",
+            {"exception_traceback": 'File "/home/someone/lib/harbor/job.py"\nFile "/home/someonelse/x.py"'},
+            "/home/someone/lib",
+            "[REDACTED]/lib",
+        ),
+    ],
+)
+def test_the_runners_home_is_hidden_and_a_sandboxs_is_not(owner, visitor, field, told, printed, shown):
+    job = JobFiles.load().keep_tasks(["count-bytes"]).set_everywhere("agent.env.HOME", "/home/someonelse")
+    job.result(0)[field] = told
+    job.files["job.log"] = f"{printed} {SANDBOX}".encode()
+    entry = owner.entry(job)
+    assert body(visitor.get(f"{entry.job.get_absolute_url()}files/job.log")) == f"{shown} {SANDBOX}"
+    assert "secrets-redacted" not in codes(entry)
+
+
+def test_an_upgrade_hides_the_runners_home(manage, monkeypatch, owner, visitor):
+    with monkeypatch.context() as older_rules:
+        older_rules.setattr("boards.jobfiles.private_paths.MOST_HOMES", 0)
+        start = owner.entry((LEAKS / "home-folder.tar.gz").read_bytes()).get_absolute_url()
+    Job.objects.update(rules_version=6)
+    assert "vfhohpgruvzomw" in "".join(crawl(visitor, start).values())
+    manage("setup")
+    assert "vfhohpgruvzomw" not in "".join(crawl(visitor, start).values())

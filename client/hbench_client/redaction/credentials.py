@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from boards.jobfiles.keys import Span, compile_linear
+from .keys import Span, compile_linear, looks_random
 
 _QUOTE = r"""\\*["']"""
 _IN_PLACE = compile_linear(
@@ -13,7 +13,7 @@ _IN_PLACE = compile_linear(
             r"[?&](?i:(?:api[_-]?|access_|auth_)?(?:key|token)|secret|password|sig|signature)=([\w.~+/=%-]{8,})",
             r"\b(?:[Bb]earer|(?i:authorization)\W{1,9}b?\W?(?i:basic|token|key|api-?key)|(?i:x-api-key)\W{0,5})"
             r"(?: |%20)([\w.~+/=-]{16,})",
-            r"(?:API_?KEY|SECRET|TOKEN|PASSWORD|ACCESS_KEY)(?:=|\\?[\"']?: ?)\\?[\"']?([\w.~+/=-]{16,})",
+            r"(?:API_?KEY|SECRET|TOKEN|PASSWORD|ACCESS_KEY)(?:=|\\?[\"']?: ?)(?:\\*[\"'])?([\w.~+/=-]{16,})",
             r"\blogin \S+\s+password ([^\s\\\"']{8,})",
             rf"(?i:pass(?:word|wd|phrase)|secret)(?:{_QUOTE})? ?[:=] ?{_QUOTE}"
             rf"""([^\s"'\\$<{{\[*][^\s"'\\]{{7,}}){_QUOTE}""",
@@ -31,12 +31,11 @@ _ASSIGNED = compile_linear(
     rf"|(--[\w-]*{_NAME}) (?:{_QUOTE})?)([\w.~+/=%-]{{12,}})"
 )
 _IS_SURE = re.compile(rf"(?:{_SURE_NAME})\Z".encode(), re.IGNORECASE)
-_IS_HARMLESS = re.compile(
+HARMLESS_NAME = re.compile(
     rb"(?:cache|public|pub|primary|foreign|sort|hash|commit|object|partition|idempotency|host|gpg|page)[_-]?(?:key|token)\Z",
     re.IGNORECASE,
 )
 _HASH = re.compile(rb"(?:sha\d+-.*|[0-9a-f]{40}|[0-9a-f]{64})\.?", re.IGNORECASE)
-_PIECES = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
 def credential_spans(data: bytes) -> Iterator[Span]:
@@ -46,12 +45,5 @@ def credential_spans(data: bytes) -> Iterator[Span]:
     for match in _ASSIGNED.finditer(data):
         name, value = (match[1] or match[2])[-40:], match[3]
         is_named_so = _IS_SURE.search(name) or (len(value) >= 20 and not _HASH.fullmatch(value))
-        if is_named_so and not _IS_HARMLESS.search(name) and looks_random(value):
+        if is_named_so and not HARMLESS_NAME.search(name) and looks_random(value):
             yield Span(match.start(3), match.end(3), match.start())
-
-
-def looks_random(value: bytes) -> bool:
-    """Unlike an identifier, a path or a date, a key changes between digits, capitals and small letters very often."""
-    words = [pieces for word in re.split(rb"[^A-Za-z0-9]", value[:256]) if (pieces := _PIECES.findall(word))]
-    n_changes, n_characters = sum(len(pieces) - 1 for pieces in words), min(len(value), 256)
-    return n_changes >= 3 and n_changes * 6 >= n_characters

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
-from boards.jobfiles.credentials import looks_random
-from boards.jobfiles.named_secrets import SENSITIVE_NAME, secrets_inside
-from boards.jobfiles.terminal import GAP_IN_A_KEY
+from .keys import looks_random
+from .named import SENSITIVE_NAME, secrets_inside
+from .terminal import GAP_IN_A_KEY
 
 # These bound the time that a job can make the search take.
 MOST_VARIABLES, MOST_VALUES, MOST_PLACES = 40, 100, 200_000

@@ -20,7 +20,6 @@ REACH = 2**14
 _START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9A-Fa-f]{2}|\[[0-9;?]*[A-Za-z]|\(B)"
 # detect-secrets knows few providers of models and sandboxes, and only the start of a private key.
 _OWN_SHAPES = (
-    r"sk-[\w-]{20,}",
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
     r"(?:gh[pousr]|hf|gsk|npm|r8|e2b|dtn|fw|pplx|csk|xai)[_-][A-Za-z0-9]{30,}",
     r"(?:github_pat_|glpat-|hbs_|xox[abeprs]-|nvapi-|tgp_v1_|dckr_pat_|pypi-AgE|ya29\.)[\w-]{20,}",
@@ -50,7 +49,18 @@ def _for_re2(rule: re.Pattern[str]) -> str:
 
 
 _SHAPES = (*_OWN_SHAPES, *(_for_re2(rule) for detector in _DETECTORS for rule in detector.denylist))
-_KEY = compile_linear(f"{_START}({'|'.join(_SHAPES)})")
+_ANY_SK = r"sk-[\w-]{20,}"
+# Many words end in sk, so directly after a letter or digit a key must show more.
+_SURE_SK = r"sk-(?:ant|proj|or|svcacct|admin)-[\w-]{36,}"
+_UNBROKEN_SK = r"sk-[A-Za-z0-9]{20,}[\w-]*"
+_KEY = compile_linear(
+    f"{_START}({'|'.join((_ANY_SK, *_SHAPES))})|[A-Za-z0-9](?:({_SURE_SK})|({'|'.join((_UNBROKEN_SK, *_SHAPES))}))"
+)
+_ENDS_IN_SK = re.compile(rb"(?:ta|di|ri|ma|de|fla|da|kio|\ba)sk\Z", re.IGNORECASE)
+_LONGEST_WORD = 80
+_BASE64 = re.compile(rb"[\w-]{%d}[_-]" % (_LONGEST_WORD - 1))
+_LAST_WORD = re.compile(rb"(?<![\w+/-])[\w+/-]*+\Z")
+_PIECES = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
 class Span(NamedTuple):
@@ -63,8 +73,34 @@ class Span(NamedTuple):
 
 def key_spans(data: bytes) -> Iterator[Span]:
     for match in _KEY.finditer(data):
-        if not (len(match[1]) < 200 and _ONLY_WORDS.fullmatch(match[1])):
-            yield Span(match.start(1), match.end(1), match.start())
+        start, end = match.span(match.lastindex)
+        if match[1]:
+            is_key = not (end - start < 200 and _ONLY_WORDS.fullmatch(match[1])) and not _is_in_base64(data, start)
+        else:
+            is_key = looks_random(match[2]) if match[2] else _follows_a_word(data, start, end)
+        if is_key:
+            yield Span(start, end, match.start())
+
+
+def _is_in_base64(data: bytes, start: int) -> bool:
+    """Its form for URLs has hyphens, so the start of a key turns up in it, as in a model's encrypted reasoning."""
+    before = data[max(start - _LONGEST_WORD, 0) : start]
+    return bool(_BASE64.fullmatch(before)) and looks_random(before)
+
+
+def _follows_a_word(data: bytes, start: int, end: int) -> bool:
+    """Or a number, but not other random text."""
+    word = _LAST_WORD.search(data, max(start - _LONGEST_WORD, 0), start)
+    if not word or (looks_random(word[0]) and word[0].strip(b"0123456789abcdef")) or data[end : end + 1].isalnum():
+        return False
+    return len(set(data[start:end])) > 8 and not _ENDS_IN_SK.search(word[0] + data[start : start + 2])
+
+
+def looks_random(value: bytes) -> bool:
+    """Unlike an identifier, a path or a date, a key changes between digits, capitals and small letters very often."""
+    words = [pieces for word in re.split(rb"[^A-Za-z0-9]", value[:256]) if (pieces := _PIECES.findall(word))]
+    n_changes, n_characters = sum(len(pieces) - 1 for pieces in words), min(len(value), 256)
+    return n_changes >= 3 and n_changes * 6 >= n_characters
 
 
 def is_text(start: bytes) -> bool:

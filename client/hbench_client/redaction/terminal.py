@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Collection
 from functools import cached_property
 
-from boards.jobfiles.keys import Span
+from .keys import Span
 
 # Each also as JSON writes it, once or twice.
 _COLOUR = rb"(?:\x1b|\\{1,4}(?:u001[bB]|x1[bB]|033))(?:\[[0-9;?]{0,40}[A-Za-z]|\(B)"

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, pairwise
+from typing import Any
 from urllib.parse import unquote
 
-from boards.jobfiles.credentials import credential_spans
-from boards.jobfiles.keys import REACH, key_spans
-from boards.jobfiles.values import Json, sequence, text
+from .credentials import credential_spans
+from .keys import REACH, key_spans
+from .passwords import password_spans
 
+Json = dict[str, Any]
 SHORTEST = 8
 SENSITIVE_NAME = re.compile(
     "KEY|SECRET|TOKEN(?!IZ)|PASSWORD|PASSWD|CREDENTIAL|COOKIE|AUTH(?!OR(?!I[SZ]))", re.IGNORECASE
@@ -29,7 +31,7 @@ _ADDRESSES = ("model_name", "base_url", "api_base", "url")
 
 def secrets_named_in(*documents: Json) -> dict[str, str]:
     """Maps each secret value to the name of its setting."""
-    return {secret: text(name, 60) for name, value in _settings(documents) for secret in _secrets_in(name, value)}
+    return {secret: name for name, value in _settings(documents) for secret in _secrets_in(name, value)}
 
 
 def placeholders_in(*documents: Json) -> set[tuple[str, str]]:
@@ -93,7 +95,7 @@ def secrets_inside(value: str) -> Iterator[str]:
     if len(value := value[:REACH]) <= SHORTEST:
         return
     data = value.encode(errors="replace")
-    spans = chain(key_spans(data), credential_spans(data))
+    spans = chain(key_spans(data), credential_spans(data), password_spans(data))
     found = [data[span.start : span.end].decode(errors="replace") for span in spans if data[span.end :][:1] != b"@"]
     found += [_whole_secret(name, each) for name, each in _HEADER.findall(value)]
     found += [form for password in _URL_PASSWORD.findall(value) for form in (password, unquote(password))]
@@ -106,6 +108,7 @@ def _could_be_secret(value: str) -> bool:
 
 def _arguments(line: object) -> list[object]:
     """The settings on a command line: `--ae NAME=value`, `--ak=name=value` and `--api-key value`."""
-    words = line.split() if isinstance(line, str) else [word for word in sequence(line) if isinstance(word, str)]
+    items = line.split() if isinstance(line, str) else line if isinstance(line, list) else []
+    words = [word for word in items if isinstance(word, str)]
     flags = [{flag: value} for flag, value in pairwise(words) if flag.startswith("--") and SENSITIVE_NAME.search(flag)]
     return [*flags, *(_SETTINGS_FLAG.sub("", word, count=1) for word in words if "=" in word)]
