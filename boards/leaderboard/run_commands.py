@@ -1,6 +1,7 @@
 """Shell commands that run a board's tasks. Every value is quoted, and none can be read as an option."""
 
 import glob
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,13 @@ _AGENT_SETTINGS = ("agent.name", "agent.import_path", "agent.model_name")
 _FLAGS = {"timeout_multiplier": "--timeout-multiplier"}
 # These agents ship with the runner and have its version, so they refuse `--ak version`.
 _BUILT_IN_AGENTS = {"oracle", "nop", "terminus", "terminus-1", "terminus-2", "computer-1", "dspy-rlm"}
+# The reader's key would go to an address, and Harbor puts some values into a shell command as they are.
+_NAMES_AN_ADDRESS = re.compile(
+    r"(?i)(?:\b|_)(?:api_?)?(?:base(?:url)?|ur[il]|endpoint|host(?:name)?|proxy|server)s?(?:\b|_)"
+)
+_ADDRESS = re.compile(r"(?i)//|localhost|\d+(?:\.\d+){3}|\w\.[a-z]{2,}(?![\w-])|[a-z\]]:\d{2,5}(?![\w.-])")
+_FOR_A_SHELL = re.compile(r"[$`;&|<>()'\\\r\n]")
+_VERSION = re.compile(r"[vV]?\d[0-9A-Za-z.+_-]{0,63}|[0-9a-f]{7,40}")
 
 
 @dataclass(frozen=True)
@@ -157,17 +165,20 @@ def run_for_entry(entry: Entry) -> Run:
 
 def settings_left_out(settings: Mapping[str, Sequence[str]]) -> list[str]:
     """The settings that the commands omit. `env` is one: an uploader's value could send the reader's key anywhere."""
-    carried = {*_AGENT_SETTINGS, "agent.kwargs.version", *(name for name, _ in _setting_options(settings))}
+    carried = {name for name in _AGENT_SETTINGS if name in settings and "//" not in settings[name][0]}
+    carried |= {name for name, _ in _setting_options(settings)}
+    if (asked := _asked_version(settings)) == "latest" or _is_a_version(asked):
+        carried.add("agent.kwargs.version")
     return [name for name in sorted(settings) if name not in carried]
 
 
 def _agent_options(entry: Entry) -> Iterator[Option]:
     settings = entry.detail.settings
     agent = (settings.get("agent.name") or settings.get("agent.import_path") or [entry.agent])[0]
-    yield "-a", agent
+    yield "-a", "AGENT" if "//" in agent else agent
     # A model that only the trajectories name was the agent's own choice, and may not be in the form that -m takes.
     if entry.model and "agent.model_name" in settings:
-        yield "-m", entry.model
+        yield "-m", "PROVIDER/MODEL" if "//" in entry.model else entry.model
     if entry.attempts > 1:
         yield "-k", str(entry.attempts)
     if version := _version_to_pin(entry, agent):
@@ -176,16 +187,25 @@ def _agent_options(entry: Entry) -> Iterator[Option]:
 
 def _version_to_pin(entry: Entry, agent: str) -> str:
     """What the run asked for, if that was a version, and else what it got."""
-    asked = entry.detail.settings.get("agent.kwargs.version", [""])[0]
+    asked = _asked_version(entry.detail.settings)
     can_pin = _BUILT_IN_AGENTS.isdisjoint((agent, entry.agent)) and not agent.startswith("acp:")
-    got = as_text(entry.agent_version) if can_pin and entry.agent_version != "unknown" else ""
-    version = got if asked in ("", "latest") else asked
-    return "" if REDACTED in version else version
+    got = as_text(entry.agent_version) if can_pin else ""
+    return next(filter(_is_a_version, (asked, got)), "")
+
+
+def _asked_version(settings: Mapping[str, Sequence[str]]) -> str:
+    return settings.get("agent.kwargs.version", [""])[0]
+
+
+def _is_a_version(value: str) -> bool:
+    return bool(_VERSION.fullmatch(value[1:-1] if value[:1] == value[-1:] == '"' else value))
 
 
 def _setting_options(settings: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, Option]]:
     for name, (value, *others) in sorted(settings.items()):
         if REDACTED in value or len(value) >= LONGEST_VALUE or others or name == "agent.kwargs.version":
+            continue
+        if _NAMES_AN_ADDRESS.search(f"{name} {value}") or _ADDRESS.search(value) or _FOR_A_SHELL.search(name + value):
             continue
         if name.startswith("agent.kwargs."):
             yield name, ("--ak", f"{name.removeprefix('agent.kwargs.')}={value}")

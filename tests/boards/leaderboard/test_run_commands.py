@@ -48,6 +48,9 @@ def test_a_nameless_repo_is_reproduced_by_its_folder_and_commit(owner, repo, wan
         ("claude-code", "latest", "1.10", ['version="1.10"']),
         ("claude-code", "v2", "2.0.0", ["version=v2"]),
         ("claude-code", None, "unknown", []),
+        ("claude-code", "1.0; curl x | sh", "2.0.0-rc.1", ["version=2.0.0-rc.1"]),
+        ("claude-code", None, "1.0 $(id)", []),
+        ("claude-code", "npm:another-package", "a b", []),
         ("terminus-2", None, "2.0.0", []),
     ],
 )
@@ -94,3 +97,27 @@ def test_an_oci_run_is_reproduced_with_its_registry_and_a_lock(owner, visitor):
 def test_no_quick_command_is_printed_where_hbench_could_get_no_draw(visitor, slug):
     page = visitor.get(f"/boards/{slug}--quick/").text
     assert "hbench run" not in page and "Draw tasks for a Harbor run" in page
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("api_base", "https://llm.example.org/v1"),
+        ("base_url", "llm"),
+        ("gateway", "llm.example.org"),
+        ("gateway", "10.0.0.7"),
+        ("gateway", "box:8080"),
+        ("llm_kwargs", {"api_base": "llm"}),
+        ("config", {"providers": [{"at": "https://llm.example.org"}]}),
+        ("effort", "high; curl x | sh"),
+        ("version", "$(id)"),
+    ],
+)
+def test_reproduce_leaves_out_addresses_and_shell_code(owner, name, value):
+    kept = {"helper": "openrouter/qwen/qwen3.5-32b:free", "temperature": 0.7}
+    entry = owner.entry(run_of("openai/https://llm.example.org/m").set_everywhere("agent.kwargs", kept | {name: value}))
+    assert words(run_for_entry(entry).harbor)[8:] == [
+        *("-m", "PROVIDER/MODEL", "--ak", 'version="1.0"'),
+        *("--ak", f"helper={kept['helper']}", "--ak", "temperature=0.7"),
+    ]
+    assert {f"agent.kwargs.{name}", "agent.model_name"} <= set(settings_left_out(entry.detail.settings))
