@@ -1,6 +1,7 @@
 """The members of an uploaded tar, compressed tar or zip, streamed. No member's path ever reaches the disk."""
 
 import math
+import os
 import re
 import stat
 import tarfile
@@ -25,6 +26,8 @@ LONGEST_PATH = 4096
 BYTES_PER_NAME = 200
 # Jobs unpack to about five times their size. Past this ratio, the archive is checked for being a bomb.
 SUSPICIOUS_RATIO = 20
+# Up to this size, an archive may expand by any ratio.
+ALWAYS_UNPACKED = 256 * 2**20
 _EXTENDED_HEADERS = (b"x", b"X", b"g", b"L", b"K")
 
 _IGNORED = re.compile(r"(?:^|/)(?:\.DS_Store|\._[^/]*|__MACOSX)(?:/|$)")
@@ -83,9 +86,9 @@ def is_climbing_artifact(name: str) -> bool:
 def members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
     """Every member but folders and macOS's metadata files, once its path and size have been checked."""
     sizes: dict[str, int] = {}
-    tally = _Tally(limits)
+    tally = _Tally(limits, packed_bytes=archive.seek(0, os.SEEK_END))
     is_skimmed = False
-    for member in _raw_members(archive, limits):
+    for member in _raw_members(archive, tally.anew()):
         if member.kind is Kind.HARD_LINK:
             # It is read as a copy of its target, so it counts as one.
             member.target = "/".join(_parts(member.target))
@@ -94,7 +97,7 @@ def members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
         n_bytes = tally.bytes + tally.members * tarfile.BLOCKSIZE
         if not is_skimmed and n_bytes > 32 * CHUNK and n_bytes > SUSPICIOUS_RATIO * archive.tell():
             is_skimmed = True
-            _skim(archive, limits)
+            _skim(archive, tally.anew())
         if is_climbing_artifact(member.path):
             continue
         member.path = _safe_path(member.path)
@@ -107,9 +110,20 @@ def members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
 
 
 class _Tally:
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+    def __init__(self, limits: Limits, packed_bytes: int) -> None:
+        self.limits, self.packed_bytes = limits, packed_bytes
         self.members = self.bytes = self.name_bytes = 0
+
+    def anew(self) -> "_Tally":
+        return _Tally(self.limits, self.packed_bytes)
+
+    def check_expansion(self, n_bytes: int) -> None:
+        if n_bytes > max(ALWAYS_UNPACKED, self.limits.expansion * self.packed_bytes):
+            raise too_large(
+                "The unpacked archive",
+                f"{self.limits.expansion:,} times its packed size",
+                "leave out artifacts that are mostly zeros or repeats",
+            )
 
     def add(self, name: str, n_bytes: int) -> None:
         self.members += 1
@@ -121,15 +135,16 @@ class _Tally:
             raise _too_many_members(self.limits)
         if self.bytes > self.limits.unpacked_bytes:
             raise too_large("The unpacked archive", size(self.limits.unpacked_bytes))
+        self.check_expansion(self.bytes)
         if self.name_bytes > self.limits.members * BYTES_PER_NAME + LONGEST_PATH:
             raise too_large("The archive's list of names", size(self.limits.members * BYTES_PER_NAME))
 
 
-def _skim(archive: IO[bytes], limits: Limits) -> None:
+def _skim(archive: IO[bytes], tally: _Tally) -> None:
     """Add up the sizes in the headers, which refuses a bomb far sooner than a full read. That read finds any damage."""
-    position, tally = archive.tell(), _Tally(limits)
+    position = archive.tell()
     with suppress(*_DAMAGE):
-        stream = compression.decompressed(archive)
+        stream = compression.decompressed(archive, tally.check_expansion)
         while (header := stream.read(tarfile.BLOCKSIZE))[0]:
             n_bytes = int(header[124:136].strip(b"\0 "), 8)
             if header[156:157] not in _EXTENDED_HEADERS:
@@ -155,15 +170,15 @@ def _safe_path(name: str) -> str:
     return "/".join(parts)
 
 
-def _raw_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
+def _raw_members(archive: IO[bytes], tally: _Tally) -> Iterator[Member]:
     archive.seek(0)
     start = archive.read(4)
     archive.seek(0)
     try:
-        if start in (b"PK\x03\x04", b"PK\x05\x06"):
-            yield from _zip_members(archive, limits)
+        if start in compression.ZIP:
+            yield from _zip_members(archive, tally)
         else:
-            yield from _tar_members(compression.decompressed(archive), limits)
+            yield from _tar_members(compression.decompressed(archive, tally.check_expansion), tally.limits)
     except _DAMAGE as error:
         raise _bad_archive() from error
 
@@ -213,7 +228,7 @@ def _tar_members(stream: IO[bytes], limits: Limits) -> Iterator[Member]:
         raise _bad_archive()
     # Reading to the end also verifies the compressed stream's checksum.
     while rest := stream.read(CHUNK):
-        if b"ustar" in rest or compression.opener_for(rest.lstrip(b"\0")):
+        if compression.has_an_archive(rest):
             raise _joined()
         if stream.tell() > limits.unpacked_bytes + limits.members * 4 * tarfile.BLOCKSIZE + tarfile.RECORDSIZE:
             raise too_large("The unpacked archive", size(limits.unpacked_bytes))
@@ -235,14 +250,18 @@ class _DirectoryGuard:
         return data
 
 
-def _zip_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
-    guard = _DirectoryGuard(archive, limits)
+def _zip_members(archive: IO[bytes], tally: _Tally) -> Iterator[Member]:
+    # zipfile looks this far back for the record that ends a zip, and ignores what follows it.
+    archive.seek(max(tally.packed_bytes - 2**16 - 22, 0))
+    _, is_found, end = archive.read().rpartition(b"PK\x05\x06")
+    if is_found and compression.has_an_archive(end[18 + int.from_bytes(end[16:18], "little") :]):
+        raise _joined()
+    guard = _DirectoryGuard(archive, tally.limits)
     with zipfile.ZipFile(cast(IO[bytes], guard)) as bundle:
         guard.listed = True
         # zipfile reads only the last of several zips, whose first member then lies past the start.
         if min((info.header_offset for info in bundle.infolist()), default=0):
             raise _joined()
-        tally = _Tally(limits)
         for info in bundle.infolist():
             tally.add(info.filename, info.file_size)
             # zipfile inflates other methods without a bound on memory.
@@ -260,7 +279,7 @@ def _zip_members(archive: IO[bytes], limits: Limits) -> Iterator[Member]:
 def _bad_archive() -> Refusal:
     return Refusal(
         "bad-archive",
-        "The upload is not a zip or a tar (plain, gzip, xz, bzip2 or zstd), or was cut short; "
+        "The upload is not a zip or a tar (plain, gzip, xz, bzip2 or zstd), or was cut short or added to; "
         "pack the job folder with `tar czf job.tar.gz -C jobs <job>` and send it again.",
     )
 

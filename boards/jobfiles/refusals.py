@@ -15,6 +15,7 @@ class Refusal(Exception):
 class Limits:
     packed_bytes: int = 2 * 2**30
     unpacked_bytes: int = 20 * 2**30
+    expansion: int = 500
     members: int = 1_000_000
     trials: int = 100_000
     entries: int = 1_000

@@ -35,6 +35,9 @@ def special(name, kind, target=""):
 
 PLAIN = tar_of(under("job/"), gzipped=False)
 COMPRESSORS = {"xz": lzma.compress, "bzip2": bz2.compress, "zstd": zstd.compress}
+KINDS = {"gzip": JOB.tar(), "zip": JOB.zip(), **{kind: pack(PLAIN) for kind, pack in COMPRESSORS.items()}}
+# Small enough for a zip reader to find the zip's end before it.
+KINDS["tar"] = tar_of([("job/lock.json", FILES["lock.json"])], gzipped=False)
 
 
 @pytest.mark.parametrize(
@@ -76,11 +79,8 @@ REFUSED = {
     "two jobs at two depths": (tar_of(under("a/") + under("old/er/b/")), "several-jobs"),
     "a job in the job's folder": (tar_of(under("job/") + under("job/again/")), "several-jobs"),
     "a job deep in the job's folder": (tar_of(under("") + under("old/runs/again/")), "several-jobs"),
-    "joined tars": (PLAIN + PLAIN, "several-jobs"),
-    "joined gzips": (JOB.tar() + JOB.tar(), "several-jobs"),
-    "a gzip after a tar": (PLAIN + JOB.tar(), "several-jobs"),
-    "joined zips": (JOB.zip() + JOB.zip(), "several-jobs"),
-    **{f"joined {kind}": (pack(PLAIN) * 2, "several-jobs") for kind, pack in COMPRESSORS.items()},
+    **{f"{a} and {b} joined": (KINDS[a] + KINDS[b], "several-jobs") for a in KINDS for b in KINDS},
+    "a zip and a large tar joined": (JOB.zip() + PLAIN + bytes(2**16), "bad-archive"),
     **{f"{kind} cut short": (pack(PLAIN)[:-3], "bad-archive") for kind, pack in COMPRESSORS.items()},
     "an artifact that climbs by slashes": (
         tar_of([*under("job/"), ("job/t/artifacts/../..\\x", b"")]),
@@ -105,6 +105,8 @@ LITTER = [(path, b"x") for path in (".DS_Store", "job/._lock.json", "__MACOSX/jo
 ACCEPTED = {
     "plain tar": PLAIN,
     **{kind: pack(PLAIN) for kind, pack in COMPRESSORS.items()},
+    **{f"{kind}, padded as bsdtar pads a pipe": KINDS[kind] + bytes(9000) for kind in KINDS if kind != "tar"},
+    "bzip2 in several streams": bz2.compress(PLAIN[:999]) + bz2.compress(PLAIN[999:]),
     "zstd in several frames": b"\x50\x2a\x4d\x18\0\0\0\0" + zstd.compress(PLAIN[:999]) + zstd.compress(PLAIN[999:]),
     "an artifact with ..\\": tar_of([*under("job/"), (f"job/{JOB.trials[0]}/artifacts/..\\..\\result.json", b"{")]),
     "trials that were put aside": tar_of(under("job/") + [each for each in under("job/aside/") if "__" in each[0]]),
@@ -244,3 +246,14 @@ def test_a_sparse_file_is_read_with_its_holes():
     info.size, info.pax_headers = 2**21, {"GNU.sparse.map": f"10,{2**21}", "GNU.sparse.size": str(2**21 + 10)}
     archive = io.BytesIO(info.tobuf(tarfile.PAX_FORMAT) + b"x" * 2**21 + bytes(1024))
     assert [b"".join(member.chunks()) for member in members(archive, Limits())] == [bytes(10) + b"x" * 2**21]
+
+
+@pytest.mark.parametrize("kind", COMPRESSORS)
+@pytest.mark.parametrize("where", ["one member", "many members", "after the end"])
+def test_an_archive_may_expand_only_so_far(monkeypatch, kind, where):
+    monkeypatch.setattr("boards.jobfiles.archive.ALWAYS_UNPACKED", 2**20)
+    zeros = {"one member": [bytes(2**23)], "many members": [bytes(2**19)] * 16, "after the end": []}[where]
+    tar = tar_of([*under("job/"), *((f"job/{i}", data) for i, data in enumerate(zeros))], gzipped=False)
+    archive = COMPRESSORS[kind](tar.ljust(2**23, b"\0"))
+    assert "500 times its packed size" in refusal(archive).detail
+    assert read(archive, expansion=10_000).id == JOB.summary["id"]
