@@ -7,6 +7,7 @@ from boards.ingest.read import ParsedUpload, read_upload
 from boards.ingest.save import save_revision, set_fingerprints
 from boards.jobfiles.refusals import Refusal
 from boards.jobs.actions import set_pool
+from boards.jobs.quota import check_quota
 from boards.models import Job, Revision, Upload
 from boards.pools.names import check_room
 from catalog.changes import exclusive_write
@@ -42,6 +43,9 @@ def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> Non
         set_pool([job], upload.pool or job.pool)
     else:
         _check_is_wanted(upload, job, earlier)
+        if upload.has_quota:
+            # Again, since another upload may have taken the room meanwhile.
+            check_quota(upload.owner, parsed.pack.size - job.pack_size)
         revision = Revision(number=len(earlier) + 1, upload=upload, files_fingerprint=files_fingerprint)
         set_fingerprints(revision, parsed)
         job.is_example, job.pool = upload.is_example, upload.pool or job.pool

@@ -3,7 +3,8 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -17,8 +18,9 @@ from boards.jobfiles import job as files
 from boards.jobfiles.fingerprints import files_fingerprint
 from boards.jobfiles.folder import open_job_folder
 from boards.jobfiles.reader import read_job, results_fingerprint
-from boards.jobfiles.refusals import Refusal
+from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.secrets import Secrets, secrets_of
+from boards.jobs.quota import check_fit, stored_bytes
 from boards.jobs.storage import SavedPack, save_pack, stored_secrets
 from boards.models import Job, Upload
 
@@ -53,16 +55,23 @@ def read_upload(upload: Upload, known_secrets: Iterable[str] | None = None) -> I
 
 def _read(upload: Upload, known_secrets: Iterable[str] | None) -> ParsedUpload:
     pack_file: Any
+    fits = partial(check_fit, stored_bytes(upload.owner)) if upload.has_quota and not upload.is_finished else None
     with (
         default_storage.open(upload.archive_name) as archive,
         TemporaryUploadedFile("pack", None, 0, None) as pack_file,
     ):
         watched: Any = CallbackIOWrapper(lambda n_bytes: archive_read.send(Upload, n_bytes=n_bytes), archive)
-        folder = open_job_folder(watched, pack_file, settings.JOB_LIMITS)
+        folder = open_job_folder(watched, pack_file, _limits(upload), fits)
         source = read_job(folder, settings.JOB_LIMITS)
         earlier = _earlier_secrets(source, upload) if known_secrets is None else known_secrets
         secrets = Secrets([*secrets_of(source), *earlier])
         return ParsedUpload(source, results_fingerprint(source.entries), secrets, save_pack(folder, secrets))
+
+
+def _limits(upload: Upload) -> Limits:
+    """An archive that was accepted stays readable, however far it expands."""
+    limits: Limits = settings.JOB_LIMITS
+    return replace(limits, expansion=limits.unpacked_bytes) if upload.is_finished else limits
 
 
 def read_files_fingerprint(upload: Upload) -> str:
@@ -72,7 +81,7 @@ def read_files_fingerprint(upload: Upload) -> str:
             default_storage.open(upload.archive_name) as archive,
             tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as pack_file,
         ):
-            return files_fingerprint(open_job_folder(archive, pack_file, settings.JOB_LIMITS), settings.JOB_LIMITS)
+            return files_fingerprint(open_job_folder(archive, pack_file, _limits(upload)), settings.JOB_LIMITS)
     except (FileNotFoundError, Refusal):
         return upload.pk.hex
 

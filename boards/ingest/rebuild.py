@@ -1,7 +1,9 @@
 """Derives a job's rows again from its stored archives."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from django.core.files.storage import default_storage
 from tqdm import tqdm
 
 from boards.ingest.read import read_upload
@@ -21,6 +23,8 @@ def rebuild_jobs(jobs: Iterable[Job]) -> Iterator[tuple[Job, str]]:
         except (Refusal, FileNotFoundError) as error:
             with exclusive_write():
                 for stored in Job.objects.filter(pk=job.pk):
+                    with suppress(FileNotFoundError):
+                        stored.pack_size = default_storage.size(stored.pack)
                     redact_stored_rows(stored, stored_secrets(stored))
             yield job, error.detail if isinstance(error, Refusal) else "An archive of it is missing."
 

@@ -82,7 +82,7 @@ def _save_job(
     job.name, job.runner, job.runner_version = source.name, source.runner, source.runner_version
     job.results_epoch, job.rules_version, job.pack_version = source.results_epoch, RULES_VERSION, PACK_VERSION
     job.pack, job.files_at, job.secrets_at = pack.name, pack.files_at[""], pack.secrets_at
-    job.n_results_removed = n_results_removed(source)
+    job.pack_size, job.n_results_removed = pack.size, n_results_removed(source)
     announced = match_check_in(job, source)
     redact_job(job, parsed.secrets)
     job.save()

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO
@@ -81,14 +81,16 @@ class Folder:
         )
 
 
-def open_job_folder(archive: IO[bytes], pack_file: IO[bytes], limits: Limits) -> Folder:
+def open_job_folder(
+    archive: IO[bytes], pack_file: IO[bytes], limits: Limits, check_size: Callable[[int], None] | None = None
+) -> Folder:
     """Copy the archive's files into `pack_file`, and return the job folder among them."""
     files: dict[str, PackedFile] = {}
     links: dict[str, str | None] = {}
     kept: dict[PackedFile, bytes] = {}
     outlines: dict[PackedFile, TrajectoryFile | None] = {}
     room = KEPT_BYTES
-    with PackWriter(pack_file) as pack:
+    with PackWriter(pack_file, check_size) as pack:
         for member in members(archive, limits):
             path = member.path
             if member.kind is Kind.HARD_LINK and member.target in files:

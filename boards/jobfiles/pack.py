@@ -7,7 +7,7 @@ import json
 import os
 from bisect import bisect
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any, NamedTuple
 
@@ -36,8 +36,9 @@ class PackedFile(NamedTuple):
 class PackWriter:
     """A second thread compresses the blocks. It also looks for keys in them, which saves another pass over the job."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
+    def __init__(self, file: IO[bytes], check_size: Callable[[int], None] | None = None) -> None:
+        """`check_size` gets the size that each write would bring the pack to, and may raise."""
+        self.file, self._check_size = file, check_size
         self._thread = ThreadPoolExecutor(1)
         self._in_flight: deque[Future[None]] = deque()
         self._held, self._tail, self._length = bytearray(), b"", 0
@@ -105,6 +106,8 @@ class PackWriter:
 
     def _write(self, data: bytes) -> int:
         offset, packed = self.file.tell(), isal_zlib.compress(data, 1)
+        if self._check_size:
+            self._check_size(offset + 4 + len(packed))
         self.file.write(len(packed).to_bytes(4) + packed)
         return offset
 

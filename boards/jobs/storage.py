@@ -34,6 +34,7 @@ class ListedFile(NamedTuple):
 @dataclass(frozen=True)
 class SavedPack:
     name: str
+    size: int
     secrets_at: int
     # Where each list of files starts: by trial folder, and under "" the job's own.
     files_at: dict[str, int]
@@ -56,7 +57,8 @@ def save_pack(folder: Folder, secrets: Secrets) -> SavedPack:
         if sum(size for path, _, size, _ in lists[name] if _may_be_a_trajectory(path)) > LARGE
     )
     parts_at = {name: _append_parts(folder, name, shown) for name in large}
-    saved = SavedPack(f"{PACKS}/{uuid.uuid4()}", folder.pack.append_record(secrets.values), files_at, parts_at)
+    secrets_at = folder.pack.append_record(secrets.values)
+    saved = SavedPack(f"{PACKS}/{uuid.uuid4()}", folder.pack.file.tell(), secrets_at, files_at, parts_at)
     save_durably(saved.name, folder.pack.file)
     return saved
 

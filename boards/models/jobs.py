@@ -59,6 +59,7 @@ class Job(models.Model):
     # The current revision's files: the pack's name in storage, and offsets in it.
     pack = models.CharField(max_length=60)
     pack_version = models.PositiveSmallIntegerField(default=1)
+    pack_size = models.PositiveBigIntegerField(default=0)
     files_at = models.PositiveBigIntegerField()
     secrets_at = models.PositiveBigIntegerField()
     read_again_at = models.DateTimeField(null=True, blank=True, help_text="When it was queued to be read again.")
@@ -113,6 +114,7 @@ class Upload(models.Model):
     size = models.PositiveBigIntegerField()
     is_example = models.BooleanField(default=False)
     is_draft = models.BooleanField(default=False)
+    has_quota = models.BooleanField(default=False, help_text="False for the site's own commands.")
     pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="Empty leaves a job where it is.")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)

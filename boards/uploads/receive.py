@@ -15,10 +15,11 @@ from boards.access.lookups import signed_in
 from boards.access.rate_limits import check_rate_limit
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import text
+from boards.jobs.quota import check_quota
 from boards.models import Upload
 from boards.outages import is_out_of_space
 from boards.pools.names import pool_name
-from boards.uploads.store import check_packed_size, check_quota, store_upload
+from boards.uploads.store import check_packed_size, store_upload
 
 logger = logging.getLogger(__name__)
 # Room for a form's boundaries and other fields around the archive.

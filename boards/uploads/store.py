@@ -10,11 +10,11 @@ from django.contrib.auth import get_user_model
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import Error, transaction
-from django.db.models import Sum
 from django.shortcuts import get_object_or_404
 
-from boards.jobfiles.refusals import Refusal, too_large
+from boards.jobfiles.refusals import too_large
 from boards.jobfiles.values import text
+from boards.jobs.quota import check_quota
 from boards.jobs.storage import save_durably
 from boards.models import Upload
 from boards.tasks import enqueue
@@ -33,19 +33,6 @@ def check_packed_size(n_bytes: int) -> None:
         raise too_large("The archive", size(settings.JOB_LIMITS.packed_bytes))
 
 
-def stored_bytes(owner: "User") -> int:
-    return int(Upload.objects.filter(owner=owner).kept().aggregate(total=Sum("size"))["total"] or 0)
-
-
-def check_quota(owner: "User", n_bytes: int) -> None:
-    if (stored := stored_bytes(owner)) + n_bytes > settings.QUOTA_BYTES:
-        raise Refusal(
-            "quota-exceeded",
-            f"This archive does not fit into your storage of {size(settings.QUOTA_BYTES)}, of which "
-            f"{stored / settings.QUOTA_BYTES:.0%} is used; delete a job on your bench, or leave out large artifacts.",
-        )
-
-
 def store_upload(
     *,
     owner: "User",
@@ -58,7 +45,13 @@ def store_upload(
     check_packed_size(archive.size)
     filename = text(os.path.basename(archive.name or ""))
     upload = Upload(
-        owner=owner, filename=filename, size=archive.size, pool=pool, is_draft=is_draft, is_example=is_example
+        owner=owner,
+        filename=filename,
+        size=archive.size,
+        pool=pool,
+        is_draft=is_draft,
+        is_example=is_example,
+        has_quota=has_quota,
     )
     save_durably(upload.archive_name, archive)
     try:

@@ -19,9 +19,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from boards.access.lookups import signed_in
 from boards.jobs.actions import delete_account
+from boards.jobs.quota import stored_bytes
 from boards.models import CheckIn, Entry, Revision
 from boards.pools.names import recent_pools
-from boards.uploads.store import stored_bytes
 from boards.views.guards import posted, require_get_or_post
 from boards.views.paging import page_of, render_page, wants_partial
 from hbench_site.accounts.tokens import create_token

@@ -1,13 +1,19 @@
+import gzip
 import io
 import tempfile
+from random import Random
 
 import pytest
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from boards.jobfiles.compression import zstd
+from boards.jobfiles.pack import BLOCK
 from boards.jobs import actions
+from boards.jobs.quota import check_fit, stored_bytes
+from boards.jobs.storage import stored_names
 from boards.models import Board, CheckIn, Draw, Job, Upload
-from boards.uploads.store import store_upload, stored_bytes
+from boards.uploads.store import store_upload
 from hbench_site.models import User
 from tests.conftest import body
 from tests.jobs import JobFiles, archive_of, checked_in, run_of
@@ -135,9 +141,11 @@ def test_deleting_an_account_leaves_nothing_of_it(owner, other, django_capture_o
 
 
 def test_the_quota_counts_what_is_kept(owner, other, settings):
-    settings.QUOTA_BYTES = len(archive_of(run_of("x/a"))) * 3 // 2
     owner.upload("not-a-job")
     first = owner.entry(run_of("x/a"))
+    stored = sum(map(default_storage.size, (first.job.pack, first.job.uploads.get().archive_name)))
+    assert owner.browser.get("/bench/").context["stored"] == stored
+    settings.QUOTA_BYTES = stored * 5 // 4
     refused = owner.upload(run_of("x/b"))
     assert (refused.status_code, refused.json()["code"]) == (413, "quota-exceeded")
     bench = owner.browser.get("/bench/").text
@@ -145,6 +153,18 @@ def test_the_quota_counts_what_is_kept(owner, other, settings):
     assert other.upload(run_of("x/b")).status_code == 201
     owner.browser.post(f"{first.job.get_absolute_url()}delete/")
     assert owner.upload(run_of("x/b")).status_code == 201
+
+
+def test_a_pack_is_written_only_up_to_the_quota(owner, settings, manage, monkeypatch, tmp_path):
+    job, sizes = run_of("x/a"), []
+    job.files["artifact"] = Random(1).randbytes(2**16) * 500
+    archive = zstd.compress(gzip.decompress(job.tar()))
+    settings.QUOTA_BYTES, before = 10 * len(archive), stored_names()
+    monkeypatch.setattr("boards.ingest.read.check_fit", lambda *given: sizes.append(given[1]) or check_fit(*given))
+    assert owner.upload(archive).json()["code"] == "quota-exceeded"
+    assert max(sizes) < settings.QUOTA_BYTES + BLOCK and stored_names() == before
+    (tmp_path / "job.tar.zst").write_bytes(archive)
+    assert "accepted" in manage("ingest", "--user", "owner", tmp_path / "job.tar.zst")
 
 
 @pytest.mark.parametrize(("scope", "how"), [("uploads", "upload"), ("check-ins", "check_in")])
