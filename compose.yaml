@@ -22,7 +22,7 @@ services:
       postgres: {condition: service_healthy}
       redis: {condition: service_started}
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
       interval: 10s
       start_period: 60s
   worker:

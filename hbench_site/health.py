@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 
 from catalog.models import CatalogState
+from hbench_site.background import can_run_tasks
 from hbench_site.celery import app
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,12 @@ def broker() -> bool:
         return bool(link.ensure_connection(max_retries=0))
 
 
+def workers() -> bool:
+    if not can_run_tasks():
+        raise RuntimeError("No worker responds, so no upload is read.")
+    return True
+
+
 def fault_of(check: Callable[[], bool]) -> str:
     try:
         return "" if check() else "Run `setup`."
@@ -51,8 +58,8 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 def readyz(request: HttpRequest) -> HttpResponse:
-    """200 if uploads can be accepted too."""
-    return _report(database, migrations, storage, broker)
+    """200 if uploads can be accepted and read too."""
+    return _report(database, migrations, storage, broker, workers)
 
 
 def _report(*checks: Callable[[], bool]) -> HttpResponse:

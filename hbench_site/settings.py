@@ -35,7 +35,9 @@ S3_BUCKET = env.str("HBENCH_S3_BUCKET", "")
 # Processes that share no folder cannot share a generated key.
 SECRET_KEY = required("HBENCH_SECRET_KEY", by=S3_BUCKET and "HBENCH_S3_BUCKET") or generated_secret_key(DATA_DIR)
 
-SITE_URL = origin("HBENCH_SITE_URL", "http://127.0.0.1:8000")
+# `serve` writes it, so that task processes and commands link to the port in use.
+PORT_FILE = DATA_DIR / "port"
+SITE_URL = origin("HBENCH_SITE_URL", f"http://127.0.0.1:{PORT_FILE.read_text() if PORT_FILE.exists() else 8000}")
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 IS_HTTPS = SITE_URL.startswith("https:")

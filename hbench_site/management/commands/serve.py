@@ -61,6 +61,10 @@ class Command(BaseCommand):
             listener = socket.create_server((options["host"], options["port"]))
         except (OSError, OverflowError) as error:
             raise CommandError(f"Cannot listen on port {options['port']} ({error}). Try another --port.") from error
+        if not os.environ.get("HBENCH_SITE_URL"):
+            settings.PORT_FILE.write_text(port := str(listener.getsockname()[1]))
+            settings.SITE_URL = f"http://127.0.0.1:{port}"
+            settings.CSRF_TRUSTED_ORIGINS = [settings.SITE_URL]
         call_command("setup", skip_checks=False)
         if fault := health.fault_of(health.storage):
             raise CommandError(f"The bucket of HBENCH_S3_BUCKET cannot be used. {fault}")
