@@ -10,6 +10,8 @@ from django.conf import settings
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
+from hbench_site.client import wheel_name
+
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>|\(\?P<(\w+)>[^)]*\)|\(\[\^/\]\+\)")
 # By the route's name. Each is measured in addition to the bare address.
 QUERIES = {
@@ -68,6 +70,8 @@ def _variants(route, names):
         values["id"] = names["job_id" if "jobs/" in route else "upload_id"]
     if route.startswith("admin/"):
         values["id"] = values["object_id"] = names["rows"].get("/".join(route.split("/")[1:3]), 1)
+    if route.startswith("client/"):
+        values["name"] = wheel_name()
     if route.startswith("docs/"):
         values |= {"name": "scoring", "slug": "scoring"}
     elif "slug>" in route:

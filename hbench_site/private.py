@@ -33,10 +33,10 @@ class PrivateSite(MiddlewareMixin):
 
 
 def _is_open(request: HttpRequest) -> bool:
-    """The probes, signing in, and metrics that have a token of their own."""
+    """The probes, signing in, the client (pip sends no token), and metrics that have a token of their own."""
     if request.path == "/metrics":
         return bool(settings.METRICS_TOKEN)
-    return request.path in ("/healthz", "/readyz") or request.path.startswith("/accounts/")
+    return request.path in ("/healthz", "/readyz") or request.path.startswith(("/accounts/", "/client/"))
 
 
 def _has_token(request: HttpRequest) -> bool:

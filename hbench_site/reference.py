@@ -10,6 +10,8 @@ from django.shortcuts import render
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
+# The docs' commands are written for `make run`, and are shown with this site's address.
+LOCAL_ADDRESS = "http://127.0.0.1:8000"
 PAGES = (
     *(
         "first-upload",
@@ -49,14 +51,14 @@ def _html(name: str) -> str:
     html = re.sub(r'href="([a-z-]+)\.md', r'href="/docs/\1/', html)
     # What scrolls sideways must be reachable by keyboard.
     html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
-    return html.replace("<pre>", '<pre tabindex="0">')
+    return html.replace("<pre>", '<div class="command"><pre tabindex="0">').replace("</pre>", "</pre></div>")
 
 
 @require_safe
 def page(request: HttpRequest, name: str = PAGES[0]) -> HttpResponse:
     if name not in PAGES:
         raise Http404
-    body = _html(name).replace("https://leaderboard.example.org", request.build_absolute_uri("/").rstrip("/"))
+    body = _html(name).replace(LOCAL_ADDRESS, request.build_absolute_uri("/").rstrip("/"))
     contents = [(other, _source(other)[0]) for other in PAGES]
     context = {"name": name, "title": _source(name)[0], "body": mark_safe(body), "contents": contents}
     return render(request, "reference.html", context)

@@ -131,7 +131,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "hbench_site.context_processors.contact",
+                "hbench_site.context_processors.site",
             ],
             "builtins": [
                 "boards.templatetags.entries",

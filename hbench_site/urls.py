@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from hbench_site import api_browser, errors, health, metrics, reference
+from hbench_site import api_browser, client, errors, health, metrics, reference
 from hbench_site.accounts import views as accounts
 from hbench_site.posts import held
 
@@ -16,6 +16,8 @@ urlpatterns = [
     path("send-again/<slug:key>/", held.held_form, name="held-form"),
     path("docs/", reference.page, name="docs"),
     path("docs/<slug:name>/", reference.page, name="docs-page"),
+    path("client/requirements.txt", client.requirements, name="client-requirements"),
+    path("client/<str:name>", client.wheel, name="client-wheel"),
     path("healthz", health.healthz, name="healthz"),
     path("readyz", health.readyz, name="readyz"),
     path("metrics", metrics.metrics, name="metrics"),

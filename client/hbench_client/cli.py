@@ -20,6 +20,8 @@ from hbench_client.site import Json, Site, SiteError, login_file, tidy_url
 # click exits with 2 where the command itself is wrong.
 RANKED, FAILED, UNRANKED, REFUSED = 0, 1, 3, 4
 WORSE = UNRANKED
+# The longest wait, in seconds.
+FOR_THE_RESULT = 3600
 JOB = click.Path(exists=True, path_type=Path)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 Outcome = tuple[Json, Iterable[str], int]
@@ -104,7 +106,10 @@ def upload(jobs: tuple[Path, ...], draft: bool | None, pool: str | None, as_json
         given = read_json(job / STATE) | {
             key: value for key, value in (("draft", draft), ("pool", pool)) if value is not None
         }
-        answer = uploading.upload(site, job, draft=bool(given.get("draft")), pool=str(given.get("pool", "")))
+        is_draft, name = bool(given.get("draft")), str(given.get("pool", ""))
+        answer = uploading.upload(site, job, draft=is_draft, pool=name, patience=FOR_THE_RESULT)
+        if "job" not in answer:
+            raise SiteError("not-read", f"The site has stored the job, but not read it yet: {answer['page_url']}")
         statuses.update({entry["id"]: entry["status"] for entry in uploading.deciding_entries(answer)})
         return answer, printing.upload_lines(answer), RANKED
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import atexit
-import shlex
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import Any
 
 from harbor.trial.hooks import TrialEvent
 
-from hbench_client.printing import forecast_lines, say, upload_lines
+from hbench_client.printing import command_line, forecast_lines, say, upload_lines
 from hbench_client.receipts import receipt_of
 from hbench_client.run import Run
 from hbench_client.sender import Sender
@@ -33,10 +32,8 @@ class Plugin:
     def __init__(self, draft: object = None, pool: object = None, **unknown: object) -> None:
         self._given: dict[str, object] = {} if pool is None else {"pool": str(pool)}
         if isinstance(pool, float | bool):
-            say(
-                f"hbench: Harbor has read the pool's name as {pool}. To keep it as typed, give 'pool=\"NAME\"'.",
-                err=True,
-            )
+            flag = command_line("--plugin-kwarg", 'hbench.pool="NAME"')
+            say(f"hbench: Harbor has read the pool's name as {pool}. To keep it as typed, give: {flag}", err=True)
         # Guessing could publish what was meant to be private.
         if unknown:
             say(f"hbench: it takes draft and pool, but not {', '.join(unknown)}. The job will be a draft.", err=True)
@@ -86,14 +83,14 @@ class Plugin:
         flags = ["--draft"] * draft + [f"--pool={pool}"] * bool(pool)
         say(
             "hbench: The job is not uploaded. To finish, run:",
-            f"  {shlex.join(['hbench-client', 'upload', str(self._folder), *flags])}",
+            f"  {command_line('hbench-client', 'upload', str(self._folder), *flags)}",
         )
 
     def _on_interruption(self, sender: Sender) -> None:
         """Harbor calls `on_job_end` only for a job that has finished."""
         sender.finish(FOR_THE_LAST_RECEIPTS)
-        command = shlex.join(["harbor", "jobs", "resume", "-p", str(self._folder), "--plugin", "hbench"])
-        say(f"hbench: The job has not finished. To go on, run: {command}")
+        command = command_line("harbor", "jobs", "resume", "-p", str(self._folder), "--plugin", "hbench")
+        say(f"hbench: The job has not finished. To go on, run this, with any other plugin's flags: {command}")
 
     def _upload(self, sender: Sender, draft: bool, pool: str) -> bool:
         atexit.unregister(self._on_interruption)

@@ -1,5 +1,8 @@
 """The site's responses, as lines for a terminal."""
 
+import os
+import re
+import shlex
 from collections.abc import Iterator
 
 import click
@@ -12,6 +15,15 @@ def say(*lines: str, err: bool = False) -> None:
     """Other people's names come through the site, so no control character is passed on."""
     for line in lines:
         click.echo("".join(each if each.isprintable() else " " for each in line), err=err)
+
+
+def command_line(*words: str, for_cmd: bool = os.name == "nt") -> str:
+    """To be copied into this machine's shell. cmd.exe knows no single quotes."""
+    if not for_cmd:
+        return shlex.join(words)
+    escaped = (re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) for word in words)
+    pairs = zip(words, escaped, strict=True)
+    return " ".join(word if re.fullmatch(r"[\w@+=:./\\-]+", word) else f'"{inner}"' for word, inner in pairs)
 
 
 def forecast_lines(answer: Json) -> Iterator[str]:
@@ -34,12 +46,16 @@ def upload_lines(answer: Json) -> Iterator[str]:
         return
     job = answer["job"]
     outcome = "was there already" if answer["duplicate"] else "is uploaded"
-    yield f"{job['name']} {outcome}{'' if job['state'] == 'public' else ', and is not public'}: {job['url']}"
+    outcome += f" and has joined the pool {job['pool']}" if answer.get("joined_pool") else ""
+    is_public = any(entry["standing"] for entry in answer["entries"])
+    state = {"draft": "a draft", "public": "hidden by a maintainer"}.get(job["state"], job["state"])
+    yield f"{job['name']} {outcome}{'' if is_public else f', and is not public ({state})'}: {job['url']}"
     for entry in deciding_entries(answer):
         score = entry["score"]
         shown = "no score" if score is None else f"{score:.1%}" if entry["interval"] else f"{score:.4g}"
         marks = ["witnessed"] * entry["witnessed"] + [f"the pool {entry['pool']}"] * bool(entry["pool"])
-        yield f"  {_who(entry)}: {', '.join([shown, *marks, entry['status']])} on {_where(entry)}: {entry['url']}"
+        status = entry["status"] if entry["standing"] else f"would be {entry['status']}"
+        yield f"  {_who(entry)}: {', '.join([shown, *marks, status])} on {_where(entry)}: {entry['url']}"
         yield from _findings(entry)
 
 

@@ -82,10 +82,15 @@ class Site:
             with requests.Session() as session:
                 session.mount(self.url, HTTPAdapter(max_retries=retry))
                 url, timeout = f"{self.url}/api/v1/{path}", (min(self.timeout, 20), self.timeout)
+                # requests has variables of its own, and knows neither of those that Harbor honours.
+                verify = os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR") or True
                 response = session.request(
-                    method, url, auth=self._sign, timeout=timeout, allow_redirects=False, **options
+                    method, url, auth=self._sign, timeout=timeout, allow_redirects=False, verify=verify, **options
                 )
         except requests.RequestException as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                advice = "If it is signed by your own CA, set SSL_CERT_FILE to that CA's certificate."
+                raise SiteError("bad-certificate", f"The certificate of {self.url} is not trusted. {advice}") from error
             raise SiteError("no-response", f"{self.url} does not respond ({type(error).__name__}).") from error
         return self._body_of(response)
 

@@ -27,7 +27,7 @@ class _Watched:
         return data
 
 
-def upload(site: Site, job: Path, *, draft: bool, pool: str, patience: float = float("inf")) -> Json:
+def upload(site: Site, job: Path, *, draft: bool, pool: str, patience: float) -> Json:
     """Raises SiteError. After `patience` seconds of waiting it returns the 202's body, which has no `job`."""
     query = {"draft": str(draft).lower(), "pool": pool}
     with packed(job, site.token) as archive:

@@ -1,17 +1,22 @@
 """`hbench-client` against a real site."""
 
 import json
+import shlex
+import ssl
 import stat
+import subprocess
 import time
-from http.server import BaseHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 from click.testing import CliRunner
 
 from hbench_client.cli import main
+from hbench_client.printing import command_line
 from tests.jobs import TASKS, recorded
 from tests.pools import FIRST_HALF, part
-from tests.programs import free_port
+from tests.programs import free_port, program
 from tests.registries.publishing import serve
 
 
@@ -108,3 +113,38 @@ def test_it_waits_as_asked_and_sends_the_whole_archive_again(client):
 def test_a_site_that_is_down(client):
     done = client("login", f"http://127.0.0.1:{free_port()}", "--json")
     assert (done.exit_code, json.loads(done.stdout)["code"]) == (1, "no-response")
+
+
+def test_it_does_not_wait_for_ever(client, monkeypatch):
+    monkeypatch.setattr("hbench_client.cli.FOR_THE_RESULT", 0)
+    done = client("upload", part(1, model="x/late"))
+    assert done.exit_code == 1 and "not read it yet" in done.stderr
+
+
+def test_it_trusts_the_certificates_that_harbor_does(client, tmp_path):
+    certificate, key = tmp_path / "site.pem", tmp_path / "site.key"
+    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=site -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([program("openssl"), *options.split(), "-out", certificate, "-keyout", key], check=True)
+
+    class Account(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"username": "me"}')
+
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    with HTTPServer(("127.0.0.1", 0), Account) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        Thread(target=server.serve_forever, daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_port}"
+        refused, trusted = client("login", url), client("login", url, SSL_CERT_FILE=str(certificate))
+        server.shutdown()
+    assert (refused.exit_code, "set SSL_CERT_FILE" in refused.stderr, trusted.exit_code) == (1, True, 0)
+
+
+def test_a_hint_is_quoted_for_the_machines_shell():
+    words = ("upload", "C:\\jobs\\a", "C:\\my jobs\\", "--pool=a&b", 'hbench.pool="1.10"')
+    assert (
+        command_line(*words, for_cmd=True) == r'''upload C:\jobs\a "C:\my jobs\\" "--pool=a&b" "hbench.pool=""1.10"""'''
+    )
+    assert tuple(shlex.split(command_line(*words, for_cmd=False))) == words

@@ -9,6 +9,7 @@ from django.urls import resolve
 from benchmarks.addresses import routes
 from boards.models import Decision, Draw
 from catalog.models import Dataset
+from hbench_site.client import wheel_name
 from hbench_site.models import Token
 from tests.jobs import JobFiles, run_of
 
@@ -38,7 +39,7 @@ CONTENT = [
 OPEN = [
     *("/", "/boards/", "/datasets/", "/datasets/shell-basics/", "/datasets/terminal-bench-2/checklist/"),
     *("/which-board/", "/datasets/terminal-bench-2/checklist/{version}/", "/agent/?name=scripted"),
-    "/agents/",
+    *("/agents/", "/client/requirements.txt", f"/client/{wheel_name()}"),
     *("/model/?name={model}", "/moderation/", "/moderation/{decision}/", "/docs/", "/docs/checks/", "/api/"),
     *(
         "/healthz",

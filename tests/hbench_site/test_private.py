@@ -7,7 +7,7 @@ from django.test import Client
 from tests.hbench_site.test_permissions import CONTENT, IN, ROUTES, ask, names  # noqa: F401
 
 # ruff: noqa: F811
-OPEN = ("/healthz", "/readyz", "/accounts/")
+OPEN = ("/healthz", "/readyz", "/accounts/", "/client/")
 
 
 @pytest.fixture(autouse=True)

@@ -2,16 +2,15 @@
 
 import gzip
 import html
+import io
 import json
 import re
-import subprocess
-import sys
 import time
 import zipfile
 
 import pytest
 
-from tests.jobs import ROOT, SHELL_BASICS, TASKS
+from tests.jobs import SHELL_BASICS, TASKS
 from tests.programs import wait_for
 from tests.registries.publishing import git_repository, serve_folder, write_json_registry
 from tests.services.real_harbor import REPOSITORY, SANDBOX, Harbor
@@ -20,13 +19,11 @@ KEY = "sk-ant-api03-" + "aB3dE6gH9" * 5
 
 
 @pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
+def wheel(tmp_path_factory, site):
     """Unpacked, which is all that installing it does. Harbor's own environment stays as it is."""
     folder = tmp_path_factory.mktemp("client")
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT / "client", check=True
-    )
-    with zipfile.ZipFile(next(folder.glob("*.whl"))) as built:
+    served = site.get(site.get("/client/requirements.txt").text.split()[-1])
+    with zipfile.ZipFile(io.BytesIO(served.content)) as built:
         built.extractall(folder)
     (script := folder / "hbench-client").write_text('#!/bin/sh\nexec python -m hbench_client "$@"\n')
     script.chmod(0o755)
@@ -81,7 +78,7 @@ def test_a_plain_run_is_witnessed_and_an_edited_reward_is_not_ranked(harbor, sit
 
 
 def test_a_killed_run_is_resumed_as_the_draft_that_it_was(harbor, site, tmp_path):
-    running = harbor.start(run("killed", "-n 1 --plugin-kwarg draft=true --plugin-kwarg pool=2026"))
+    running = harbor.start(run("killed", "-n 1 --plugin-kwarg hbench.draft=true --plugin-kwarg pool=2026"))
     journal = tmp_path / "jobs/a/hbench-receipts.jsonl"
     try:
         # Just after a trial has started, so that none is between its result and its receipt.
@@ -133,10 +130,10 @@ def test_the_printed_commands_reach_the_boards_that_print_them(harbor, prepared_
         harbor.env |= {"HBENCH_URL": site.start().url, "HPG_API_TOKEN": site.key}
 
         def reached_by(page):
-            command = html.unescape(re.search(r"(harbor run .*?)\ntar czf", page, re.DOTALL)[1])
+            command = html.unescape(re.search(r"(harbor run [^<]*)</pre>", page, re.DOTALL)[1])
             assert f"--registry-url {address}" in command
             command = command.replace("AGENT", "rig:Scripted").replace("PROVIDER/MODEL", "example/small")
-            entry = entry_in(harbor(f"{command} {SANDBOX} --plugin hbench"), site)
+            entry = entry_in(harbor(f"{command} {SANDBOX}"), site)
             assert (entry["status"], entry["witnessed"]) == ("ranked", True), entry["findings"]
             return entry
 
