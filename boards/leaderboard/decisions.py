@@ -23,14 +23,14 @@ def apply_decisions(job: Job) -> None:
 
 
 def carry_decisions(job: Job, old: Board, new: Board) -> None:
-    """A job that the site moves out of a dataset takes that dataset's Hide and Warn along."""
-    if old.dataset_key == new.dataset_key or job.is_draft:
+    """A job that the site moves out of a dataset takes that dataset's Hide and Warn along, as copies."""
+    if old.dataset_key == new.dataset_key:
         return
     copies = []
     for decision in Decision.objects.notices().filter(dataset_key=old.dataset_key, job_key=""):
-        same = {"job_key": job.public_id, "action": decision.action, "reason": decision.reason}
-        if not Decision.objects.filter(is_undone=False, **same).exists():
-            copies.append(Decision.objects.create(by=decision.by, **same))
+        if not decision.copies.filter(is_undone=False, job_key=job.public_id).exists():
+            same = {field: getattr(decision, field) for field in ("action", "reason", "by", "created_at")}
+            copies.append(decision.copies.create(job_key=job.public_id, **same))
     if copies:
         apply_decisions(job)
         refresh_entries(job.entries.all())

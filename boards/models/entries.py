@@ -43,6 +43,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return (
             self.filter(job__state=Job.State.PUBLIC)
             .exclude(job__public_id__in=Decision.objects.hidden_jobs())
+            .exclude(job__owner__in=Decision.objects.suspended_accounts())
             .exclude(board__dataset_key__in=Decision.objects.hidden_datasets())
         )
 

@@ -30,6 +30,7 @@ class Action(models.TextChoices):
     DISMISS = "dismiss", "Dismissed a report"
     WARN = "warn", "Added a warning"
     HIDE = "hide", "Hid"
+    SUSPEND = "suspend", "Suspended"
     VOID = "void", "Voided"
     CLEAR = "clear", "Cleared"
     REASSIGN = "reassign", "Reassigned"
@@ -42,14 +43,17 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         return self.filter(action=action, is_undone=False)
 
     def notices(self) -> Self:
-        """The warnings and hides that a page shows above its content."""
-        return self.filter(action__in=[Action.WARN, Action.HIDE], is_undone=False)
+        """Those that a page shows above its content."""
+        return self.filter(action__in=[Action.WARN, Action.HIDE, Action.SUSPEND], is_undone=False)
 
     def hidden_datasets(self) -> "models.QuerySet[Decision, dict[str, str]]":
         return self.in_force(Action.HIDE).filter(job_key="").values("dataset_key")  # type: ignore[return-value]
 
     def hidden_jobs(self) -> "models.QuerySet[Decision, dict[str, str]]":
         return self.in_force(Action.HIDE).exclude(job_key="").values("job_key")  # type: ignore[return-value]
+
+    def suspended_accounts(self) -> "models.QuerySet[Decision, dict[str, int]]":
+        return self.in_force(Action.SUSPEND).exclude(account=None).values("account")  # type: ignore[return-value]
 
 
 class Decision(About):
@@ -60,6 +64,16 @@ class Decision(About):
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     is_undone = models.BooleanField(default=False)
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone_by")
+    copy_of = models.ForeignKey(
+        "self",
+        models.CASCADE,
+        null=True,
+        related_name="copies",
+        help_text="The one on a dataset that its job has left.",
+    )
+    account = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", help_text="The one that it suspends."
+    )
     score_change = models.CharField(max_length=60, blank=True, help_text="The entry's score before and after.")
     signals_key = models.CharField(max_length=64, blank=True, help_text="Of the signals that a Clear is for.")
     old_owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
@@ -75,6 +89,11 @@ class Decision(About):
 
     def get_absolute_url(self) -> str:
         return reverse("decision", args=[self.pk])
+
+    @property
+    def reversal(self) -> "Decision | None":
+        """A copy is reversed with its original, or by itself."""
+        return Decision.objects.filter(undoes__in=[self.pk, self.copy_of_id]).last()
 
 
 class Reply(models.Model):
@@ -103,6 +122,14 @@ class ReportQuerySet(models.QuerySet["Report"]):
         return self.open().filter(
             Q(job_key__in=jobs.values("public_id")) | Q(dataset_key__in=boards.values("dataset_key"))
         )
+
+    def closed(self) -> Self:
+        """Those that have been decided on, or whose subject is gone. Those on a draft stay private."""
+        drafts = Job.objects.filter(state=Job.State.DRAFT)
+        others = Board.objects.filter(Q(is_standing=True) | Q(entries__job__in=Job.objects.exclude(pk__in=drafts)))
+        of_drafts = Board.objects.filter(entries__job__in=drafts).exclude(dataset_key__in=others.values("dataset_key"))
+        is_private = Q(job_key__in=drafts.values("public_id")) | Q(dataset_key__in=of_drafts.values("dataset_key"))
+        return self.exclude(pk__in=self.queued()).exclude(is_private, decision=None)
 
     def visible_to(self, user: "Viewer") -> Self:
         """Only maintainers see reports, and only those on what they can see."""

@@ -1,9 +1,21 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Concat
 from django.urls import reverse
 from django.utils import timezone
 
 from boards.models.boards import Board
+from catalog.models import Release
+
+
+class ProposalQuerySet(models.QuerySet["Proposal"]):
+    def with_dataset(self) -> "models.QuerySet[Any]":
+        """Adds `known_as`: the title of the known dataset that has a release of the proposed name, if one has."""
+        releases = Release.objects.alias(ref=Concat("name", models.Value("@"), "version"))
+        titles = releases.filter(ref=models.OuterRef("ref")).values("dataset__title")
+        return self.annotate(known_as=models.Subquery(titles[:1]))
 
 
 class Proposal(models.Model):
@@ -24,6 +36,8 @@ class Proposal(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.OPEN, db_index=True)
     answer = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = ProposalQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

@@ -1,7 +1,7 @@
 """Makes and reverses decisions. Their effects are derived from the log, so reversing one undoes them fully."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 
 ACTIONS_ON = {
     "dataset": [Action.WARN, Action.HIDE],
-    "job": [Action.WARN, Action.HIDE, Action.REASSIGN],
+    "job": [Action.WARN, Action.HIDE, Action.SUSPEND, Action.REASSIGN],
     "entry": [Action.READ],
     "trial": [Action.VOID],
 }
+STATES = {Action.HIDE.value: "hidden", Action.SUSPEND.value: "suspended", Action.VOID.value: "voided"}
 
 
 def open_reports(subject: Subject) -> QuerySet[Report]:
@@ -45,23 +46,31 @@ def reports_within(subject: Subject) -> QuerySet[Report]:
     return Report.objects.open().filter(**keys)
 
 
+def reports_settled_by(action: str, subject: Subject) -> QuerySet[Report]:
+    return reports_within(subject) if action in (Action.HIDE, Action.SUSPEND) else open_reports(subject)
+
+
+def _about(subject: Subject, action: str) -> dict[str, Any]:
+    """A suspension is decided on one job, but is about its account."""
+    return {"account": subject.job.owner} if subject.job and action == Action.SUSPEND else dict(subject.keys)
+
+
 def holding(subject: Subject, action: str) -> Decision | None:
-    """The Hide or Void that is in force already, where a second would change nothing."""
-    same = Decision.objects.filter(action=action, is_undone=False, **subject.keys)
-    return same.first() if action in (Action.HIDE, Action.VOID) else None
+    """The decision that is in force already, where a second would change nothing."""
+    same = Decision.objects.filter(action=action, is_undone=False, copy_of=None, **_about(subject, action))
+    return same.first() if action in STATES else None
 
 
 def decide(*, subject: Subject, action: str, reason: str, by: "User", new_owner: "User | None" = None) -> Decision:
-    """The decision also closes every open report on its subject. Repeating a Hide or Void changes nothing."""
+    """It closes no report, since only the caller knows which of them the maintainer was shown."""
     with exclusive_write():
         if not (decision := holding(subject, action)):
-            decision = Decision(action=action, reason=reason, by=by, **subject.keys)
+            decision = Decision(action=action, reason=reason, by=by, **_about(subject, action))
             if action == Action.CLEAR and subject.trial:
                 decision.signals_key = subject.trial.signals_key
             if action == Action.REASSIGN:
                 decision.old_owner, decision.new_owner = Job.objects.get(public_id=decision.job_key).owner, new_owner
             _apply(decision)
-        (reports_within if action == Action.HIDE else open_reports)(subject).update(decision=decision)
         # Its rightful owner may have checked it in, or drawn its tasks.
         if new_owner and (new_owner.check_ins.filter(job_key=decision.job_key) or new_owner.draws.exists()):
             Job.objects.filter(public_id=decision.job_key).update(read_again_at=timezone.now())
@@ -73,8 +82,9 @@ def undo(*, decision: Decision, reason: str, by: "User") -> Decision:
     """Raises ValidationError where a job cannot go back to its old owner."""
     with exclusive_write():
         if not Decision.objects.filter(pk=decision.pk, is_undone=False).update(is_undone=True):
-            return Decision.objects.get(undoes=decision)
+            return decision.reversal or decision
         reversal = Decision(action=Action.UNDO, reason=reason, by=by, undoes=decision, **keys_of(decision))
+        reversal.account = decision.account
         if decision.action == Action.REASSIGN:
             held = Job.objects.filter(public_id=decision.job_key, owner=decision.new_owner)
             if not decision.old_owner or not held.exclude(state=Job.State.DRAFT):
@@ -82,14 +92,22 @@ def undo(*, decision: Decision, reason: str, by: "User") -> Decision:
             reversal.old_owner, reversal.new_owner = decision.new_owner, decision.old_owner
         if decision.action == Action.DISMISS:
             decision.reports.update(decision=None)
-        elif decision.action == Action.HIDE:
+        elif decision.action in (Action.HIDE, Action.SUSPEND):
             decision.reports.exclude(entry_key="", trial_key="").update(decision=None)
         _apply(reversal)
+        moved = list(decision.copies.values_list("job_key", flat=True))
+        with changing_jobs(moved):
+            decision.copies.update(is_undone=True)
+            for job in Job.objects.filter(public_id__in=moved):
+                apply_decisions(job)
     return reversal
 
 
 def _apply(decision: Decision) -> None:
     decision.save()
+    if decision.account:
+        with changing_jobs(list(decision.account.jobs.values_list("public_id", flat=True))):
+            return
     if not decision.job_key:
         boards = list(Board.objects.filter(dataset_key=decision.dataset_key).values_list("pk", flat=True))
         refresh_boards(boards)

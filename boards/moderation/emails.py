@@ -20,16 +20,17 @@ logger = logging.getLogger(__name__)
 
 
 def parties(decision: Decision) -> "set[User]":
-    """Whom a decision concerns: the job's owner, and the account that the job was taken from."""
+    """Whom a decision concerns: the job's owner, the account that it was taken from, or a suspended one."""
     owners = {job.owner for job in Job.objects.filter(public_id=decision.job_key)}
-    return owners | ({decision.old_owner} if decision.old_owner else set())
+    return owners | set(filter(None, (decision.old_owner, decision.account)))
 
 
 def notify_owners(decision: Decision) -> bool:
     """Whether all mail went out. A dismissed report changes nothing, so the owner gets no mail."""
     if Action.DISMISS in (decision.action, decision.undoes and decision.undoes.action):
         return True
-    return _send(parties(decision), "A maintainer has decided on your job", "decision", {"decision": decision})
+    subject = f"A maintainer has decided on your {'job' if decision.job_key else 'account'}"
+    return _send(parties(decision), subject, "decision", {"decision": decision})
 
 
 def notify_maintainers(report: Report, subject: Subject) -> bool:

@@ -13,6 +13,7 @@ CHOICES = {
     Action.DISMISS: "Dismiss the reports",
     Action.WARN: "Add a public warning, with the reason as its text",
     Action.HIDE: "Hide it from everyone but its uploaders and the maintainers",
+    Action.SUSPEND: "Suspend its account: hide all of the account's jobs, later ones too",
     Action.REASSIGN: "Give it to another account",
     Action.READ: "Mark it as read by a maintainer",
     Action.VOID: "Void it, so that it scores 0",

@@ -3,6 +3,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from django.core.cache import caches
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -36,7 +37,7 @@ def job(request: HttpRequest, job_id: str) -> HttpResponse:
     context = {
         "job": job,
         "page": page,
-        **_decisions([job.public_id]),
+        **_decisions([job.public_id], job.owner_id),
         "pooled": pooled_entries(request.user, page),
         "offer": next(filter(None, map(offer_for, page[:ENTRIES_WITH_TASKS])), None) if is_own else None,
         "entries": [(entry, settings[entry.pk], task_page(entry, None) if with_tasks else None) for entry in page],
@@ -55,7 +56,7 @@ def entry(request: HttpRequest, entry_id: int) -> HttpResponse:
     if not wants_partial(request, "tasks"):
         runs = _runs(entry)
         context |= {
-            **_decisions(entry.jobs.values("public_id") if entry.pool else [entry.job.public_id]),
+            **_decisions(entry.jobs.values("public_id") if entry.pool else [entry.job.public_id], entry.job.owner_id),
             **(pooled_context(request, entry) if entry.pool else {"pooled": pooled_entries(request.user, [entry])}),
             "settings": _settings([entry])[entry.pk],
             "history": history_plot(runs) if len(runs) > 1 else None,
@@ -99,9 +100,9 @@ def _settings(entries: list[Entry]) -> dict[int, list[tuple[str, list[str]]]]:
     return {entry.pk: [] for entry in entries} | {pk: sorted(table.items()) for pk, table in tables}
 
 
-def _decisions(job_ids: Iterable[Any]) -> dict[str, Any]:
-    decisions = Decision.objects.filter(job_key__in=job_ids)
+def _decisions(job_ids: Iterable[Any], owner_id: int) -> dict[str, Any]:
+    decisions = Decision.objects.filter(Q(job_key__in=job_ids) | Q(account=owner_id))
     # Few jobs have any, and this is the cheapest way to ask.
     if not decisions.exists():
         return {}
-    return {"notices": decisions.notices(), "decisions": decisions.select_related("by", "undoes")[:50]}
+    return {"notices": decisions.notices(), "decisions": decisions.select_related("by", "undoes", "account")[:50]}

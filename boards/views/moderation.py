@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -18,6 +19,8 @@ from boards.moderation.subjects import subject_in, subjects_of
 from boards.views.guards import maintainers_only, posted, require_get_or_post
 from boards.views.paging import page_of
 from catalog.stale_forms import locked_if_posted
+
+RELATED = ("by", "undoes", "old_owner", "new_owner", "account")
 
 
 @require_get_or_post
@@ -35,12 +38,17 @@ def report(request: HttpRequest) -> HttpResponse:
 @require_safe
 @maintainers_only
 def queue(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, Report.objects.queued().select_related("reporter"))
-    rows = list(zip(page, subjects_of(page, request.user), strict=True))
-    proposals = page_of(
-        request, Proposal.objects.filter(state=Proposal.State.OPEN).select_related("author", "board"), "proposals"
-    )
-    return render(request, "moderation/queue.html", {"page": page, "rows": rows, "proposals": proposals})
+    is_closed, is_open = "closed" in request.GET, Q(state=Proposal.State.OPEN)
+    reports = Report.objects.closed().order_by("-pk") if is_closed else Report.objects.queued()
+    proposals = Proposal.objects.exclude(is_open).order_by("-pk") if is_closed else Proposal.objects.filter(is_open)
+    page = page_of(request, reports.select_related("reporter", "decision__by"))
+    context = {
+        "is_closed": is_closed,
+        "page": page,
+        "rows": list(zip(page, subjects_of(page, request.user), strict=True)),
+        "proposals": page_of(request, proposals.with_dataset().select_related("author", "board"), "proposals"),
+    }
+    return render(request, "moderation/queue.html", context)
 
 
 @require_get_or_post
@@ -52,8 +60,9 @@ def decide(request: HttpRequest) -> HttpResponse:
         if form.is_valid():
             holding = decisions.holding(subject, form.cleaned_data["action"])
             decision = decisions.decide(subject=subject, by=signed_in(request), **form.cleaned_data)
+            decisions.reports_settled_by(decision.action, subject).update(decision=decision)
     if form.is_valid() and holding:
-        state = "hidden" if holding.action == Action.HIDE else "voided"
+        state = decisions.STATES[holding.action]
         messages.info(request, f"It was {state} already, by this decision, so yours was not recorded.")
         return redirect(holding)
     if form.is_valid():
@@ -64,7 +73,7 @@ def decide(request: HttpRequest) -> HttpResponse:
     context = {
         "subject": subject,
         "form": form,
-        "reports": decisions.reports_within(subject).select_related("reporter")[:50],
+        "reports": decisions.reports_within(subject).select_related("reporter"),
         "earlier": Decision.objects.filter(**subject.keys).select_related("by")[:50],
     }
     return render(request, "moderation/decide.html", context)
@@ -72,14 +81,18 @@ def decide(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def log(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, Decision.objects.select_related("by", "undoes", "old_owner", "new_owner"))
+    page = page_of(request, Decision.objects.filter(copy_of=None).select_related(*RELATED))
     rows = list(zip(page, subjects_of(page, request.user), strict=True))
     return render(request, "moderation/log.html", {"page": page, "rows": rows})
 
 
 @require_safe
 def decision(request: HttpRequest, decision_id: int) -> HttpResponse:
-    return _decision_page(request, get_object_or_404(Decision, pk=decision_id))
+    found = get_object_or_404(Decision, pk=decision_id)
+    # A copy may be on a draft.
+    if found.copy_of and not subjects_of([found], request.user)[0]:
+        return redirect(found.copy_of)
+    return _decision_page(request, found)
 
 
 @require_POST
@@ -89,7 +102,7 @@ def undo(request: HttpRequest, decision_id: int) -> HttpResponse:
     form = ReasonForm(request.POST)
     if decision.is_undone:
         messages.info(request, "It was reversed already, by this decision, so yours was not recorded.")
-        return redirect(decision.undone_by)
+        return redirect(decision.reversal or decision)
     if form.is_valid():
         try:
             return _notify_and_redirect(
@@ -115,13 +128,15 @@ def reply(request: HttpRequest, decision_id: int) -> HttpResponse:
 
 
 def _may_reply(request: HttpRequest, decision: Decision) -> bool:
-    return bool(decision.job_key) and (is_maintainer(request.user) or request.user in emails.parties(decision))
+    return bool(decision.job_key or decision.account) and (
+        is_maintainer(request.user) or request.user in emails.parties(decision)
+    )
 
 
 def _notify_and_redirect(request: HttpRequest, decision: Decision) -> HttpResponse:
     messages.success(request, "The decision is recorded.")
     if not emails.notify_owners(decision):
-        messages.warning(request, "The decision holds, but the mail to the job's owner could not be sent.")
+        messages.warning(request, "The decision holds, but the mail to the uploader could not be sent.")
     return redirect(decision)
 
 
@@ -130,7 +145,8 @@ def _decision_page(request: HttpRequest, decision: Decision, **bound: Any) -> Ht
     context = {
         "decision": decision,
         "subject": subject,
-        "replies": decision.replies.select_related("author") if subject or may_reply else [],
+        "replies": decision.replies.select_related("author") if subject or may_reply or decision.account else [],
+        "reports": decision.reports.select_related("reporter") if is_maintainer(request.user) else [],
         "form": ReasonForm(),
         "reply_form": ReplyForm() if may_reply else None,
     }

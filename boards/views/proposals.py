@@ -3,6 +3,7 @@
 import re
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
@@ -49,7 +50,7 @@ def propose(request: HttpRequest, slug: str) -> HttpResponse:
             messages.info(request, "This dataset is in the catalog already.")
             return redirect(board)
         if author.proposals.filter(state=Proposal.State.OPEN, board__dataset_key=board.dataset_key).exists():
-            messages.info(request, "You have proposed this dataset already. You will get an email with the outcome.")
+            messages.info(request, f"You have proposed this dataset already. {_where_to_hear()}")
             return redirect(reverse("bench", fragment="proposals"))
         form = ProposalForm(
             posted(request), initial=import_values(request, board), instance=Proposal(author=author, board=board)
@@ -59,16 +60,24 @@ def propose(request: HttpRequest, slug: str) -> HttpResponse:
         check_rate_limit(request, "reports")
         proposal = form.save()
     emails.notify_of_proposal(proposal)
-    messages.success(request, "Thank you. You will get an email with the outcome, and see it on your bench.")
+    messages.success(request, f"Thank you. {_where_to_hear()}")
     return redirect(board)
+
+
+def _where_to_hear() -> str:
+    return f"The outcome will be on your bench{', and in an email' if settings.EMAIL_URL else ''}."
 
 
 @require_POST
 @maintainers_only
 def answer(request: HttpRequest, proposal_id: int) -> HttpResponse:
-    proposal, words = get_object_or_404(Proposal, pk=proposal_id), request.POST.get("answer", "").strip()[:2000]
-    state = Proposal.State.ADDED if "added" in request.POST else Proposal.State.DECLINED
-    if state == Proposal.State.DECLINED and not words:
+    proposal = get_object_or_404(Proposal.objects.with_dataset(), pk=proposal_id)
+    state, words = request.POST.get("state", ""), request.POST.get("answer", "").strip()[:2000]
+    if state not in (Proposal.State.ADDED, Proposal.State.DECLINED):
+        messages.error(request, "Nothing was recorded. Press one of the buttons below your answer.")
+    elif state == Proposal.State.ADDED and not proposal.known_as:
+        messages.error(request, f"Nothing was recorded: {proposal} is not in the catalog. Import it first.")
+    elif state == Proposal.State.DECLINED and not words:
         messages.error(request, "Give its author a reason.")
     elif proposals.close(proposal, state, words):
         messages.success(request, f"The proposal of {proposal} is closed as {state}.")

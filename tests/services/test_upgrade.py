@@ -127,3 +127,30 @@ def test_without_its_archives_a_job_is_still_placed_and_its_rewards_are_asked_ab
     clone = site.get("/api/v1/entries/17").json()
     assert (clone["board"]["slug"], clone["status"]) == ("shell-basics", "ranked")
     assert site.get("/api/v1/datasets/shell-basics").json()["reward_range"] is None
+
+
+def test_jobs_of_a_restored_dataset_come_back_and_unread_reports_open_again(site):
+    with closing(sqlite3.connect(site.folder / "data/site.sqlite3")) as database, database:
+        [[job]] = database.execute(
+            "SELECT public_id FROM boards_job j JOIN boards_entry e ON job_id = j.id AND e.id = 1"
+        )
+        about = "dataset_key, job_key, entry_key, trial_key, created_at"
+        database.executemany(
+            f"INSERT INTO boards_decision (id, action, is_undone, undoes_id, reason, score_change, {about})"
+            " VALUES (?, ?, ?, ?, 'Odd.', '', ?, ?, '', '', '2026-01-01')",
+            [
+                (101, "hide", True, None, "gone", ""),
+                (102, "hide", False, None, "", job),
+                (103, "undo", False, 101, "gone", ""),
+                (104, "clear", False, None, "", job),
+            ],
+        )
+        database.execute("UPDATE boards_entry SET section = 9, rank = NULL WHERE id = 1")
+        database.execute(
+            f"INSERT INTO boards_report (concern, text, decision_id, {about})"
+            " VALUES ('private', 'A key.', 104, '', ?, '', '', '2026-01-01')",
+            [job],
+        )
+    site.manage("setup")
+    printed = "print(Entry.objects.get(pk=1).rank, Report.objects.get(text='A key.').decision)"
+    assert site.manage("shell", "-v0", "-c", printed).split() == ["1", "None"]

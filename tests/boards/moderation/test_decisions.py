@@ -6,7 +6,10 @@ from kombu.exceptions import OperationalError
 
 from boards.models import Decision, Job, Report
 from boards.tasks import read_again, requeue_stale_uploads
-from tests.jobs import checked_in, run_of
+from catalog.changes import changing_catalog
+from catalog.models import Dataset
+from tests.jobs import SHELL_BASICS, checked_in, run_of
+from tests.pools import FIRST_HALF, SECOND_HALF, part, pooled
 from tests.programs import free_port
 
 REPORT = {"concern": "fabricated", "text": "Every trial took one second."}
@@ -96,7 +99,7 @@ def as_listed(visitor):
     return visitor.get("/api/v1/boards/shell-basics/entries").json()["results"]
 
 
-def test_a_flagged_trial_is_voided_and_restored(visitor, owner, other, maintainer, mailoutbox):
+def test_a_reported_trial_is_voided_and_restored(visitor, owner, other, maintainer, mailoutbox):
     entry, _ = owner.entry(run_of("x/a")), other.entry(run_of("x/b"))
     before, trial = as_listed(visitor), entry.trials.order_by("pk")[0]
     visitor.post(f"/report/?{on_trial(entry)}", {"concern": "leak", "text": "It read the solution."})
@@ -197,3 +200,43 @@ def test_a_job_that_is_given_to_the_account_that_checked_it_in_reaches_the_quick
     assert Job.objects.get().read_again_at is None
     entry.refresh_from_db()
     assert (entry.board.kind, owner.user.draws.get().is_open) == ("quick", False)
+
+
+def test_a_hide_follows_jobs_and_drafts_through_an_import_until_it_is_restored(visitor, owner, maintainer, manage):
+    with changing_catalog():
+        Dataset.objects.filter(slug="shell-basics").delete()
+    public, draft = owner.entry(run_of("x/a")), owner.entry(run_of("x/b"), "?draft=true")
+    hide = decide(maintainer, f"board={public.board.slug}", "hide")
+    manage("catalog", "load", SHELL_BASICS)
+    assert visitor.get("/moderation/").text.count("Checked.") == 1
+    assert visitor.get(hide.copies.get(job_key=draft.job.public_id).get_absolute_url()).url == hide.get_absolute_url()
+    owner.change(draft.job, state="public")
+    assert as_listed(visitor) == []
+    undo(maintainer, hide)
+    assert [entry["model"] for entry in as_listed(visitor)] == ["x/a", "x/b"]
+    assert "I was wrong." in visitor.get(hide.copies.first().get_absolute_url()).text
+
+
+def test_a_suspension_hides_all_of_an_accounts_jobs_as_one_decision(visitor, owner, other, maintainer, mailoutbox):
+    entry, _ = owner.entry(run_of("x/a")), other.entry(run_of("x/b"))
+    pooled(owner, part(1, FIRST_HALF), part(2, SECOND_HALF))
+    before, query = as_listed(visitor), f"job={entry.job.public_id}"
+    decision = decide(maintainer, query, "suspend")
+    assert decide(maintainer, query, "suspend") == decision and "the account owner" in visitor.get("/moderation/").text
+    assert [mail.to for mail in mailoutbox] == [[owner.user.email]]
+    later = owner.entry(run_of("x/c"))
+    assert [each["model"] for each in as_listed(visitor)] == ["x/b"]
+    assert visitor.get(later.get_absolute_url()).status_code == 404
+    assert "suspended this account" in owner.browser.get(later.job.get_absolute_url()).text
+    assert owner.browser.post(f"{decision.get_absolute_url()}reply/", {"text": "Why?"}).status_code == 302
+    owner.api.delete(f"/api/v1/jobs/{later.job.public_id}")
+    undo(maintainer, decision)
+    assert as_listed(visitor) == before and len(before) == 3
+
+
+def test_a_suspended_account_that_is_deleted_hides_nobody_else(visitor, owner, other, maintainer, entry):
+    decision = decide(maintainer, f"job={entry.job.public_id}", "suspend")
+    owner.browser.post("/bench/delete/", {"name": "owner"})
+    assert other.entry(run_of("x/b")).rank == 1 and "a deleted account" in visitor.get("/moderation/").text
+    undo(maintainer, decision)
+    assert len(as_listed(visitor)) == 1

@@ -1,6 +1,9 @@
 """The queue, and decisions from a page that is out of date."""
 
-from boards.models import Decision, Report
+import pytest
+
+from boards.models import Decision, Report, Trial
+from tests.audits import cheat
 from tests.boards.moderation.test_decisions import REPORT, decide, on_trial, undo
 from tests.forms import Form
 from tests.jobs import run_of
@@ -22,7 +25,7 @@ def test_a_report_on_a_deleted_job_is_counted_nowhere(visitor, owner, maintainer
     assert counted(visitor, maintainer) == (0, 0, False)
 
 
-def test_hiding_a_job_closes_the_flags_on_its_trials_until_it_is_undone(visitor, owner, maintainer):
+def test_hiding_a_job_closes_the_reports_on_its_trials_until_it_is_undone(visitor, owner, maintainer):
     entry = owner.entry("full-mirror")
     visitor.post(f"/report/?{on_trial(entry)}", REPORT)
     decide(maintainer, f"job={entry.job.public_id}", "warn")
@@ -33,7 +36,7 @@ def test_hiding_a_job_closes_the_flags_on_its_trials_until_it_is_undone(visitor,
     assert Report.objects.open().count() == 1
 
 
-def test_a_flag_on_a_trial_that_is_gone_can_be_dismissed(owner, maintainer):
+def test_a_report_on_a_trial_that_is_gone_can_be_dismissed(owner, maintainer):
     job = owner.entry("full-mirror").job
     Report.objects.create(job_key=job.public_id, trial_key="replaced", **REPORT)
     assert decide(maintainer, f"job={job.public_id}", "dismiss") == Report.objects.get().decision
@@ -59,3 +62,25 @@ def test_a_report_that_nobody_saw_is_not_dismissed(visitor, maintainer):
     refused = form.send({"action": "dismiss", "reason": "Fine."})
     assert "1 new report came in" in refused.text and "And another thing." in refused.text
     assert Report.objects.open().count() == 2
+
+
+@pytest.mark.parametrize("button", ["void", "clear"])
+def test_deciding_on_a_flagged_pass_closes_no_report(visitor, owner, maintainer, button):
+    entry, trial = owner.entry(cheat()), Trial.objects.flagged().first()
+    visitor.post(f"/report/?entry={entry.pk}&trial={trial.key}", REPORT)
+    assert "2 flagged passes</a>" in maintainer.browser.get("/").text
+    maintainer.browser.post(f"{trial.get_absolute_url()}decide/", {button: "", "seen": trial.signals_key})
+    assert Decision.objects.get().action == button and counted(visitor, maintainer) == (1, 1, True)
+    assert "1 flagged pass</a>" in maintainer.browser.get("/").text
+
+
+def test_a_closed_report_can_always_be_read_by_maintainers(visitor, owner, maintainer):
+    jobs = [owner.entry(run_of(f"x/{n}"), "?draft=true" * (n == 2)).job for n in range(3)]
+    for number, job in enumerate(jobs):
+        owner.browser.post(f"/report/?job={job.public_id}", REPORT | {"text": f"Report {number}."})
+    url = decide(maintainer, f"job={jobs[0].public_id}", "dismiss").get_absolute_url()
+    assert "Report 0." in maintainer.browser.get(url).text and "Report 0." not in owner.browser.get(url).text
+    for job in jobs[:2]:
+        owner.api.delete(f"/api/v1/jobs/{job.public_id}")
+    closed = maintainer.browser.get("/moderation/queue/?closed").text
+    assert [f"Report {number}." in closed for number in range(3)] == [True, True, False]

@@ -40,11 +40,27 @@ def test_declining_needs_a_reason_and_happens_once(
     answer = f"/moderation/proposals/{Proposal.objects.get().pk}/"
     with django_capture_on_commit_callbacks(execute=True):
         said = [
-            body(maintainer.browser.post(answer, {"answer": words}, follow=True)) for words in ("", "No tests.", "B")
+            body(maintainer.browser.post(answer, {"answer": words, "state": "declined"}, follow=True))
+            for words in ("", "No tests.", "B")
         ]
     assert all(map(str.__contains__, said, ("Give its author a reason", "closed as declined", "closed already")))
     assert "No tests." in mailoutbox[-1].body and len(mailoutbox) == 2
-    assert "No tests." in body(other.browser.get("/bench/"))
+    for page in (other.browser.get("/bench/"), maintainer.browser.get("/moderation/queue/?closed")):
+        assert "No tests." in page.text and "We made &lt;it&gt;." in page.text
+
+
+def test_it_is_closed_only_as_chosen_and_as_added_only_if_it_is(
+    url, other, maintainer, mailoutbox, django_capture_on_commit_callbacks
+):
+    other.browser.post(url, FORM)
+    answer = f"/moderation/proposals/{Proposal.objects.get().pk}/"
+    assert "It is added" not in maintainer.browser.get("/moderation/queue/").text
+    for form in ({"answer": "Half a thought"}, {"state": "added"}):
+        assert "Nothing was recorded" in maintainer.browser.post(answer, form, follow=True).text
+    Proposal.objects.update(ref="terminal-bench@2.0")
+    with django_capture_on_commit_callbacks(execute=True):
+        maintainer.browser.post(answer, {"state": "added"})
+    assert "in the catalog. The jobs on the board that you proposed ran other tasks" in mailoutbox[-1].body
 
 
 @pytest.mark.parametrize(

@@ -47,9 +47,9 @@ PUBLIC = {
     "/api/v1/entries/{entry}/trials": 2,
 }
 SIGNED_IN = {
-    "/bench/": 17,
-    "/moderation/queue/": 12,
-    "/moderation/flagged/": 10,
+    "/bench/": 20,
+    "/moderation/queue/": 14,
+    "/moderation/flagged/": 12,
     "/admin/boards/board/": 12,
     "/admin/catalog/dataset/": 13,
     "/admin/catalog/release/": 12,
