@@ -39,6 +39,9 @@ class AssessmentForm(RefusesStaleEdits, forms.Form):
     def fields_of(self, item: Item) -> list[forms.BoundField]:
         return [self[f"{item.id}-{part}"] for part in PARTS]
 
+    def faults(self) -> list[tuple[forms.BoundField, str]]:
+        return [(field, self.title_of(field)) for field in self if field.errors]
+
     def assessment(self) -> Assessment:
         """An unsaved Assessment built from the fields that are valid."""
         answers = {}

@@ -1,10 +1,10 @@
 """A cached, immutable snapshot of the catalog, and the context manager that every change must use."""
 
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from django.db import transaction
@@ -13,9 +13,10 @@ from django.dispatch import Signal
 from catalog.identity import Catalog, KnownDataset, KnownRelease
 from catalog.models import CatalogState, Dataset, TaskHash
 from registries.published import HASHES
+from wording import count
 
 # Sent inside the changing transaction, with `catalog` and `changed`: each changed dataset before and after.
-# Each receiver returns the number of entries that it moved.
+# The receiver fills in `change`.
 catalog_changed = Signal()
 
 
@@ -32,8 +33,23 @@ def exclusive_write() -> Iterator[CatalogState]:
 
 @dataclass
 class Change:
-    # Set when the `changing_catalog` block exits.
-    n_moved: int = 0
+    """What became of the stored entries. It is filled in when the `changing_catalog` block exits."""
+
+    # By the kind of board that they went to.
+    moved: Counter[str] = field(default_factory=Counter)
+    n_unranked: int = 0
+    n_ranked: int = 0
+
+    def describe(self, is_done: bool = True) -> str:
+        where = ", ".join(f"{n:,} to {board}" for board, n in self.moved.most_common())
+        moved = f"{count(self.moved.total(), 'stored entry', 'stored entries')} {'moved' if is_done else 'would move'}"
+        statuses = {"unranked": self.n_unranked, "ranked": self.n_ranked}
+        others = (
+            f" {count(n, 'entry', 'entries')} {'became' if is_done else 'would become'} {status}."
+            for status, n in statuses.items()
+            if n
+        )
+        return f"{moved}{where and ': '}{where}.{''.join(others)}"
 
 
 @contextmanager
@@ -45,8 +61,7 @@ def changing_catalog() -> Iterator[Change]:
         after = current_catalog()
         changed = [dataset for dataset in (*before, *after) if (dataset in before) != (dataset in after)]
         if changed:
-            responses = catalog_changed.send(Dataset, catalog=after, changed=changed)
-            change.n_moved = sum(int(n or 0) for _, n in responses)
+            catalog_changed.send(Dataset, catalog=after, changed=changed, change=change)
 
 
 @lru_cache(maxsize=1)
@@ -57,6 +72,10 @@ def _snapshot(version: uuid.UUID | None) -> Catalog:
         for kind, value in zip(HASHES, values, strict=True):
             if value:
                 hashes[release, kind][task] = value
+    earlier: defaultdict[int, dict[str, list[str]]] = defaultdict(dict)
+    with_earlier = TaskHash.objects.filter(earlier_checksums__isnull=False)
+    for release, task, checksums in with_earlier.values_list("release", "task__name", "earlier_checksums"):
+        earlier[release][task] = checksums or []
     return tuple(
         KnownDataset(
             slug=dataset.slug,
@@ -69,6 +88,7 @@ def _snapshot(version: uuid.UUID | None) -> Catalog:
                     digests=hashes[each.pk, "digest"],
                     checksums=hashes[each.pk, "checksum"],
                     hbench_checksums=hashes[each.pk, "hbench_checksum"],
+                    earlier_checksums=earlier[each.pk],
                     commit=each.git_commit_id,
                 )
                 for each in dataset.releases.all()

@@ -19,6 +19,7 @@ from wording import few
 Document = dict[str, Any]
 DATASET_FIELDS = ("title", "description", "homepage", "known_issues")
 RELEASE_FIELDS = ("registry", "git_url", "git_commit_id", "provenance")
+HASH_FIELDS = (*HASHES, "earlier_checksums")
 
 
 class CatalogError(Exception):
@@ -55,6 +56,8 @@ def check_quick_fixed(names: Collection[str], tasks: Collection[str]) -> None:
     check_known_tasks("The quick set", names, tasks)
     if len(set(names)) not in (0, HALF):
         raise CatalogError(f"A quick set has exactly {HALF} fixed tasks, not {len(set(names))}.")
+    if names and len(tasks) < 2 * HALF:
+        raise CatalogError(f"A quick set needs a dataset of at least {2 * HALF} tasks, and this one has {len(tasks)}.")
 
 
 def load_dataset(document: Document) -> Dataset:
@@ -99,24 +102,24 @@ def set_tasks(dataset: Dataset, metadata: Mapping[str, Document]) -> None:
     )
 
 
-def set_hashes(release: Release, hashes: Mapping[str, Mapping[str, str]]) -> None:
+def set_hashes(release: Release, hashes: Mapping[str, Document]) -> None:
     task_ids = dict(release.dataset.tasks.values_list("name", "pk"))
     check_known_tasks(f"The release {release}", hashes, task_ids)
     known, rows = release_hashes(release), []
     for name, given in hashes.items():
-        old, new = known.get(name, {}), {kind: given[kind] for kind in HASHES if kind in given}
+        old, new = known.get(name, {}), {kind: given[kind] for kind in HASH_FIELDS if kind in given}
         # A checksum that is left out stays, unless the task has changed.
         is_unchanged = all(old.get(kind, value) == value for kind, value in new.items())
         rows.append(TaskHash(release=release, task_id=task_ids[name], **(old | new if is_unchanged else new)))
     TaskHash.objects.bulk_create(
-        rows, batch_size=1000, update_conflicts=True, unique_fields=["release", "task"], update_fields=HASHES
+        rows, batch_size=1000, update_conflicts=True, unique_fields=["release", "task"], update_fields=HASH_FIELDS
     )
 
 
-def release_hashes(release: Release) -> dict[str, dict[str, str]]:
+def release_hashes(release: Release) -> dict[str, Document]:
     return {
-        name: {kind: value for kind, value in zip(HASHES, values, strict=True) if value}
-        for name, *values in sorted(release.hashes.values_list("task__name", *HASHES))
+        name: {kind: value for kind, value in zip(HASH_FIELDS, values, strict=True) if value}
+        for name, *values in sorted(release.hashes.values_list("task__name", *HASH_FIELDS))
     }
 
 

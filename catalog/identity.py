@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from catalog.hashes import CHECKSUM, REDACTED, hash_matches
 from catalog.rules import Rules
@@ -20,6 +21,7 @@ class KnownRelease:
     checksums: Mapping[str, str] = field(default_factory=dict)
     commit: str = ""
     hbench_checksums: Mapping[str, str] = field(default_factory=dict)
+    earlier_checksums: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def ref(self) -> str:
@@ -31,7 +33,12 @@ class KnownRelease:
 
     def has_checksum(self, task: str, checksum: str) -> bool:
         """Whether it matches Harbor's or hbench's checksum of the task."""
-        return any(hash_matches(checksum, known.get(task, "")) for known in (self.checksums, self.hbench_checksums))
+        known = (
+            self.checksums.get(task, ""),
+            self.hbench_checksums.get(task, ""),
+            *self.earlier_checksums.get(task, ()),
+        )
+        return any(hash_matches(checksum, each) for each in known)
 
     def has(self, task: str, digest: str) -> bool:
         """Whether the task has this hash. `digest` comes from a ReportedDataset, so it may be a checksum."""
@@ -56,7 +63,11 @@ class KnownRelease:
     @cached_property
     def hashes(self) -> frozenset[str]:
         """Every digest and checksum, as a ReportedDataset writes them."""
-        checksums = (*self.checksums.values(), *self.hbench_checksums.values())
+        checksums = (
+            *self.checksums.values(),
+            *self.hbench_checksums.values(),
+            *chain(*self.earlier_checksums.values()),
+        )
         return frozenset([*self.digests.values(), *map(CHECKSUM.__add__, checksums)])
 
     @cached_property
@@ -65,6 +76,9 @@ class KnownRelease:
         for prefix, hashes in (("", self.digests), (CHECKSUM, self.checksums), (CHECKSUM, self.hbench_checksums)):
             for task, value in sorted(hashes.items()):
                 tasks[prefix + value].append(task)
+        for task, checksums in sorted(self.earlier_checksums.items()):
+            for value in checksums:
+                tasks[CHECKSUM + value].append(task)
         return tasks
 
 

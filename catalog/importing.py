@@ -95,7 +95,7 @@ def add_dataset(
     dataset.refresh_from_db()
     return dataset, (
         f"Added {ref} to {dataset.title} ({dataset.slug}), with {count(len(published.tasks), 'task')}. "
-        f"{count(change.n_moved, 'stored entry', 'stored entries')} moved. {dataset.range_question}".strip()
+        f"{change.describe()} {dataset.range_question}".strip()
     )
 
 

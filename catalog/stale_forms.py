@@ -33,11 +33,15 @@ class RefusesStaleEdits(forms.BaseForm):
         bound.field.widget.attrs["autocomplete"] = "off"
         return bound
 
+    def adds_a_row(self) -> bool:
+        """Then nothing is stored, and what the page showed may have come from its address."""
+        return False
+
     def title_of(self, field: forms.BoundField) -> str:
         return str(field.label)
 
     def full_clean(self) -> None:
-        conflicts = self._merge() if self.is_bound else []
+        conflicts = self._merge() if self.is_bound and not self.adds_a_row() else []
         super().full_clean()
         for field in conflicts:
             self.add_error(field.name, f"It was changed to {_quoted(_stored(field))}. Save again to replace that.")

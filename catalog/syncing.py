@@ -1,18 +1,19 @@
 """Compares releases with their sources. A sync fills gaps; only a maintainer's decision replaces a digest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from django.db import transaction
 from django.utils import timezone
 
-from catalog.acceptance import Acceptance
-from catalog.changes import changing_catalog
+from catalog.acceptance import OTHER_CHECKSUM, OTHER_METADATA, Acceptance
+from catalog.changes import Change, changing_catalog
 from catalog.files import CatalogError, dataset_with_slug, release_hashes, set_hashes, set_tasks
 from catalog.importing import Progress, catalog_document
 from catalog.models import Dataset, Drift, Release
-from registries.published import PublishedDataset, RegistryError
+from registries.published import HASHES, PublishedDataset, RegistryError
 from registries.sources import open_source
 from wording import count, few
 
@@ -20,6 +21,7 @@ from wording import count, few
 class Outcome(NamedTuple):
     report: str
     failed: bool = False
+    has_news: bool = False
 
 
 def releases_of(slugs: Sequence[str]) -> list[Release]:
@@ -33,20 +35,23 @@ def releases_to_fill() -> list[Release]:
     return [release for release in releases if not release.is_on_hub]
 
 
-def sync(slugs: Sequence[str], progress: Progress, only_gaps: bool = False) -> Iterator[Outcome]:
-    """Yields an outcome for each release. A source that fails does not stop the others."""
+def sync(slugs: Sequence[str], progress: Progress, only_gaps: bool = False) -> list[Outcome]:
+    """An outcome for each release, first those with something to read. A source that fails does not stop the others."""
+    outcomes = []
     for release in releases_to_fill() if only_gaps else releases_of(slugs):
         try:
-            yield Outcome(f"{release}: {sync_release(release, progress)}")
+            outcome = sync_release(release, progress)
         except (RegistryError, CatalogError) as error:
-            yield Outcome(f"{release}: nothing was changed. {error}", failed=True)
+            outcome = Outcome(f"nothing was changed. {error}", failed=True)
+        outcomes.append(outcome._replace(report=f"{release}: {outcome.report}"))
+    return sorted(outcomes, key=lambda outcome: (not outcome.has_news, not outcome.failed))
 
 
-def sync_release(release: Release, progress: Progress) -> str:
+def sync_release(release: Release, progress: Progress) -> Outcome:
     if not release.registry:
-        return "it has no source to compare with."
+        return Outcome("it has no source to compare with.")
     if release.is_on_hub:
-        return "skipped. Harbor Hub cannot be synced with, as it has no anonymous API."
+        return Outcome("skipped. Harbor Hub cannot be synced with, as it has no anonymous API.")
     read = partial(open_source(release.registry).read, release.name, release.version, partial(progress, str(release)))
     current = read()
     pinned: PublishedDataset | None = current
@@ -55,44 +60,75 @@ def sync_release(release: Release, progress: Progress) -> str:
         with suppress(RegistryError):
             pinned = read(commit=release.git_commit_id)
     with changing_catalog() as change:
-        n_known = release.hashes.count()
+        n_known, n_described = release.hashes.count(), 0
         # If the source contradicts a known digest, its other digests are not trusted either.
-        if pinned and "changed" not in changes_in(pinned, release):
-            _fill_gaps(release, pinned)
+        if pinned and changes_in(pinned, release).keys().isdisjoint(("changed", OTHER_CHECKSUM)):
+            n_described = _fill_gaps(release, pinned)
         n_filled, changes = release.hashes.count() - n_known, changes_in(current, release)
         if changes:
             document = catalog_document(current, release.registry)
             Drift.objects.update_or_create(release=release, defaults={"changes": changes, "document": document})
         else:
             Drift.objects.filter(release=release).delete()
+        if changes.keys() <= {OTHER_METADATA}:
             Release.objects.filter(pk=release.pk).update(confirmed_at=timezone.now())
-    filled = f"filled in {count(n_filled, 'digest')}; {count(change.n_moved, 'stored entry', 'stored entries')} moved."
-    if not changes:
-        return f"confirmed {count(n_known, 'digest')} and {filled}"
-    how = "; ".join(f"{len(names):,} {kind} ({few(names, 10)})" for kind, names in changes.items())
-    return (
-        f"{filled} DRIFT: its source has moved, and no digest was overwritten. Tasks: {how}. "
-        f"Decide under Moved releases in the admin, or with `catalog accept {release}`."
-    )
+    news = []
+    if changes:
+        how = "; ".join(f"{count(len(names), 'task')} {kind} ({few(names, 10)})" for kind, names in changes.items())
+        news.append(
+            f"DRIFT: {how}. Nothing was overwritten. "
+            f"Decide under Moved releases in the admin, or with `catalog accept {release}`."
+        )
+    if n_filled or change != Change():
+        news.append(f"Filled in {count(n_filled, 'digest')}. {change.describe()}")
+    if n_described:
+        news.append(f"Filled in metadata of {count(n_described, 'task')}.")
+    confirmed = [f"Confirmed {count(n_known, 'digest')}."] * bool(n_known and not changes)
+    return Outcome(" ".join([*(news or ["No change."]), *confirmed]), has_news=bool(news))
 
 
 def changes_in(published: PublishedDataset, release: Release) -> dict[str, list[str]]:
-    known, names = release_hashes(release), set(release.dataset.tasks.values_list("name", flat=True))
+    known, metadata = release_hashes(release), dict(release.dataset.tasks.values_list("name", "metadata"))
     found = {name: task.hashes for name, task in published.tasks.items()}
+    shared = known.keys() & found
+    changed = {name for name in shared if known[name]["digest"] != found[name]["digest"]}
     changes = {
-        "changed": {name for name in known.keys() & found if not known[name].items() <= found[name].items()},
-        "added": found.keys() - names,
-        "removed": names - found.keys(),
-        "unconfirmed": (names & found.keys()) - known.keys(),
+        "changed": changed,
+        OTHER_CHECKSUM: {
+            name
+            for name in shared - changed
+            if any(known[name][kind] != found[name].get(kind) for kind in HASHES if kind in known[name])
+        },
+        "added": found.keys() - metadata.keys(),
+        "removed": metadata.keys() - found.keys(),
+        "unconfirmed": (metadata.keys() & found.keys()) - known.keys(),
+        OTHER_METADATA: {
+            name
+            for name in shared - changed
+            if any(metadata[name].get(key) != value for key, value in published.tasks[name].metadata.items())
+        },
     }
     return {kind: sorted(tasks) for kind, tasks in changes.items() if tasks}
 
 
-def _fill_gaps(release: Release, published: PublishedDataset) -> None:
+def _fill_gaps(release: Release, published: PublishedDataset) -> int:
+    """Returns the number of tasks that gained metadata. Once a release is confirmed, new metadata is drift."""
     metadata = dict(release.dataset.tasks.values_list("name", "metadata"))
     tasks = {name: task for name, task in published.tasks.items() if name in metadata}
     set_hashes(release, {name: task.hashes for name, task in tasks.items()})
+    if release.confirmed_at:
+        return 0
     set_tasks(release.dataset, metadata | {name: {**task.metadata, **metadata[name]} for name, task in tasks.items()})
+    return sum(not task.metadata.keys() <= metadata[name].keys() for name, task in tasks.items())
+
+
+def forecast(drift: Drift) -> str:
+    """What accepting would do to the stored entries. It accepts and rolls back, so that the two cannot differ."""
+    with transaction.atomic():
+        with changing_catalog() as change:
+            Acceptance(Drift.objects.get(pk=drift.pk)).apply()
+        transaction.set_rollback(True)
+    return change.describe(is_done=False)
 
 
 def accept_drift(drift: Drift, seen: str = "") -> str:
@@ -110,5 +146,4 @@ def accept_drift(drift: Drift, seen: str = "") -> str:
                 f"this: {' '.join(effects)}"
             )
         acceptance.apply()
-    moved = count(change.n_moved, "stored entry", "stored entries")
-    return f"{current.release} now has its source's tasks. {' '.join(effects)} {moved} moved."
+    return f"{current.release} now has its source's tasks. {' '.join(effects)} {change.describe()}"

@@ -98,7 +98,7 @@ def _uploaded(run: CatalogRun, filename: str) -> Iterator[Source]:
 
 
 def _sync(run: CatalogRun, progress: Progress) -> dict[str, Any]:
-    outcomes = list(sync(progress=progress, **run.arguments))
+    outcomes = sync(progress=progress, **run.arguments)
     state = State.FAILED if any(outcome.failed for outcome in outcomes) else State.DONE
     return {"state": state, "report": "\n".join(outcome.report for outcome in outcomes)}
 

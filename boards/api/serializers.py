@@ -275,7 +275,7 @@ class ReleaseSerializer(PlainSerializer):
 class ReleaseDetailSerializer(ReleaseSerializer):
     tasks = s.SerializerMethodField(help_text="Each task's digest and checksums, by name.")
 
-    def get_tasks(self, release: Release) -> dict[str, dict[str, str]]:
+    def get_tasks(self, release: Release) -> dict[str, dict[str, Any]]:
         return release_hashes(release)
 
 

@@ -52,11 +52,12 @@ def place_entry(entry: Entry, detail: EntryDetail, catalog: Catalog) -> dict[str
     return renamed
 
 
-def place_after_catalog_change(catalog: Catalog, changed: Sequence[KnownDataset], **_: Any) -> int:
-    """Runs in the transaction that changed the catalog. Returns the number of entries that moved."""
+def place_after_catalog_change(catalog: Catalog, changed: Sequence[KnownDataset]) -> None:
+    """Runs in the transaction that changed the catalog."""
     slugs = {dataset.slug for dataset in changed}
     if only_titles_differ(changed):
-        return _retitle([dataset for dataset in catalog if dataset.slug in slugs], catalog)
+        _retitle([dataset for dataset in catalog if dataset.slug in slugs], catalog)
+        return
     boards = Board.objects.filter(dataset_key__in=slugs)
     stood = list(boards.filter(is_standing=True).values_list("pk", flat=True))
     boards.update(is_standing=False)
@@ -76,7 +77,6 @@ def place_after_catalog_change(catalog: Catalog, changed: Sequence[KnownDataset]
         standing = Board.objects.filter(dataset=board.dataset, is_standing=True).order_by("-n_tasks")
         renamed = [other for other in standing if other.tasks.names == board.tasks.names]
         redirect_board(board.pk, (renamed or standing)[0].pk)
-    return sum(n for (old, new), n in moves.items() if old != new)
 
 
 def only_titles_differ(changed: Sequence[KnownDataset]) -> bool:
@@ -84,7 +84,7 @@ def only_titles_differ(changed: Sequence[KnownDataset]) -> bool:
     return all(untitled.count(dataset) == 2 for dataset in untitled)
 
 
-def _retitle(datasets: Sequence[KnownDataset], catalog: Catalog) -> int:
+def _retitle(datasets: Sequence[KnownDataset], catalog: Catalog) -> None:
     """No entry moves, and only an unreviewed or an unranked one can have a finding that quotes a title."""
     for dataset in datasets:
         Board.objects.filter(dataset_key=dataset.slug).update(label=dataset.title)
@@ -93,7 +93,6 @@ def _retitle(datasets: Sequence[KnownDataset], catalog: Catalog) -> int:
     moves = _place_again(Q(entry__board__in=Board.objects.filter(dataset=None)), catalog)
     moves.update(_place_again(Q(entry__board__in=known, entry__section__gt=Section.HISTORY), catalog))
     Board.objects.filter(pk__in=[board for board, _ in moves]).renew_versions()
-    return 0
 
 
 def unfeature_boards(instance: Dataset, **_: Any) -> None:

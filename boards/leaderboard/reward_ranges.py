@@ -1,7 +1,5 @@
 """Decides whether the default range of rewards can hold for a dataset that has just become known."""
 
-from typing import Any
-
 from django.db.models import Q
 
 from boards.models import EntryDetail
@@ -9,7 +7,7 @@ from catalog.changes import changing_catalog, exclusive_write
 from catalog.models import Dataset
 
 
-def settle_assumed_ranges(**_: Any) -> None:
+def settle_assumed_ranges() -> None:
     """Call it once the stored entries are placed. Their rewards may show that the dataset has another scale."""
     with exclusive_write():
         for dataset in Dataset.objects.filter(range_state=Dataset.RangeState.ASSUMED):

@@ -1,7 +1,6 @@
 """Closes proposals: by a maintainer's answer, or when their board's entries have moved to a known dataset."""
 
 from functools import partial
-from typing import Any
 
 from django.db import transaction
 
@@ -18,7 +17,7 @@ def close(proposal: Proposal, state: str, answer: str = "") -> bool:
     return is_closed
 
 
-def close_added(**_: Any) -> None:
+def close_added() -> None:
     """Call it after a change of the catalog, once the entries are placed."""
     moved = Proposal.objects.filter(state=Proposal.State.OPEN, board__moved_to__dataset__isnull=False)
     for proposal in moved.select_related("board__moved_to", "author"):

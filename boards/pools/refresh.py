@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from django.db.models import Q
 
@@ -37,7 +36,7 @@ def refresh_pools_of(entries: EntryQuerySet) -> None:
     )
 
 
-def refresh_after_catalog_change(changed: Sequence[KnownDataset], **_: Any) -> None:
+def refresh_after_catalog_change(changed: Sequence[KnownDataset]) -> None:
     """Call it once the jobs' own entries are placed."""
     affected = Q(board__dataset_key__in=[dataset.slug for dataset in changed])
     # A title is quoted only in findings.

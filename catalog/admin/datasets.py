@@ -1,9 +1,10 @@
 """The admin of datasets and their parts. Every change goes through `changing_catalog`."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,7 +14,7 @@ from simple_history.admin import SimpleHistoryAdmin
 
 from catalog.admin.forms import DatasetForm, ReleaseForm, SubsetForm, TaskForm
 from catalog.admin.runs import start_run
-from catalog.changes import changing_catalog
+from catalog.changes import Change, changing_catalog
 from catalog.listing import for_listing
 from catalog.models import Dataset, Release, Subset, Task, TaskHash
 from catalog.rules import Rules
@@ -24,19 +25,27 @@ from wording import count, few
 REWARD_FIELDS = ["lowest_reward", "highest_reward", "is_unbounded"]
 
 
+@contextmanager
+def _changing_if_posted(request: HttpRequest) -> Iterator[None]:
+    with changing_catalog() if request.method == "POST" else nullcontext(Change()) as change:
+        yield
+    if change != Change():
+        (messages.warning if change.n_unranked else messages.info)(request, change.describe())
+
+
 class CatalogAdmin(SimpleHistoryAdmin):  # type: ignore[misc]
     actions: Any = None
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        with changing_catalog() if request.method == "POST" else nullcontext():
+        with _changing_if_posted(request):
             return super().changeform_view(request, *args, **kwargs)
 
     def history_form_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        with changing_catalog() if request.method == "POST" else nullcontext():
+        with _changing_if_posted(request):
             return super().history_form_view(request, *args, **kwargs)
 
     def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        with changing_catalog() if request.method == "POST" else nullcontext():
+        with _changing_if_posted(request):
             return super().delete_view(request, *args, **kwargs)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
@@ -174,7 +183,7 @@ class SubsetAdmin(CatalogAdmin):
 
 class HashesInline(admin.TabularInline[TaskHash, Task]):
     model = TaskHash
-    readonly_fields = ["release", "digest", "checksum", "hbench_checksum"]
+    readonly_fields = ["release", "digest", "checksum", "hbench_checksum", "earlier_checksums"]
     verbose_name_plural = "hashes"
     can_delete = False
     max_num = 0

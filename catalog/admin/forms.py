@@ -91,6 +91,9 @@ class DatasetForm(RefusesStaleEdits, forms.ModelForm[Dataset]):
 class SubsetForm(RefusesStaleEdits, forms.ModelForm[Subset]):
     task_names = TaskNamesField(help_text="Paste the names, one a line or with commas between them.")
 
+    def adds_a_row(self) -> bool:
+        return not self.instance.pk
+
     def clean_task_names(self) -> list[str]:
         dataset = self.instance.dataset if self.instance.pk else self.cleaned_data.get("dataset")
         if not dataset:

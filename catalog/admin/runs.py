@@ -17,7 +17,7 @@ from catalog.admin.forms import ImportForm
 from catalog.changes import exclusive_write
 from catalog.files import CatalogError
 from catalog.models import CatalogRun, Drift
-from catalog.syncing import accept_drift, releases_to_fill
+from catalog.syncing import accept_drift, forecast, releases_to_fill
 from catalog.tasks import enqueue
 from wording import few
 
@@ -117,8 +117,13 @@ class DriftAdmin(PageAdmin):
                 self.log_change(request, drift.release, outcome)
                 messages.success(request, outcome)
                 return redirect("admin:catalog_drift_changelist")
-        title = f"The source of {drift} has moved"
-        return self.page(request, "drift.html", title=title, drift=drift, acceptance=Acceptance(drift))
+        title, acceptance = f"The source of {drift} has moved", Acceptance(drift)
+        try:
+            obstacle, outcome = acceptance.obstacle, "" if acceptance.obstacle else forecast(drift)
+        except CatalogError as error:
+            obstacle, outcome = str(error), ""
+        context = {"drift": drift, "acceptance": acceptance, "obstacle": obstacle, "forecast": outcome}
+        return self.page(request, "drift.html", title=title, **context)
 
     def keep(self, drift: Drift) -> str:
         drift.delete()

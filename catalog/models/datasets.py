@@ -197,6 +197,9 @@ class TaskHash(models.Model):
     digest = models.CharField(max_length=71)
     checksum = models.CharField("Harbor's checksum", max_length=64, blank=True)
     hbench_checksum = models.CharField("hbench's checksum", max_length=64, blank=True)
+    earlier_checksums = models.JSONField(
+        null=True, blank=True, help_text="Those that the source gave for this digest before, with other stray files."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["release", "task"], name="one_hash_of_a_task_in_a_release")]

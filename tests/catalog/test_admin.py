@@ -86,7 +86,7 @@ def test_a_failed_import_says_why(maintainer, tmp_path):
 def test_sync_is_an_admin_action(maintainer, dataset, examples):
     dataset.releases.filter(version="1.0").update(registry=examples / "shell-basics-1.0")
     form = {"action": "sync", "_selected_action": dataset.pk}
-    assert "confirmed 24 digests" in maintainer.browser.post("/admin/catalog/dataset/", form, follow=True).text
+    assert "Confirmed 24 digests" in maintainer.browser.post("/admin/catalog/dataset/", form, follow=True).text
 
 
 def test_a_run_shows_its_progress_and_fails_if_its_worker_dies(maintainer):

@@ -3,6 +3,7 @@ import pytest
 from boards.models import Board, Job
 from catalog.models import Dataset, Release, Subset, Task
 from tests.forms import Form
+from tests.jobs import run_of
 
 BOARDS = "/admin/boards/board/"
 
@@ -63,3 +64,30 @@ def test_a_row_that_both_changed_is_a_conflict(stale_list):
     assert order("shell-basics") == 77 and "It was changed to “77”" in page.text
     Form(page).send({"_save": "Save"})
     assert order("shell-basics") == 9
+
+
+def test_a_form_that_its_address_fills_in_is_not_stale(maintainer):
+    dataset = Dataset.objects.get(slug="shell-basics")
+    form = Form(maintainer.browser.get(f"/admin/catalog/subset/add/?dataset={dataset.pk}&name=two"))
+    assert "was added successfully" in form.send({"task_names": "to-csv upper-case"}).text
+    assert dataset.subsets.get(name="two").task_names == ["to-csv", "upper-case"]
+
+
+def test_saving_rules_says_how_many_entries_they_unranked(maintainer, owner):
+    owner.entry(run_of("x/a")), owner.entry(run_of("x/b")), owner.entry(run_of("x/c"), "?draft=true")
+    url = f"/admin/catalog/dataset/{Dataset.objects.get(slug='shell-basics').pk}/change/"
+    assert "2 entries became unranked." in Form(maintainer.browser.get(url)).send({"min_attempts": 2}).text
+    assert "2 entries became ranked." in Form(maintainer.browser.get(url)).send({"min_attempts": 1}).text
+
+
+def test_a_small_dataset_cannot_have_a_quick_set(maintainer):
+    dataset = Dataset.objects.create(slug="small", title="Small")
+    names = [dataset.tasks.create(name=f"task-{number}").name for number in range(19)]
+    form = Form(maintainer.browser.get(f"/admin/catalog/dataset/{dataset.pk}/change/"))
+    assert "at least 20 tasks, and this one has 19" in form.send({"quick_fixed": " ".join(names[:10])}).text
+
+
+def test_a_refused_review_names_its_faulty_items(maintainer):
+    form = Form(maintainer.browser.get("/datasets/shell-basics/checklist/edit/"))
+    page = form.send({"save": "confirmed", "T.1-answer": "yes", "T.1-reason": "Seen."}).text
+    assert '<a href="#id_T.1-source">T.1 source</a>' in page and '">the ways of grading</a>' in page

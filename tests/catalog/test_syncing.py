@@ -11,7 +11,7 @@ from catalog.shipped import SHIPPED
 from registries.addresses import HARBOR_HUB
 from tests.conftest import codes
 from tests.forms import Form
-from tests.jobs import SHELL_BASICS, JobFiles
+from tests.jobs import SHELL_BASICS, TASKS, JobFiles, run_of
 from tests.programs import free_port
 from tests.registries.publishing import (
     docker_registry,
@@ -57,7 +57,7 @@ def test_a_sync_fills_gaps_and_waiting_entries_move(manage, owner, published):
     published.forget("to-csv", "upper-case")
     entry = owner.entry("full-mirror")
     assert [found["code"] for found in entry.findings] == ["catalog-incomplete"]
-    assert "confirmed 22 digests and filled in 2 digests; 1 stored entry moved" in manage(
+    assert "Filled in 2 digests. 1 stored entry moved: 1 to the full board. Confirmed 22 digests." in manage(
         "catalog", "sync", "shell-basics"
     )
     entry.refresh_from_db()
@@ -67,7 +67,7 @@ def test_a_sync_fills_gaps_and_waiting_entries_move(manage, owner, published):
 def test_where_a_registry_has_moved_gaps_are_filled_from_the_catalogued_commit(manage, published):
     published.forget("to-csv")
     published.move()
-    assert "1 changed (to-csv)" in manage("catalog", "sync", "shell-basics")
+    assert "1 task changed (to-csv)" in manage("catalog", "sync", "shell-basics")
     filled = release_hashes(published.release)
     assert all(task.pop("hbench_checksum") for task in filled.values()) and filled == published.hashes
 
@@ -76,7 +76,7 @@ def test_a_source_that_contradicts_the_catalog_fills_no_gap(manage, published):
     published.forget("upper-case")
     published.move()
     Release.objects.update(git_commit_id="")
-    assert "1 changed (to-csv); 1 unconfirmed (upper-case)" in manage("catalog", "sync", "shell-basics")
+    assert "1 task changed (to-csv); 1 task unconfirmed (upper-case)" in manage("catalog", "sync", "shell-basics")
     assert published.release.hashes.count() == 23
 
 
@@ -97,7 +97,7 @@ def test_drift_can_be_accepted_from_a_shell(manage, published):
     manage("catalog", "sync", "shell-basics")
     manage("catalog", "accept", "shell-basics@1.0")
     assert release_hashes(published.release)["to-csv"]["digest"] == package_digest(published.folder / "to-csv")
-    assert "confirmed 24 digests" in manage("catalog", "sync", "shell-basics")
+    assert "No change. Confirmed 24 digests" in manage("catalog", "sync", "shell-basics")
 
 
 def test_accepting_never_leaves_old_and_new_tasks_on_one_board(manage, owner, published):
@@ -144,8 +144,8 @@ def test_one_sync_completes_every_shipped_dataset_and_skips_the_hub(manage, tmp_
             "127.0.0.1" in release.registry for release in Release.objects.exclude(registry__in=["", HARBOR_HUB])
         )
         printed = manage("catalog", "sync")
-    assert "terminal-bench@2.0.1: confirmed 37 digests and filled in 52" in printed
-    assert "swebench-verified@1.0: confirmed 0 digests and filled in 500" in printed
+    assert "terminal-bench@2.0.1: Filled in 52 digests." in printed and "Confirmed 37 digests." in printed
+    assert "swebench-verified@1.0: Filled in 500 digests." in printed
     assert printed.count("skipped. Harbor Hub cannot be synced with") == 3
     assert not any(release.n_missing for release in Release.objects.with_gaps())
 
@@ -164,7 +164,7 @@ def test_the_banner_syncs_only_the_releases_with_gaps_and_then_goes(
     with django_capture_on_commit_callbacks(execute=True):
         first, second = maintainer.browser.post(button), maintainer.browser.post(button)
         assert first.url == second.url and "see its progress" in maintainer.browser.get("/").text
-    assert CatalogRun.objects.get().report.startswith("shell-basics@1.0: confirmed 23 digests and filled in 1 digest")
+    assert CatalogRun.objects.get().report.startswith("shell-basics@1.0: Filled in 1 digest. 1 stored entry moved")
     assert "1.0.1" not in CatalogRun.objects.get().report
     entry.refresh_from_db()
     assert entry.board.slug == "shell-basics" and "Sync now" not in maintainer.browser.get("/").text
@@ -252,3 +252,73 @@ def test_a_report_and_a_hide_follow_the_entries_of_an_imported_dataset(manage, o
     assert (entry.board.is_known, entry.is_public) == (True, False)
     queue = maintainer.browser.get("/moderation/queue/").text
     assert "Look at this." in queue and '?board=shell-basics"' in queue
+
+
+@pytest.mark.parametrize(
+    ("change", "told"),
+    [
+        (Published.move, "2 stored entries would move: 2 to an unreviewed board."),
+        (lambda source: write_task(source.folder / "one-more", {}), "2 stored entries would move: 2 to a selection"),
+        (lambda source: (source.folder / "to-csv/.DS_Store").write_text("x"), "0 stored entries would move.<"),
+    ],
+)
+def test_the_forecast_is_what_accepting_does(manage, owner, maintainer, published, change, told):
+    entries = [owner.entry(run_of("x/a")), owner.entry(run_of("x/b").without_locks())]
+    owner.entry(run_of("x/c"), "?draft=true")
+    change(published)
+    published.publish()
+    form, before = drift_form(manage, maintainer), manage("catalog", "export", "shell-basics")
+    assert told in maintainer.browser.get(form.action).text
+    assert [entry["rank"] for entry in owner.api.get("/api/v1/boards/shell-basics/entries").json()["results"]] == [1, 1]
+    assert manage("catalog", "export", "shell-basics") == before
+    assert told.replace("would move", "moved") in form.send({"accept": "1"}).text
+    assert not any("checksum-mismatch" in codes(entry) or entry.status != "ranked" for entry in entries)
+
+
+def test_every_checksum_of_an_unchanged_digest_stays_right(manage, owner, published, tmp_path):
+    jobs = [run_of("x/a")]
+    for content in "12":
+        (published.folder / "to-csv/.DS_Store").write_text(content)
+        published.publish()
+        assert "1 task with the same digest but another checksum" in manage("catalog", "sync", "shell-basics")
+        manage("catalog", "accept", "shell-basics@1.0")
+        jobs.append(job := run_of(f"x/{content}"))
+        job.result(TASKS.index("to-csv"))["task_checksum"] = release_hashes(published.release)["to-csv"]["checksum"]
+    (tmp_path / "exported.json").write_text(manage("catalog", "export", "shell-basics"))
+    with changing_catalog():
+        Dataset.objects.get(slug="shell-basics").delete()
+    manage("catalog", "load", tmp_path / "exported.json")
+    assert [codes(owner.entry(job)) for job in jobs] == [[]] * 3
+    assert "No change" in manage("catalog", "sync", "shell-basics")
+
+
+def publish_with_manifest(folder, **rows):
+    for name in rows:
+        write_task(folder / name, {})
+    (folder / "manifest.jsonl").write_text("\n".join(json.dumps({"name": name, **row}) for name, row in rows.items()))
+
+
+def test_a_sync_leads_with_a_changed_value_of_a_manifest(manage, tmp_path):
+    for name in ("same", "edited"):
+        publish_with_manifest(tmp_path / name, a={"difficulty": "easy"}, b={"difficulty": "easy"})
+        manage("catalog", "add", f"{name}@1", "--from", tmp_path / name)
+    (manifest := tmp_path / "edited/manifest.jsonl").write_text(manifest.read_text().replace("easy", "hard", 1))
+    first, second = manage("catalog", "sync", "same", "edited").splitlines()
+    assert first.startswith("edited@1: DRIFT: 1 task with other metadata (a).") and "No change" in second
+    manage("catalog", "accept", "edited@1")
+    assert Dataset.objects.get(slug="edited").tasks.get(name="a").metadata["difficulty"] == "hard"
+
+
+def test_a_new_split_does_not_overwrite_a_maintainers_subset(manage, maintainer, tmp_path):
+    publish_with_manifest(tmp_path / "tasks", a={}, b={}, c={})
+    manage("catalog", "add", "splits@1", "--from", tmp_path / "tasks")
+    mine = Dataset.objects.get(slug="splits").subsets.create(name="hard", task_names=["a"])
+    for number, task in enumerate("bc"):
+        rows = ({"name": name, "split": "hard" if name == task else ""} for name in "abc")
+        (tmp_path / "tasks/manifest.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        manage("catalog", "sync", "splits")
+        page = maintainer.browser.get(f"/admin/catalog/drift/{Drift.objects.get().pk}/change/")
+        assert "in a split of that name: hard." in page.text, number
+        Form(page).send({"accept": "1"})
+        mine.refresh_from_db()
+        assert mine.task_names == ["a"] and not Drift.objects.exists()

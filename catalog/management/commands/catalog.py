@@ -65,13 +65,11 @@ class Command(BaseCommand):
         self.stdout.write(report)
 
     def sync(self, options: dict[str, Any]) -> None:
-        failed = False
         with progress_bar() as progress:
-            for outcome in sync(options["slugs"], progress):
-                failed |= outcome.failed
-                with tqdm.external_write_mode():
-                    (self.stderr if outcome.failed else self.stdout).write(outcome.report)
-        if failed:
+            outcomes = sync(options["slugs"], progress)
+        for outcome in outcomes:
+            (self.stderr if outcome.failed else self.stdout).write(outcome.report)
+        if any(outcome.failed for outcome in outcomes):
             sys.exit(1)
 
     def accept(self, options: dict[str, Any]) -> None:
