@@ -232,6 +232,15 @@ DEFAULT_FROM_EMAIL = env.str("HBENCH_MAIL_FROM", "") or f"hbench <noreply@{urlsp
 
 SIGN_UP_IS_OPEN = switch("HBENCH_SIGN_UP", not IS_PRIVATE)
 ACCOUNT_ADAPTER = "hbench_site.accounts.adapters.AccountAdapter"
+ACCOUNT_FORMS = {
+    "login": "hbench_site.accounts.forms.LoginForm",
+    "signup": "hbench_site.accounts.forms.SignupForm",
+    "add_email": "hbench_site.accounts.forms.AddEmailForm",
+    "set_password": "hbench_site.accounts.forms.SetPasswordForm",
+    "change_password": "hbench_site.accounts.forms.ChangePasswordForm",
+    "reset_password": "hbench_site.accounts.forms.ResetPasswordForm",
+    "reset_password_from_key": "hbench_site.accounts.forms.ResetPasswordKeyForm",
+}
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 # Nobody but the operator can read mail that goes to the console.

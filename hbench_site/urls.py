@@ -2,12 +2,14 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 
 from hbench_site import api_browser, client, errors, health, metrics, reference
+from hbench_site.accounts import addresses
 from hbench_site.accounts import views as accounts
 from hbench_site.posts import held
 
 urlpatterns = [
     path("", include("boards.urls")),
     path("admin/", admin.site.urls),
+    path("accounts/correct-address/", addresses.correct, name="correct-address"),
     path("accounts/", include("allauth.urls")),
     path("bench/", accounts.bench, name="bench"),
     path("bench/tokens/", accounts.new_token, name="token-new"),

@@ -21,6 +21,14 @@ NO_MAIL = "The site cannot send mail at the moment, so none was sent."
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "username_password_mismatch": "That name and password do not match.",
+        "email_password_mismatch": "That address and password do not match.",
+        "too_many_login_attempts": "Too many wrong passwords. Wait five minutes, or reset your password.",
+        "username_taken": "Another account has that name.",
+        "username_blacklisted": "That name is kept for the site's own use.",
+    }
+
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         """Also applies to a first sign-in with GitHub."""
         return settings.SIGN_UP_IS_OPEN

@@ -45,11 +45,13 @@ def bench(request: HttpRequest) -> HttpResponse:
     return _bench(request, token_form=TokenForm())
 
 
-@require_POST
+@require_get_or_post
 @login_required
 @never_cache
 def new_token(request: HttpRequest) -> HttpResponse:
     """It responds with the page itself: a redirect would have to keep the secret somewhere."""
+    if request.method != "POST":
+        return redirect(reverse("bench", fragment="tokens"))
     user, form = signed_in(request), TokenForm(request.POST)
     if Token.objects.filter(user=user).count() >= MOST_TOKENS:
         form.add_error(None, f"An account has at most {MOST_TOKENS} tokens. Revoke one first.")
@@ -110,6 +112,5 @@ def _bench(request: HttpRequest, **more: Any) -> HttpResponse:
         "tokens": Token.objects.filter(user=user).order_by("-created"),
         "stored": stored_bytes(user),
         "quota": settings.QUOTA_BYTES,
-        "has_github": bool(settings.GITHUB_CLIENT_ID),
     }
     return render(request, "account/bench.html", context | more)

@@ -79,3 +79,45 @@ def test_an_address_with_a_nul_is_a_bad_request(visitor, path):
 
 def test_a_session_cookie_with_a_nul_is_a_bad_request(visitor):
     assert visitor.get("/", headers={"Cookie": 'sessionid="aaaaaaaa\\000bbb"'}).status_code == 400
+
+
+def correct(client, email, password=PASSWORD):
+    form = {"login": "stranger", "password": password, "email": email}
+    return client.post("/accounts/correct-address/", form, follow=True)
+
+
+def test_a_mistyped_address_is_corrected_with_the_password(owner, visitor, mailoutbox, settings):
+    settings.ACCOUNT_EMAIL_VERIFICATION, settings.EMAIL_URL = "mandatory", "smtp://127.0.0.1"
+    assert "/accounts/correct-address/" in sign_up(visitor).text
+    assert "do not match" in correct(visitor, "thief@example.org", "a guess").text
+    for email in (owner.user.email, "Right@example.org"):
+        assert f"A link to confirm {email} is on its way" in correct(visitor, email).text
+    assert [mail.to for mail in mailoutbox] == [["stranger@example.org"], [owner.user.email], ["right@example.org"]]
+    assert "has expired" in visitor.get(link_in(mailoutbox[0])).text
+    visitor.post(link_in(mailoutbox[-1]))
+    assert "confirmed already" in correct(visitor, "third@example.org").text
+    visitor.post("/accounts/login/", {"login": "right@example.org", "password": PASSWORD})
+    assert is_signed_in(visitor)
+
+
+@pytest.mark.parametrize("confirmation", ["optional", "mandatory"])
+def test_without_a_mail_server_no_page_says_that_a_mail_was_sent(owner, visitor, settings, confirmation):
+    settings.ACCOUNT_EMAIL_VERIFICATION = confirmation
+    pages = [
+        visitor.post("/accounts/password/reset/", {"email": owner.user.email}, follow=True),
+        sign_up(visitor),
+        correct(visitor, "right@example.org"),
+        owner.browser.post("/accounts/email/", {"email": "second@example.org", "action_add": ""}, follow=True),
+    ]
+    assert [re.findall(r"(?i)\bsent\b|on its way|will get", page.text) for page in pages] == [[]] * 4
+    assert "sends no mail" in pages[0].text
+
+
+@pytest.mark.parametrize("revokes", [True, False])
+def test_a_reset_offers_to_revoke_the_tokens(owner, other, visitor, mailoutbox, revokes):
+    visitor.post("/accounts/password/reset/", {"email": owner.user.email})
+    page = visitor.get(link_in(mailoutbox[0]), follow=True)
+    assert "Also revoke my 1 API token" in page.text
+    passwords = dict.fromkeys(("password1", "password2"), "another long one")
+    visitor.post(page.wsgi_request.path, passwords | {"revoke_tokens": revokes})
+    assert [each.api.get("/api/v1/account").status_code for each in (owner, other)] == [401 if revokes else 200, 200]

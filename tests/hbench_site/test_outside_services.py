@@ -116,7 +116,7 @@ def test_a_reset_ends_a_lockout_and_reports_and_decisions_are_mailed(site):
     submit(first, link_in(site.inbox.pop()))
     for _ in range(6):
         page = submit(session, url, login="locked", password="wrong")
-    assert "Too many failed" in page.text
+    assert "Too many wrong passwords" in page.text
     submit(session, f"{site.url}/accounts/password/reset/", email=address)
     submit(session, session.get(link_in(site.inbox.pop())).url, **new)
     assert submit(session, url, login="locked", password="a newer password").url.endswith("/bench/")

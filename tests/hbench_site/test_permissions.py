@@ -50,7 +50,12 @@ OPEN = [
         "/api/v1/datasets",
         "/api/v1/datasets/shell-basics",
     ),
-    *("/accounts/confirm-email/", "/accounts/confirm-email/key/", "/accounts/password/reset/"),
+    *(
+        "/accounts/correct-address/",
+        "/accounts/confirm-email/",
+        "/accounts/confirm-email/key/",
+        "/accounts/password/reset/",
+    ),
     *("/accounts/password/reset/done/", "/accounts/password/reset/key/1-key/"),
     *("/accounts/password/reset/key/done/", "/accounts/inactive/", "/accounts/3rdparty/login/cancelled/"),
 ]
@@ -81,6 +86,7 @@ ROUTES = {
     "GET /draws/{draw}/": PRIVATE,
     "GET /bench/": SIGNED_IN,
     "GET /send-again/key/": (IN, 302, 302, 302),
+    "GET /bench/tokens/": (IN, 302, 302, 302),
     "POST /bench/tokens/": SIGNED_IN,
     "POST /bench/tokens/{token}/revoke/": (IN, 404, 302, 404),
     "POST /bench/delete/": SIGNED_IN,
