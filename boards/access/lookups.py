@@ -1,6 +1,7 @@
 """Finds what a URL names, if the user may see it. Pages and the API both go through here."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import PermissionDenied
@@ -68,12 +69,18 @@ def find_entry_with_settings(request: HttpRequest, entry_id: int) -> Entry:
     return entry
 
 
-def find_entries(request: HttpRequest) -> list[Entry]:
-    """Those that `?entry=…&entry=…` names, each once."""
+def find_entries(request: HttpRequest) -> tuple[list[Entry], int]:
+    """Those that `?entry=…&entry=…` names, each once, and how many more it names that the user cannot see."""
     ids = list(filter(None, request.GET.getlist("entry")))
     if not all(each.isdecimal() and len(each) < 19 for each in ids):
         raise Http404
-    return list(dict.fromkeys(find_entry(request, each) for each in list(dict.fromkeys(map(int, ids)))[:50]))
+    wanted, found = list(dict.fromkeys(map(int, ids)))[:50], []
+    for entry_id in wanted:
+        with suppress(Http404):
+            found.append(find_entry(request, entry_id))
+    if wanted and not found:
+        raise Http404
+    return list(dict.fromkeys(found)), len(wanted) - len(found)
 
 
 def pooled_entries(user: "Viewer", members: Iterable[Entry]) -> list[Entry]:

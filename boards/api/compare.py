@@ -1,3 +1,4 @@
+from django.http import Http404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
@@ -38,7 +39,10 @@ class Compare(ReadOnlyView):
     )
     def get(self, request: Request) -> Response:
         """Two to five entries, pair by pair."""
+        entries, n_missing = find_entries(request)
+        if n_missing:
+            raise Http404
         try:
-            return Response(ComparisonSerializer(Comparison(find_entries(request))).data)
+            return Response(ComparisonSerializer(Comparison(entries)).data)
         except Incomparable as reason:
             return Response({"code": "incomparable", "detail": str(reason)}, status=400)

@@ -22,8 +22,9 @@ OFFERED_ENTRIES = 25
 
 @require_safe
 def compare(request: HttpRequest) -> HttpResponse:
-    entries = tell_apart(find_entries(request))
-    context: dict[str, Any] = {"entries": entries, "offers": _offers(entries)}
+    found_entries, n_missing = find_entries(request)
+    entries = tell_apart(found_entries)
+    context: dict[str, Any] = {"entries": entries, "n_missing": n_missing, "offers": _offers(entries)}
     try:
         comparison = Comparison(entries)
     except Incomparable as reason:

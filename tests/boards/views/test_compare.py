@@ -112,3 +112,11 @@ def test_only_its_owner_can_compare_a_draft(owner, other, visitor):
     pair = owner.entry(run_of("x/a")), owner.entry(run_of("x/b"), "?draft=true")
     statuses = [compare(client, *pair, path=API).status_code for client in (visitor, other.api, owner.api)]
     assert statuses == [404, 404, 200]
+
+
+def test_the_others_are_compared_when_a_ticked_entry_is_withdrawn(owner, visitor):
+    entries = [owner.entry(run_of(f"x/{n}")) for n in range(3)]
+    owner.change(entries[1].job, state="withdrawn")
+    page, api = (visitor.get(url, {"entry": [each.pk for each in entries]}) for url in ("/compare/", "/api/v1/compare"))
+    assert [side.entry for side in page.context["comparison"].sides] == entries[::2]
+    assert "1 of the entries that you chose is not public" in page.text and api.status_code == 404
