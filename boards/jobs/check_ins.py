@@ -74,11 +74,14 @@ def open_draw(*, owner: "User", dataset: KnownDataset, agent: str, model: str) -
         for draw in usable:
             if (draw.agent, draw.model) == (agent, model):
                 return draw
-        if len(usable) >= MOST_OPEN_DRAWS:
+        # An expired draw is still returned above, or waiting would be a way to draw again.
+        ends = [draw.expires_at for draw in usable if draw.expires_at > timezone.now()]
+        if len(ends) >= MOST_OPEN_DRAWS:
             raise Refusal(
                 "too-many-draws",
                 f"You have {MOST_OPEN_DRAWS} open draws for {dataset.title}, which is the most. "
-                "Publish a run of one of them first; your bench lists them.",
+                "Publish a run of one of them, which your bench lists, "
+                f"or wait until the oldest expires on {min(ends):%Y-%m-%d at %H:%M} UTC.",
             )
         return owner.draws.create(
             dataset_key=dataset.slug,

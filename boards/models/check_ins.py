@@ -1,4 +1,5 @@
 import secrets
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import models
@@ -6,6 +7,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from catalog.identity import hash_lines
+
+# For this long an open draw counts against its account's limit.
+LIFE_OF_A_DRAW = timedelta(days=7)
 
 
 class Draw(models.Model):
@@ -27,6 +31,10 @@ class Draw(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("draw", args=[self.job_name])
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.created_at + LIFE_OF_A_DRAW
 
     @property
     def task_names(self) -> list[str]:

@@ -21,6 +21,7 @@ from boards.access.lookups import signed_in
 from boards.jobs.actions import delete_account
 from boards.jobs.quota import stored_bytes
 from boards.models import CheckIn, Entry, Revision
+from boards.models.check_ins import LIFE_OF_A_DRAW
 from boards.pools.names import recent_pools
 from boards.views.guards import posted, require_get_or_post
 from boards.views.paging import page_of, render_page, wants_partial
@@ -100,12 +101,13 @@ def _bench(request: HttpRequest, **more: Any) -> HttpResponse:
     later = Revision.objects.filter(job=OuterRef("job"), number__gt=OuterRef("revision__number"))
     uploads = uploads.annotate(is_replaced=Exists(later))
     check_ins = user.check_ins.annotate(is_uploaded=Exists(user.jobs.filter(public_id=OuterRef("job_key"))))
+    draws = user.draws.filter(is_open=True, created_at__gt=timezone.now() - LIFE_OF_A_DRAW)
     context = {
         "uploads": page_of(
             request, uploads.prefetch_related(Prefetch("job__entries", entries, to_attr="first_entries"))
         ),
         "check_ins": page_of(request, check_ins.select_related("draw").order_by("-pk"), "check-ins"),
-        "draws": page_of(request, user.draws.filter(is_open=True).order_by("-pk"), "draws"),
+        "draws": page_of(request, draws.order_by("-pk"), "draws"),
         "proposals": user.proposals.select_related("board").order_by("-pk")[: settings.PAGE_SIZE],
         "running": _running(request),
         "pools": recent_pools(user),

@@ -1,9 +1,10 @@
 import json
 import shlex
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 import pytest
+from django.utils import timezone
 
 from boards.checks.messages import message_of
 from boards.models import CheckIn
@@ -227,3 +228,13 @@ def test_an_account_has_ten_open_draws_a_dataset(owner, other):
     assert other.check_in(run_of("x/10"), task_set="quick").status_code == 201
     owner.entry(checked_in(jobs[0], responses[0].json()))
     assert owner.check_in(jobs[10], task_set="quick").status_code == 201
+
+
+def test_an_abandoned_draw_expires_but_is_not_drawn_again(owner):
+    drawn = [owner.check_in(run_of(f"x/{n}"), task_set="quick").json()["quick"] for n in range(10)]
+    assert "until the oldest expires" in owner.check_in(run_of("x/10"), task_set="quick").json()["detail"]
+    owner.user.draws.update(created_at=timezone.now() - timedelta(days=7))
+    assert owner.check_in(run_of("x/10"), task_set="quick").status_code == 201
+    assert len(owner.browser.get("/bench/").context["draws"]) == 1
+    again = owner.check_in(job := run_of("x/0"), task_set="quick").json()
+    assert again["quick"] == drawn[0] and owner.entry(checked_in(job, again)).board.kind == "quick"
