@@ -34,16 +34,18 @@ def refusal_body(refusal: Refusal) -> dict[str, Any]:
     return {"code": refusal.code, "detail": refusal.detail}
 
 
-def job_body(job: Job, user: "Viewer", origin: str, duplicate: bool = False) -> dict[str, Any]:
+def job_body(
+    job: Job, user: "Viewer", origin: str, duplicate: bool = False, joined_pool: bool = False
+) -> dict[str, Any]:
     entries = Entry.objects.visible_to(user).unpooled().filter(job=job).select_related("board", "job").order_by("pk")
     body = {"job": job, "duplicate": duplicate, "entries": entries, "pooled": pooled_entries(user, entries)}
-    return JobResponseSerializer(body, context={"origin": origin}).data
+    return JobResponseSerializer(body | {"joined_pool": joined_pool}, context={"origin": origin}).data
 
 
 def upload_response(upload: Upload, origin: str) -> tuple[int, dict[str, Any]]:
     if upload.job:
         duplicate = upload.state == Upload.State.DUPLICATE
-        return 200 if duplicate else 201, job_body(upload.job, upload.owner, origin, duplicate)
+        return 200 if duplicate else 201, job_body(upload.job, upload.owner, origin, duplicate, upload.joined_pool)
     if upload.is_finished:
         return refusal_status(upload.code), {"code": upload.code, "detail": upload.detail}
     stored = upload.detail or "The archive is stored and will be read."

@@ -213,6 +213,7 @@ class PooledEntrySerializer(EntrySerializer):
 class JobResponseSerializer(PlainSerializer):
     job = JobSerializer()
     duplicate = s.BooleanField()
+    joined_pool = s.BooleanField(help_text="It is a duplicate, and this upload has put the job in its pool.")
     entries = EntrySerializer(many=True)
     pooled = PooledEntrySerializer(many=True, help_text="The pooled entries that this job is part of.")
 

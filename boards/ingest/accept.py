@@ -39,7 +39,7 @@ def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> Non
         )
     earlier = list(job.revisions.all()) if job.pk else []
     if revisions.is_duplicate(parsed, files_fingerprint, earlier):
-        upload.state = Upload.State.DUPLICATE
+        upload.state, upload.joined_pool = Upload.State.DUPLICATE, upload.pool not in ("", job.pool)
         set_pool([job], upload.pool or job.pool)
     else:
         _check_is_wanted(upload, job, earlier)
@@ -56,7 +56,7 @@ def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> Non
         save_revision(job, parsed, revision, earlier)
         upload.state = Upload.State.ACCEPTED
     upload.job, upload.code, upload.detail = job, "", ""
-    upload.save(update_fields=["state", "job", "code", "detail"])
+    upload.save(update_fields=["state", "joined_pool", "job", "code", "detail"])
 
 
 def _check_is_wanted(upload: Upload, job: Job, earlier: Sequence[Revision]) -> None:

@@ -116,6 +116,7 @@ class Upload(models.Model):
     is_draft = models.BooleanField(default=False)
     has_quota = models.BooleanField(default=False, help_text="False for the site's own commands.")
     pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="Empty leaves a job where it is.")
+    joined_pool = models.BooleanField(default=False, help_text="It was a duplicate, and moved its job to that pool.")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     code = models.CharField(max_length=30, blank=True)

@@ -43,9 +43,8 @@ def _take(request: HttpRequest) -> HttpResponse:
 def status(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     upload = get_object_or_404(Upload, pk=upload_id, owner=signed_in(request))
     if upload.job:
-        return redirect(
-            upload.job.get_absolute_url() + ("?duplicate" if upload.state == Upload.State.DUPLICATE else "")
-        )
+        query = "?duplicate=joined" if upload.joined_pool else "?duplicate"
+        return redirect(upload.job.get_absolute_url() + query * (upload.state == Upload.State.DUPLICATE))
     if upload.is_finished:
         return _form(request, upload.detail)
     return render(request, "jobs/reading.html", {"upload": upload})
@@ -54,4 +53,7 @@ def status(request: HttpRequest, upload_id: UUID) -> HttpResponse:
 def _form(request: HttpRequest, refusal: str = "", status: int = 200) -> HttpResponse:
     limit = settings.JOB_LIMITS.packed_bytes
     context = {"refusal": refusal, "limit": limit, "size": size(limit), "pools": recent_pools(signed_in(request))}
-    return render(request, "jobs/upload.html", context, status=status)
+    response = render(request, "jobs/upload.html", context, status=status)
+    # The page's script asks for it before each job, since another tab may have signed in as someone else.
+    response["X-Account"] = signed_in(request).username
+    return response

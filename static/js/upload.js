@@ -7,7 +7,9 @@ const form = document.getElementById("upload");
 const refusal = document.getElementById("refusal");
 const list = document.getElementById("jobs");
 const button = form.querySelector("[type=submit]");
-let picked = Promise.resolve([]);
+// Every job in the list, and the reading of the latest drop.
+const jobs = new Set();
+let reading = Promise.resolve();
 
 const SIGNED_OUT = "Your sign-in has ended.";
 const LOST = "The connection was lost. Check it and press Upload again: a job that did arrive is not counted twice.";
@@ -16,11 +18,36 @@ function refuse(message) {
   refusal.textContent = message;
   if (message === SIGNED_OUT) refusal.append(" ", signInLink(), ", then press Upload here again.");
   refusal.hidden = !message;
+  if (message) refusal.scrollIntoView({ block: "nearest" });
 }
 
-function addRow(job) {
+function askAboutAccount(name) {
+  refuse(`You opened this page as ${form.dataset.account}, but have since signed in as ${name}. `);
+  const agree = Object.assign(document.createElement("button"), { type: "button", className: "quiet", textContent: `Upload as ${name}` });
+  agree.addEventListener("click", () => {
+    form.dataset.account = name;
+    form.requestSubmit();
+  });
+  refusal.append(agree);
+  refusal.scrollIntoView({ block: "nearest" });
+}
+
+const filesOf = (job) => job.files?.map(({ file }) => file) ?? [job.archive];
+const signature = (job) => filesOf(job).map(({ size, lastModified }) => `${size} ${lastModified}`).sort().join();
+
+function remove(job) {
+  jobs.delete(job);
+  job.row.remove();
+}
+
+function add(job) {
+  // The same job again, or one that was refused and has been repaired.
+  for (const other of jobs) if (other.name === job.name && (other.refusal || signature(other) === signature(job))) remove(other);
+  jobs.add(job);
   job.row = list.appendChild(document.getElementById("job").content.firstElementChild.cloneNode(true));
   job.row.querySelector("b").textContent = job.name;
+  job.row.querySelector("button").ariaLabel = `Remove ${job.name}`;
+  job.row.querySelector("button").addEventListener("click", () => button.disabled || remove(job));
   show(job, job.archive ? "An archive" : `A folder of ${job.files.length.toLocaleString("en")} files`);
 }
 
@@ -33,7 +60,6 @@ function show(job, words, link) {
 function send(job, archive, options) {
   const progress = job.row.querySelector("progress");
   const body = new FormData();
-  body.set("csrfmiddlewaretoken", csrfToken());
   for (const [name, value] of Object.entries(options)) body.set(name, value);
   body.set("file", archive);
   return new Promise((resolve) => {
@@ -59,62 +85,72 @@ async function upload(job, options) {
   // Asked first, so that no large archive is sent in vain. It also renews the CSRF cookie.
   const page = await fetch(form.action, { method: "HEAD", redirect: "manual", cache: "no-store" }).catch(() => null);
   if (!page || page.type === "opaqueredirect") return { detail: page ? SIGNED_OUT : LOST };
+  if (page.ok && page.headers.get("X-Account") !== form.dataset.account) return { otherAccount: page.headers.get("X-Account") };
+  // Now, since signing in renews it: a sign-in while the job is packed then stops the upload.
+  const csrfmiddlewaretoken = csrfToken();
   if (!job.archive) show(job, "Packing");
   const archive = job.archive ?? (await pack(job.name, job.files).catch(() => null));
   if (!archive) return { detail: UNREADABLE };
   if (archive.size > Number(form.dataset.limit)) {
     return { detail: `The archive is past this site's limit of ${form.dataset.size}; leave out large artifacts.` };
   }
-  return send(job, archive, options);
+  return send(job, archive, { ...options, csrfmiddlewaretoken });
 }
 
-function outcome({ job, duplicate, entries, pooled }) {
+function outcome({ job, duplicate, joined_pool, entries, pooled }) {
   if (!job) return "Stored, and still being read";
-  const where = (pooled.length ? pooled : entries).slice(0, 3).map(({ status, dataset, pool, task_set }) => {
-    const place = `${status} on ${dataset.label}${dataset.known ? "" : ", an unreviewed dataset"}`;
+  const where = (pooled.length ? pooled : entries).slice(0, 3).map(({ status, standing, dataset, pool, task_set }) => {
+    const state = { history: "an earlier run" }[standing] ?? standing ?? `would be ${status}`;
+    const place = `${state} on ${dataset.label}${dataset.known ? "" : ", an unreviewed dataset"}`;
     return pool ? `the pool ${pool} now has ${task_set.kind === "full" ? "all " : ""}${task_set.n_tasks.toLocaleString("en")} of the tasks, ${place}` : place;
   });
-  return `${duplicate ? "Already here" : job.state === "draft" ? "Saved as a draft" : "Uploaded"}: ${[...new Set(where)].join("; ")}`;
+  const isPublic = entries.some(({ standing }) => standing);
+  const state = isPublic ? "" : { draft: " as a draft", withdrawn: ", but withdrawn", public: ", but hidden by a maintainer" }[job.state];
+  const done = duplicate ? "Already here" : job.state === "draft" ? "Saved" : "Uploaded";
+  return `${done}${state}${joined_pool ? `, and added to the pool ${job.pool}` : ""}: ${[...new Set(where)].join("; ")}`;
+}
+
+function take(found) {
+  // A job's own JSON files hold no results, but they do tell where the job will go.
+  if (found.length === 1 && isOnlyJson(found[0]) && !jobs.size) post(form.dataset.whichBoard, filesOf(found[0]));
+  else if (found.length) found.forEach(add);
+  else refuse("That folder holds no job. Choose a folder such as jobs/2026-01-01__12-00-00.");
+  form.elements.file.value = "";
 }
 
 onPicked(form, (found) => {
   if (button.disabled) return refuse("Wait until this upload has finished.");
-  list.replaceChildren();
   refuse("");
-  const latest = (picked = found.then(
-    (jobs) => {
-      if (picked !== latest) return [];
-      // A job's own JSON files hold no results, but they do tell where the job will go.
-      if (jobs.length === 1 && isOnlyJson(jobs[0])) post(form.dataset.whichBoard, jobs[0].files.map(({ file }) => file));
-      else if (jobs.length) jobs.forEach(addRow);
-      else refuse("That folder holds no job. Choose a folder such as jobs/2026-01-01__12-00-00.");
-      form.elements.file.value = "";
-      return jobs.filter((job) => job.row);
-    },
-    () => (refuse(UNREADABLE), []),
-  ));
+  reading = reading.then(() => found).then(take, () => refuse(UNREADABLE));
 });
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  button.disabled = true;
-  const jobs = await picked;
-  const waiting = jobs.filter((job) => !job.link);
+async function uploadAll() {
+  const waiting = [...jobs].filter((job) => !job.link);
   const options = { draft: form.elements.draft.checked, pool: form.elements.pool.value };
-  refuse(waiting.length ? "" : jobs.length ? "These are uploaded. Choose another job." : "Choose a job first.");
+  refuse(waiting.length ? "" : jobs.size ? "These are uploaded. Choose another job." : "Choose a job first.");
   for (const job of waiting) {
     const progress = job.row.querySelector("progress");
     progress.hidden = false;
     const response = await upload(job, options);
     progress.hidden = true;
-    job.refusal = response.detail;
-    job.link = response.page_url ?? (response.job && response.job.url + (response.duplicate ? "?duplicate" : ""));
+    if (response.otherAccount) return askAboutAccount(response.otherAccount);
+    const query = response.duplicate ? `?duplicate${response.joined_pool ? "=joined" : ""}` : "";
+    job.link = response.page_url ?? (response.job && response.job.url + query);
+    job.refusal = !job.link && response.detail;
     job.row.classList.toggle("refused", !job.link);
-    show(job, job.link ? outcome(response) : jobs.length > 1 ? response.detail : "Not uploaded", job.link);
-    if (jobs.length === 1) job.link ? location.assign(job.link) : refuse(response.detail);
+    job.row.querySelector("button").hidden = Boolean(job.link);
+    show(job, job.link ? outcome(response) : jobs.size > 1 ? response.detail : "Not uploaded", job.link);
+    if (jobs.size === 1) job.link ? location.assign(job.link) : refuse(response.detail);
   }
-  const nRefused = jobs.filter((job) => !job.link).length;
-  if (jobs.length > 1 && nRefused) refuse(`${nRefused} of ${jobs.length} jobs could not be uploaded. The list says why.`);
+  const nRefused = waiting.filter((job) => !job.link).length;
+  if (jobs.size > 1 && nRefused) refuse(`${nRefused} of ${jobs.size} jobs could not be uploaded. The list says why.`);
   if (waiting.some((job) => job.refusal === SIGNED_OUT)) refuse(SIGNED_OUT);
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  button.disabled = true;
+  await reading;
+  await uploadAll();
   button.disabled = false;
 });

@@ -24,7 +24,7 @@ def test_from_sign_up_through_a_token_and_a_check_in_to_a_quick_rank(page, site)
     response = requests.post(f"{site.url}/api/v1/check-ins", json=announcement(job, task_set="quick"), headers=headers)
     assert site.upload(token, checked_in(job, response.json()), "?draft=true").status_code == 201
 
-    page.get_by_role("link", name="Your bench").click()
+    page.get_by_role("link", name="Your bench", exact=True).click()
     page.get_by_role("region", name="Uploads").get_by_role("link").click()
     expect(page.get_by_text("registered before it ran")).to_be_visible()
     page.get_by_role("button", name="Publish").click()

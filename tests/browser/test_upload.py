@@ -59,7 +59,9 @@ def test_each_of_several_dropped_jobs_is_uploaded_and_a_refusal_stops_none(maint
     page.get_by_role("button", name="Upload").click()
     expect(page.get_by_role("alert")).to_contain_text("1 of 4 jobs could not be uploaded")
     drafts = ["ranked on Terminal-Bench 2.1", "ranked on Shell Basics", "unranked on Shell Basics"]
-    expect(page.locator("#jobs li")).to_contain_text(["(no-job)", *(f"Saved as a draft: {each}" for each in drafts)])
+    expect(page.locator("#jobs li")).to_contain_text(
+        ["(no-job)", *(f"Saved as a draft: would be {each}" for each in drafts)]
+    )
 
 
 def test_which_board_takes_a_folder_or_an_archive_and_upload_hands_it_two_json_files(maintainer_page, tmp_path):
@@ -73,3 +75,47 @@ def test_which_board_takes_a_folder_or_an_archive_and_upload_hands_it_two_json_f
         page.goto(address)
         drop(page, *paths)
         expect(page.locator(".forecast")).to_contain_text("full, 24 tasks")
+
+
+def test_a_second_drop_adds_to_the_first_and_each_row_gives_its_jobs_real_state(maintainer_page, site, tmp_path):
+    page, token, jobs = maintainer_page, site.token("maintainer"), [run_of(f"scripted/{name}") for name in "abcd"]
+    site.upload(token, jobs[0], "?draft=true"), site.upload(token, jobs[1])
+    site.send("PATCH", f"/api/v1/jobs/{jobs[1].summary['id']}", token, {"state": "withdrawn"})
+    folders = [written(job, f"job-{number}", tmp_path) for number, job in enumerate(jobs)]
+    page.goto("/upload/")
+    for folder in (*folders, folders[3]):
+        drop(page, folder)
+    page.get_by_role("button", name="Remove job-2").click()
+    page.get_by_role("button", name="Upload").click()
+    states = ["Already here as a draft: would be ranked", "Already here, but withdrawn: would be", "Uploaded: ranked"]
+    expect(page.locator("#jobs li")).to_contain_text(states)
+    expect(page.locator("#jobs li")).to_have_count(3)
+
+
+def test_a_refusal_is_in_view_on_a_phone(maintainer_page):
+    page = maintainer_page
+    page.set_viewport_size({"width": 360, "height": 500})
+    page.goto("/upload/")
+    page.locator("[type=file]").set_input_files(recorded("not-a-job"))
+    page.evaluate("document.querySelector('#upload [type=submit]').scrollIntoView()")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+
+
+def test_the_page_asks_before_it_uploads_as_another_account(maintainer_page, site, tmp_path):
+    page, job = maintainer_page, run_of("scripted/whose")
+    page.goto("/upload/")
+    drop(page, job.write(tmp_path))
+    password = site.manage("account", "second", "--email", "second@example.org").split()[-1]
+    page.context.clear_cookies()
+    with page.context.new_page() as tab:
+        tab.goto("/accounts/login/")
+        tab.locator("[name=login]").fill("second")
+        tab.locator("[name=password]").fill(password)
+        tab.get_by_role("button", name="Sign in").click()
+        tab.wait_for_url("**/bench/")
+    page.get_by_role("button", name="Upload", exact=True).dblclick()
+    expect(page.get_by_role("alert")).to_contain_text("as maintainer, but have since signed in as second")
+    assert site.get(f"/api/v1/jobs/{job.summary['id']}").status_code == 404
+    page.get_by_role("button", name="Upload as second").click()
+    expect(page.get_by_text("Uploaded by second")).to_be_visible()

@@ -103,13 +103,15 @@ def ingest_path(path: Path, owner: "User", label: str, pool: str = "") -> dict[s
 def describe(path: Path, body: dict[str, Any]) -> str:
     if "entries" not in body:
         return f"{path}: {body['detail']}"
-    lines = [f"{path}: {'already here' if body['duplicate'] else 'accepted'}, {body['job']['url']}"]
+    outcome = ("already here" if body["duplicate"] else "accepted") + " and added to the pool" * body["joined_pool"]
+    lines = [f"{path}: {outcome}, {body['job']['url']}"]
     for entry in (*body["entries"], *body["pooled"]):
         dataset = entry["dataset"]["label"] + ("" if entry["dataset"]["known"] else ", unreviewed dataset")
         score = score_text(entry["score"], entry["interval"] is not None)
         who = " ".join(filter(None, (entry["agent"], entry["model"])))
         if entry["pool"]:
             who += f", pooled from {count(entry['n_jobs'], 'job')}"
-        lines.append(f"  {who}: {score}, {entry['status']} on {dataset} ({entry['task_set']['label']})")
+        status = entry["status"] if entry["standing"] else f"not public, and would be {entry['status']}"
+        lines.append(f"  {who}: {score}, {status} on {dataset} ({entry['task_set']['label']})")
         lines += [f"    {found['code']}: {found['message']}" for found in entry["findings"]]
     return "\n".join(lines)

@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
 from boards.models import Entry, Job
@@ -145,3 +146,15 @@ def test_it_ranks_compares_exports_and_has_a_badge(owner, other, visitor):
     task = visitor.get(f"/boards/shell-basics/task/?name={TASKS[0]}").context
     assert [(each, row.tally) for each, row in task["rows"]] == [(rival, "1/1"), (entry, "0/1")]
     assert task["summary"].n_ran == 2
+
+
+def test_a_duplicate_says_whether_it_joined_the_pool(owner):
+    owner.upload(shard := part(1))
+
+    def sent_again():
+        form = {"file": SimpleUploadedFile("job.tar.gz", shard.tar()), "pool": "mine"}
+        return owner.browser.post("/upload/", form, follow=True).text
+
+    assert "has now joined the pool mine" in sent_again() and "nothing has changed" in sent_again()
+    assert [owner.upload(shard, "?pool=next").json()["joined_pool"] for _ in range(2)] == [True, False]
+    assert owner.browser.get("/bench/").text.count("This put the job in the pool") == 2
