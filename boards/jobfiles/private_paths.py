@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
 from boards.jobfiles.values import Json, mapping, posix_path, sequence
+from catalog.hashes import REDACTED
 from redaction.named import SHORTEST
 
 MOST_HOMES = 10
@@ -51,16 +52,20 @@ class Homes:
             for words in mapping(mapping(stage).get("exception_info")).values():
                 if isinstance(words, str):
                     self.read_text(words)
-                    for path in _OF_HARBOR.findall(words):
-                        self.read_path(path)
 
     def read_path(self, path: str) -> None:
         """A path that is known to be the runner's."""
-        self.read_text(path)
+        self._read_desktop_homes(path)
         if (found := _HOME.match(path.removeprefix("file://"))) and "/Users/" not in found["home"]:
             self._found[found[0] if found["user"] in _SANDBOX_USERS else found["home"]] = None
 
     def read_text(self, words: str) -> None:
+        """An error or a log, which may quote a sandbox too."""
+        self._read_desktop_homes(words)
+        for path in dict.fromkeys(_OF_HARBOR.findall(words)):
+            self.read_path(path)
+
+    def _read_desktop_homes(self, words: str) -> None:
         if "Users" in words:
             for found in _DESKTOP_HOME.finditer(words):
                 self._found[f"/Users/{found[1] or found[2]}"] = None
@@ -80,6 +85,8 @@ def private_values(config: Json) -> Iterator[str]:
 def _private_parts(place: str) -> list[str]:
     if local := re.fullmatch(r"(?:file://|oci-layout:)?((?:[/\\~]|[A-Za-z]:[/\\]).*)", place):
         return [local[1]]
+    # The client has hidden the credentials, and urlsplit would take the brackets for an IPv6 address.
+    place = place.replace(f"{REDACTED}@", "")
     try:
         url = urlsplit(place if "://" in place else f"//{place}")
     except ValueError:

@@ -89,12 +89,12 @@ def test_files_keep_their_modes_and_times_but_not_their_owner(tmp_path):
 
 def test_a_registrys_password_and_a_numeric_one_change_no_board(owner, other, tmp_path):
     job = JobFiles.load("contest-v2").set_everywhere("agent.kwargs.password", 90817263)
-    job.config["datasets"][0]["registry_url"] = "https://me:hunter2two@example.org/registry.json"
-    job.files["job.log"] = b"hunter2two 90817263"
+    job.config["datasets"][0]["registry_url"] = "https://me:hunter2two@example.org/registry.json?team=acme77"
+    job.files["job.log"] = b"hunter2two 90817263 team=acme77"
     with packed(job.write(tmp_path), "") as archive:
         entry = owner.entry(archive.read())
     assert entry.board == other.entry(job.renew()).board
-    assert body(other.browser.get(f"{entry.job.get_absolute_url()}files/job.log")) == "[REDACTED] [REDACTED]"
+    assert body(other.browser.get(f"{entry.job.get_absolute_url()}files/job.log")) == " ".join(["[REDACTED]"] * 3)
 
 
 def test_a_packed_job_keeps_its_manifest_true_and_follows_no_link(owner, tmp_path):

@@ -16,7 +16,7 @@ _IN_PLACE = compile_linear(
             r"(?:API_?KEY|SECRET|TOKEN|PASSWORD|ACCESS_KEY)(?:=|\\?[\"']?: ?)(?:\\*[\"'])?([\w.~+/=-]{16,})",
             r"\blogin \S+\s+password ([^\s\\\"']{8,})",
             rf"(?i:pass(?:word|wd|phrase)|secret)(?:{_QUOTE})? ?[:=] ?{_QUOTE}"
-            rf"""([^\s"'\\$<{{\[*][^\s"'\\]{{7,}}){_QUOTE}""",
+            rf"""([^\s"'\\$<{{}}\[\]*,:][^\s"'\\]{{7,}}){_QUOTE}""",
             r"""[A-Z]_(?:PASSWORD|PASSWD|PASS|SECRET)=([^\s"'\\$<{\[*][^\s"'\\(\[]{7,})(?:[\s"'\\]|$)""",
         )
     )

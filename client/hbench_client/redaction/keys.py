@@ -44,8 +44,12 @@ def compile_linear(pattern: str) -> Any:
 
 
 def _for_re2(rule: re.Pattern[str]) -> str:
-    """RE2 has no look-ahead and no count above 1,000. Without them a rule takes the key to its end."""
-    return re.sub(r"(\{\d+),\d+\}\(\?!\\w\)|\(\?!\\w\)", lambda end: f"{end[1]},}}" if end[1] else "", rule.pattern)
+    """RE2 has no look-ahead and no count above 1,000. Without them a rule takes the key to its end.
+
+    Its groups stop capturing, since `key_spans` goes by their numbers.
+    """
+    pattern = re.sub(r"(?<!\\)\((?!\?)", "(?:", rule.pattern)
+    return re.sub(r"(\{\d+),\d+\}\(\?!\\w\)|\(\?!\\w\)", lambda end: f"{end[1]},}}" if end[1] else "", pattern)
 
 
 _SHAPES = (*_OWN_SHAPES, *(_for_re2(rule) for detector in _DETECTORS for rule in detector.denylist))

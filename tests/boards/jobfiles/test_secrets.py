@@ -165,6 +165,13 @@ def test_the_start_of_a_key_inside_a_name_or_base64_is_left(harmless):
         "redis-cli -h db -a {}",
         "PGPASSWORD={} psql",
         "openssl enc -pass pass:{}",
+        "curl.exe -H 'a | b; c' -u me:{}",
+        "tool --db_password={}",
+        "java -Ddb.password={} -jar x",
+        "tool -password {}",
+        "docker login -p{}",
+        "echo {} | sudo -S ls",
+        "echo '{}' | docker login -u me --password-stdin",
     ],
 )
 @pytest.mark.parametrize("password", ["hunter2", "correcthorse", "p@ss!w0rd"])
@@ -174,8 +181,14 @@ def test_a_password_given_to_a_command_is_hidden(command, password):
 
 
 def test_a_password_in_a_list_of_arguments_is_hidden():
-    for words in (["curl", "-u", "me:{}"], ["tool", "--password", "{}"], ["sshpass", "-p", "{}", "ssh"]):
-        assert Secrets().hide(json.dumps(words).format("hunter2")) == json.dumps(words).format("[REDACTED]")
+    for words in (["curl", "-u", "me:{}"], ["tool", "--password", "{}"], ["sshpass", "-p", "{}"], ["mysql", "-p{}"]):
+        for text in (json.dumps(words), json.dumps(words, indent=4)):
+            assert Secrets().hide(text.format("hunter2")) == text.format("[REDACTED]")
+
+
+@pytest.mark.parametrize("word", ["claude", "data", "a", "llama"])
+def test_a_providers_key_is_hidden_even_where_it_completes_a_word(word):
+    assert Secrets().hide(f"model={word}{KEYS[1]}") == f"model={word}[REDACTED]"
 
 
 @pytest.mark.parametrize(
@@ -184,6 +197,11 @@ def test_a_password_in_a_list_of_arguments_is_hidden():
         "docker run -u 1000:1000 -p 80:80 image",
         "curl x\ndocker run -u app:staff image",
         'curl -u "$USER:$PASSWORD" x',
+        "adduser --disabled-password agent; pg_dump --no-password mydb; play --ask-pass site.yml --first-pass=true",
+        "docker run --name mongo -p 27017:27017 mongo",
+        "find / -name mysql -print",
+        "cd /app/login ; mkdir -p src/pages",
+        '[{"c": "mysql -u root -p"}, {"A":"--password","B":"x"}]',
         "mkdir -p out && mysql -u root -p db",
         "docker login --password-stdin -u me",
         "usage: tool [--password PASSWORD]; the --password option is required",
@@ -195,6 +213,25 @@ def test_other_flags_and_placeholders_stay(harmless):
     assert Secrets().hide(harmless) == harmless
 
 
-@given(st.lists(st.sampled_from([*KEYS, "open sesame", "\n", '"', "\\", " ", "TOKEN: ", "://a:b", "@"])))
-def test_fuzzing_json_stays_valid(pieces):
-    assert isinstance(json.loads(Secrets(["nopen sesame"]).hide(json.dumps("".join(pieces)))), str)
+pieces = st.sampled_from(
+    [
+        *(KEYS[1], KEYS[-1], "open sesame", "\n", '"', "'", "\\", " ", "TOKEN: ", "://a:b", "@", "password=", "token"),
+        *("mysql -p", "--password", "--password=", "curl -u a:", "sshpass -p", "PGPASSWORD=", "A_SECRET=", "Bearer "),
+    ]
+)
+texts = st.lists(pieces, max_size=4).map("".join)
+documents = st.recursive(
+    texts | st.sampled_from([1, None, True]),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["a", "password", "token"]), inner),
+)
+
+
+def shape_of(value):
+    if isinstance(value, dict):
+        return {key: shape_of(each) for key, each in value.items()}
+    return list(map(shape_of, value)) if isinstance(value, list) else "" if isinstance(value, str) else value
+
+
+@given(documents, st.sampled_from([{}, {"indent": 2}, {"separators": (",", ":")}]))
+def test_fuzzing_json_keeps_its_shape(document, style):
+    assert shape_of(json.loads(Secrets(["nopen sesame"]).hide(json.dumps(document, **style)))) == shape_of(document)

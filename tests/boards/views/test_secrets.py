@@ -194,6 +194,7 @@ SANDBOX = "/home/agent/x /home/user/notes /root/.ssh /home/someonelse/x https://
         ("trial_uri", "file:///home/someone/jobs/a", "HOME=/home/someone", "HOME=[REDACTED]"),
         ("trial_uri", "file:///nfs/home2/someone/a", "/nfs/home2/someone/.cache", "[REDACTED]/.cache"),
         ("trial_uri", "file:///home/user/bench/a", "/home/user/bench/b", "[REDACTED]/b"),
+        ("trial_uri", "file:///data/a", 'File "/home/someone/lib/harbor/a.py"', 'File "[REDACTED]/lib/harbor/a.py"'),
         ("trial_uri", "file:///Users/someone/a", "projects/-Users-someone-a", "projects/[REDACTED]a"),
         ("trial_uri", "file:///C:/Users/Some%20One/a", r"C:\\Users\\Some One\\x", r"C:[REDACTED]\\x"),
         ("trial_uri", "file:///mnt/c/Users/someone/a", "/mnt/c/Users/someone/b", "/mnt/c[REDACTED]/b"),
