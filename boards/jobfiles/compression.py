@@ -35,7 +35,7 @@ def _decompressor_for(start: bytes) -> Any:
 
 def has_an_archive(rest: bytes) -> bool:
     """Whether what follows the end of an archive is another."""
-    start = rest.lstrip(b"\0")
+    start = rest.lstrip(b"\0\r\n ")
     return b"ustar" in rest or start.startswith(ZIP) or _decompressor_for(start) is not None
 
 

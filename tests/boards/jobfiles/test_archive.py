@@ -80,6 +80,7 @@ REFUSED = {
     "a job in the job's folder": (tar_of(under("job/") + under("job/again/")), "several-jobs"),
     "a job deep in the job's folder": (tar_of(under("") + under("old/runs/again/")), "several-jobs"),
     **{f"{a} and {b} joined": (KINDS[a] + KINDS[b], "several-jobs") for a in KINDS for b in KINDS},
+    "joined with a line between": (KINDS["xz"] + b"\n" + KINDS["gzip"], "several-jobs"),
     "a zip and a large tar joined": (JOB.zip() + PLAIN + bytes(2**16), "bad-archive"),
     **{f"{kind} cut short": (pack(PLAIN)[:-3], "bad-archive") for kind, pack in COMPRESSORS.items()},
     "an artifact that climbs by slashes": (
