@@ -35,10 +35,11 @@ class Acceptance:
 
     @cached_property
     def dropped_releases(self) -> list[Release]:
-        """The other releases go, unless one has the new tasks."""
+        """The other releases go, unless no digest changes or one of them has the new tasks."""
         digests = {name: task["digest"] for name, task in self.found["tasks"].items()}
         others = list(self.dataset.releases.exclude(pk=self.release.pk))
-        return [] if digests in (dict(other.hashes.values_list("task__name", "digest")) for other in others) else others
+        known = (dict(each.hashes.values_list("task__name", "digest")) for each in (self.release, *others))
+        return [] if digests in known else others
 
     @property
     def obstacle(self) -> str:

@@ -49,7 +49,8 @@ class Change:
             for status, n in statuses.items()
             if n
         )
-        return f"{moved}{where and ': '}{where}.{''.join(others)}"
+        changed = "".join(others)
+        return changed.strip() if changed and not where else f"{moved}{where and ': '}{where}.{changed}"
 
 
 @contextmanager

@@ -258,18 +258,18 @@ def test_a_report_and_a_hide_follow_the_entries_of_an_imported_dataset(manage, o
     ("change", "told"),
     [
         (Published.move, "2 stored entries would move: 2 to an unreviewed board."),
-        (lambda source: write_task(source.folder / "one-more", {}), "2 stored entries would move: 2 to a selection"),
+        (lambda source: write_task(source.folder / "one-more", {}), "1 to a selection&#x27;s board"),
         (lambda source: (source.folder / "to-csv/.DS_Store").write_text("x"), "0 stored entries would move.<"),
     ],
 )
 def test_the_forecast_is_what_accepting_does(manage, owner, maintainer, published, change, told):
-    entries = [owner.entry(run_of("x/a")), owner.entry(run_of("x/b").without_locks())]
+    entries = [owner.entry("full-pinned-image"), owner.entry(run_of("x/b").without_locks())]
     owner.entry(run_of("x/c"), "?draft=true")
     change(published)
     published.publish()
     form, before = drift_form(manage, maintainer), manage("catalog", "export", "shell-basics")
     assert told in maintainer.browser.get(form.action).text
-    assert [entry["rank"] for entry in owner.api.get("/api/v1/boards/shell-basics/entries").json()["results"]] == [1, 1]
+    assert [entry["rank"] for entry in owner.api.get("/api/v1/boards/shell-basics/entries").json()["results"]] == [1, 2]
     assert manage("catalog", "export", "shell-basics") == before
     assert told.replace("would move", "moved") in form.send({"accept": "1"}).text
     assert not any("checksum-mismatch" in codes(entry) or entry.status != "ranked" for entry in entries)
