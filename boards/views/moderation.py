@@ -145,7 +145,7 @@ def _decision_page(request: HttpRequest, decision: Decision, **bound: Any) -> Ht
     context = {
         "decision": decision,
         "subject": subject,
-        "replies": decision.replies.select_related("author") if subject or may_reply or decision.account else [],
+        "replies": decision.replies.select_related("author") if subject or may_reply else [],
         "reports": decision.reports.select_related("reporter") if is_maintainer(request.user) else [],
         "form": ReasonForm(),
         "reply_form": ReplyForm() if may_reply else None,

@@ -131,26 +131,31 @@ def test_without_its_archives_a_job_is_still_placed_and_its_rewards_are_asked_ab
 
 def test_jobs_of_a_restored_dataset_come_back_and_unread_reports_open_again(site):
     with closing(sqlite3.connect(site.folder / "data/site.sqlite3")) as database, database:
-        [[job]] = database.execute(
-            "SELECT public_id FROM boards_job j JOIN boards_entry e ON job_id = j.id AND e.id = 1"
+        [[job, board, dataset], [spam, old_board, old_dataset]] = database.execute(
+            "SELECT public_id, b.id, dataset_key FROM boards_entry e JOIN boards_job j ON job_id = j.id"
+            " JOIN boards_board b ON board_id = b.id WHERE e.id = 1 OR e.id = (SELECT min(id) FROM boards_entry"
+            " WHERE dataset_name = 'contest') ORDER BY e.id"
         )
+        assert dataset != old_dataset
+        database.execute("UPDATE boards_board SET moved_to_id = ? WHERE id = ?", [board, old_board])
         about = "dataset_key, job_key, entry_key, trial_key, created_at"
         database.executemany(
             f"INSERT INTO boards_decision (id, action, is_undone, undoes_id, reason, score_change, {about})"
             " VALUES (?, ?, ?, ?, 'Odd.', '', ?, ?, '', '', '2026-01-01')",
             [
-                (101, "hide", True, None, "gone", ""),
+                (101, "hide", True, None, old_dataset, ""),
                 (102, "hide", False, None, "", job),
-                (103, "undo", False, 101, "gone", ""),
-                (104, "clear", False, None, "", job),
+                (103, "hide", False, None, "", spam),
+                (104, "undo", False, 101, old_dataset, ""),
+                (105, "clear", False, None, "", job),
             ],
         )
         database.execute("UPDATE boards_entry SET section = 9, rank = NULL WHERE id = 1")
         database.execute(
             f"INSERT INTO boards_report (concern, text, decision_id, {about})"
-            " VALUES ('private', 'A key.', 104, '', ?, '', '', '2026-01-01')",
+            " VALUES ('private', 'A key.', 105, '', ?, '', '', '2026-01-01')",
             [job],
         )
     site.manage("setup")
-    printed = "print(Entry.objects.get(pk=1).rank, Report.objects.get(text='A key.').decision)"
-    assert site.manage("shell", "-v0", "-c", printed).split() == ["1", "None"]
+    values = "Entry.objects.get(pk=1).rank, Decision.objects.get(pk=103).is_undone, Report.objects.last().decision"
+    assert site.manage("shell", "-v0", "-c", f"print({values})").split() == ["1", "False", "None"]

@@ -228,10 +228,17 @@ def test_a_suspension_hides_all_of_an_accounts_jobs_as_one_decision(visitor, own
     assert [each["model"] for each in as_listed(visitor)] == ["x/b"]
     assert visitor.get(later.get_absolute_url()).status_code == 404
     assert "suspended this account" in owner.browser.get(later.job.get_absolute_url()).text
-    assert owner.browser.post(f"{decision.get_absolute_url()}reply/", {"text": "Why?"}).status_code == 302
+    assert "Why?" in owner.browser.post(f"{decision.get_absolute_url()}reply/", {"text": "Why?"}, follow=True).text
+    assert "Why?" not in visitor.get(decision.get_absolute_url()).text
     owner.api.delete(f"/api/v1/jobs/{later.job.public_id}")
     undo(maintainer, decision)
     assert as_listed(visitor) == before and len(before) == 3
+
+
+def test_a_job_that_is_given_away_leaves_the_suspension(visitor, other, maintainer, entry):
+    query = f"job={entry.job.public_id}"
+    decide(maintainer, query, "suspend"), decide(maintainer, query, "reassign", new_owner="other")
+    assert as_listed(visitor)[0]["rank"] == 1 and "suspended" not in visitor.get(entry.get_absolute_url()).text
 
 
 def test_a_suspended_account_that_is_deleted_hides_nobody_else(visitor, owner, other, maintainer, entry):
