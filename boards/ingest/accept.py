@@ -44,7 +44,7 @@ def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> Non
     else:
         _check_is_wanted(upload, job, earlier)
         if upload.has_quota:
-            # Again, since another upload may have taken the room meanwhile.
+            # Exactly, now that the job is known and no other upload can take the room.
             check_quota(upload.owner, parsed.pack.size - job.pack_size)
         revision = Revision(number=len(earlier) + 1, upload=upload, files_fingerprint=files_fingerprint)
         set_fingerprints(revision, parsed)

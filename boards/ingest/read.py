@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -20,7 +19,7 @@ from boards.jobfiles.folder import open_job_folder
 from boards.jobfiles.reader import read_job, results_fingerprint
 from boards.jobfiles.refusals import Limits, Refusal
 from boards.jobfiles.secrets import Secrets, secrets_of
-from boards.jobs.quota import check_fit, stored_bytes
+from boards.jobs.quota import pack_check
 from boards.jobs.storage import SavedPack, save_pack, stored_secrets
 from boards.models import Job, Upload
 
@@ -55,7 +54,7 @@ def read_upload(upload: Upload, known_secrets: Iterable[str] | None = None) -> I
 
 def _read(upload: Upload, known_secrets: Iterable[str] | None) -> ParsedUpload:
     pack_file: Any
-    fits = partial(check_fit, stored_bytes(upload.owner)) if upload.has_quota and not upload.is_finished else None
+    fits = pack_check(upload.owner) if upload.has_quota and not upload.is_finished else None
     with (
         default_storage.open(upload.archive_name) as archive,
         TemporaryUploadedFile("pack", None, 0, None) as pack_file,

@@ -1,9 +1,11 @@
 """An account's storage: its archives, and the pack of each of its jobs."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from django.conf import settings
-from django.db.models import Sum
+from django.db.models import Max, Sum
 
 from boards.jobfiles.refusals import Refusal
 from boards.models import Upload
@@ -20,6 +22,12 @@ def stored_bytes(owner: "User") -> int:
 
 def check_quota(owner: "User", n_bytes: int) -> None:
     check_fit(stored_bytes(owner), n_bytes)
+
+
+def pack_check(owner: "User") -> Callable[[int], None]:
+    """For a pack as it is written. Its job is not known yet, so it may be about to replace the largest."""
+    largest = owner.jobs.aggregate(size=Max("pack_size"))["size"] or 0
+    return partial(check_fit, stored_bytes(owner) - largest)
 
 
 def check_fit(stored: int, n_bytes: int) -> None:

@@ -160,11 +160,20 @@ def test_a_pack_is_written_only_up_to_the_quota(owner, settings, manage, monkeyp
     job.files["artifact"] = Random(1).randbytes(2**16) * 500
     archive = zstd.compress(gzip.decompress(job.tar()))
     settings.QUOTA_BYTES, before = 10 * len(archive), stored_names()
-    monkeypatch.setattr("boards.ingest.read.check_fit", lambda *given: sizes.append(given[1]) or check_fit(*given))
+    monkeypatch.setattr("boards.jobs.quota.check_fit", lambda *given: sizes.append(given[1]) or check_fit(*given))
     assert owner.upload(archive).json()["code"] == "quota-exceeded"
     assert max(sizes) < settings.QUOTA_BYTES + BLOCK and stored_names() == before
     (tmp_path / "job.tar.zst").write_bytes(archive)
     assert "accepted" in manage("ingest", "--user", "owner", tmp_path / "job.tar.zst")
+
+
+def test_a_pack_that_replaces_another_needs_no_room_of_its_own(owner, settings):
+    job = run_of("x/a")
+    job.files["artifact"] = Random(1).randbytes(10**6)
+    owner.entry(job)
+    settings.QUOTA_BYTES = 35 * 10**5
+    assert owner.upload(job, "?pool=p").status_code == 200
+    assert owner.upload(job.renew()).json()["code"] == "quota-exceeded"
 
 
 @pytest.mark.parametrize(("scope", "how"), [("uploads", "upload"), ("check-ins", "check_in")])
