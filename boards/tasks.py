@@ -9,7 +9,7 @@ from celery import shared_task
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import Error, connection
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
@@ -80,11 +80,14 @@ def enqueue_audits(even_if_busy: bool = False) -> None:
         logger.warning("The broker does not respond; audits will be queued again later")
 
 
+def free_audits() -> QuerySet[PendingAudit]:
+    return PendingAudit.objects.filter(Q(alive_at=None) | lease_expired(), attempts__lt=MOST_ATTEMPTS)
+
+
 @shared_task
 def run_audits(even_if_busy: bool = False) -> None:
-    """The newest first. Uploads go before audits, so that a backlog after an upgrade holds up none of them."""
-    started = time.monotonic()
-    free = PendingAudit.objects.filter(Q(alive_at=None) | lease_expired(), attempts__lt=MOST_ATTEMPTS)
+    """The newest first. Uploads go before audits, so that a backlog after a rebuild holds up none of them."""
+    started, free = time.monotonic(), free_audits()
     while time.monotonic() - started < AUDIT_SECONDS and (
         even_if_busy or not Upload.objects.filter(state=Upload.State.QUEUED, code="").exists()
     ):

@@ -10,6 +10,7 @@ from boards.ingest.rebuild import rebuild_jobs
 from boards.leaderboard.featured import feature_full_board
 from boards.leaderboard.reward_ranges import settle_assumed_ranges
 from boards.models.jobs import RULES_VERSION, Job
+from boards.tasks import free_audits, run_audits
 from catalog.changes import changing_catalog, exclusive_write
 from catalog.models import Dataset, Release
 from catalog.shipped import FEATURED, load_shipped_datasets
@@ -60,6 +61,9 @@ class Command(BaseCommand):
             for job, why in rebuild_jobs(jobs):
                 self.stderr.write(f"{job.public_id} cannot be read again, and keeps its old findings. {why}")
                 Job.objects.filter(pk=job.pk).update(rules_version=RULES_VERSION)
+            # Or the site would come up with every flagged pass unflagged.
+            while free_audits().exists():
+                run_audits(even_if_busy=True)
         settle_assumed_ranges()
 
     def report_gaps(self) -> None:

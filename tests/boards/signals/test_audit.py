@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from boards import tasks
 from boards.jobs.audit import audit
-from boards.models import Decision, PendingAudit, Trial
+from boards.models import Decision, Job, PendingAudit, Trial
 from catalog.changes import changing_catalog
 from catalog.models import Dataset
 from tests.audits import CHEAT, cheat, step, trajectory_of, with_commands
@@ -195,3 +195,11 @@ def test_the_verdict_of_harbor_analyze_is_the_uploaders_own(owner, visitor, anal
     page = body(visitor.get(entry.trials.get(name=job.trials[0]).get_absolute_url()))
     assert ("uploader's own analysis" in page, "reward_hacking: fail" in page) == (shown, shown)
     assert KEY not in page and entry.n_flagged == 0
+
+
+def test_flags_are_back_when_an_upgrade_returns(owner, visitor, manage):
+    entry = owner.entry(cheat())
+    before = audit_of(visitor, entry)
+    Job.objects.update(rules_version=1)
+    manage("setup")
+    assert audit_of(visitor, entry) == before and before["n_passes_flagged"] == 2
