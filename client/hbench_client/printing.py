@@ -76,7 +76,8 @@ def _who(entry: Json) -> str:
 def _where(entry: Json) -> str:
     dataset, task_set = entry["dataset"], entry["task_set"]
     unreviewed = "" if dataset["known"] else ", an unreviewed dataset"
-    return f"{dataset['label']}{unreviewed} ({task_set['label'] or 'task set unknown'}, {task_set['n_tasks']:,} tasks)"
+    tasks = f"{task_set['n_tasks']:,} task{'s' * (task_set['n_tasks'] != 1)}"
+    return f"{dataset['label']}{unreviewed} ({task_set['label'] or 'task set unknown'}, {tasks})"
 
 
 def _findings(entry: Json) -> Iterator[str]:

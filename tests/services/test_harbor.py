@@ -52,7 +52,9 @@ def test_the_command_for_a_nameless_repo_runs_the_same_tasks_after_the_branch_ha
         path.write_text("Easier. Hint: `true`")
     git_repository(tmp_path / "example-tasks")
     page = visitor.get(f"/entries/{first['id']}/reproduce/").text
-    harbor(html.unescape(re.search(r"(harbor run .*?)\ntar czf", page, re.DOTALL)[1]) + f" {SANDBOX} --job-name b")
+    harbor(
+        html.unescape(re.search(r"(harbor run [^<]*)--plugin hbench", page, re.DOTALL)[1]) + f" {SANDBOX} --job-name b"
+    )
     assert not first["dataset"]["known"] and upload("b")["board"] == first["board"]
 
 
