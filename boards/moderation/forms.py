@@ -13,7 +13,7 @@ CHOICES = {
     Action.DISMISS: "Dismiss the reports",
     Action.WARN: "Add a public warning, with the reason as its text",
     Action.HIDE: "Hide it from everyone but its uploaders and the maintainers",
-    Action.SUSPEND: "Suspend its account: hide all of the account's jobs, later ones too",
+    Action.SUSPEND: "Suspend the account {owner}: hide all of its jobs, later ones too",
     Action.REASSIGN: "Give it to another account",
     Action.READ: "Mark it as read by a maintainer",
     Action.VOID: "Void it, so that it scores 0",
@@ -57,7 +57,10 @@ class DecisionForm(ReasonForm):
         }
         super().__init__(data, initial=current)
         actions = [Action.DISMISS] * open_reports(subject).exists() + ACTIONS_ON[subject.kind]
-        self.fields["action"].choices = [(action.value, CHOICES[action]) for action in actions]  # type: ignore[attr-defined]
+        choices = [
+            (action.value, CHOICES[action].format(owner=subject.job and subject.job.owner)) for action in actions
+        ]
+        self.fields["action"].choices = choices  # type: ignore[attr-defined]
         self.subject = subject
         if Action.REASSIGN not in actions:
             del self.fields["new_owner"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
+from django.db.models import F
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
@@ -75,9 +76,11 @@ def subject_in(request: HttpRequest) -> Subject:
 def subjects_of(abouts: Sequence[About], user: "Viewer") -> list[Subject | None]:
     """None where one is gone, or the user may not see it."""
     keys = {key: {getattr(about, key) for about in abouts} - {""} for key in KEYS}
-    visible = Board.objects.visible_to(user).filter(dataset_key__in=keys["dataset_key"])
-    # A dataset's largest board stands for it.
-    boards = {board.dataset_key: board for board in visible.order_by("n_tasks", "-pk")}
+    visible = Board.objects.visible_to(user).order_by("n_tasks", "-pk")
+    # A dataset's largest board stands for it, or else the one that its entries have moved to.
+    moved = visible.annotate(old_key=F("moved_from__dataset_key")).filter(old_key__in=keys["dataset_key"])
+    boards = {board.old_key: board for board in moved}  # type: ignore[attr-defined]
+    boards |= {board.dataset_key: board for board in visible.filter(dataset_key__in=keys["dataset_key"])}
     jobs = {job.public_id: job for job in Job.objects.visible_to(user).filter(public_id__in=keys["job_key"])}
     in_jobs = Entry.objects.filter(job__in=jobs.values())
     entries = {(each.job_id, each.key): each for each in in_jobs.filter(key__in=keys["entry_key"])}

@@ -214,6 +214,7 @@ def test_a_hide_follows_jobs_and_drafts_through_an_import_until_it_is_restored(v
     assert as_listed(visitor) == []
     undo(maintainer, hide)
     assert [entry["model"] for entry in as_listed(visitor)] == ["x/a", "x/b"]
+    assert "not public" not in visitor.get("/moderation/").text
     assert "I was wrong." in visitor.get(hide.copies.first().get_absolute_url()).text
 
 
