@@ -145,6 +145,7 @@ async function uploadAll() {
   const nRefused = waiting.filter((job) => !job.link).length;
   if (jobs.size > 1 && nRefused) refuse(`${nRefused} of ${jobs.size} jobs could not be uploaded. The list says why.`);
   if (waiting.some((job) => job.refusal === SIGNED_OUT)) refuse(SIGNED_OUT);
+  else if (jobs.size > 1) list.querySelector(".refused")?.scrollIntoView({ block: "nearest" });
 }
 
 form.addEventListener("submit", async (event) => {

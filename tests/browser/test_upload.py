@@ -100,6 +100,10 @@ def test_a_refusal_is_in_view_on_a_phone(maintainer_page):
     page.evaluate("document.querySelector('#upload [type=submit]').scrollIntoView()")
     page.get_by_role("button", name="Upload").click()
     expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+    page.locator("[type=file]").set_input_files([recorded("cut-short"), recorded("no-trials")])
+    page.get_by_role("button", name="Upload", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("3 of 3")
+    expect(page.locator("#jobs li").first).to_be_in_viewport(ratio=0.9)
 
 
 def test_the_page_asks_before_it_uploads_as_another_account(maintainer_page, site, tmp_path):
