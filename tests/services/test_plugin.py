@@ -4,6 +4,7 @@ import gzip
 import html
 import io
 import json
+import os
 import re
 import time
 import zipfile
@@ -40,6 +41,8 @@ def site(prepared_site, tmp_path_factory):
 def harbor(tmp_path, wheel, site):
     harbor = Harbor(tmp_path, wheel, HBENCH_URL=site.url, HPG_API_TOKEN=site.key)
     harbor.env["PATH"] += f":{wheel}"
+    if harbor("python -c 'import re2, detect_secrets' 2>/dev/null || echo missing"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Harbor's environment lacks the client's dependencies")
     return harbor
 
 
