@@ -10,6 +10,8 @@ from django.shortcuts import render
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
+from boards.access.lookups import origin_of
+
 # The docs' commands are written for `make run`, and are shown with this site's address.
 LOCAL_ADDRESS = "http://127.0.0.1:8000"
 PAGES = (
@@ -58,7 +60,7 @@ def _html(name: str) -> str:
 def page(request: HttpRequest, name: str = PAGES[0]) -> HttpResponse:
     if name not in PAGES:
         raise Http404
-    body = _html(name).replace(LOCAL_ADDRESS, request.build_absolute_uri("/").rstrip("/"))
+    body = _html(name).replace(LOCAL_ADDRESS, origin_of(request))
     contents = [(other, _source(other)[0]) for other in PAGES]
     context = {"name": name, "title": _source(name)[0], "body": mark_safe(body), "contents": contents}
     return render(request, "reference.html", context)
