@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 
 from catalog.hashes import CHECKSUM, REDACTED, hash_matches
 from catalog.rules import Rules
@@ -63,12 +62,7 @@ class KnownRelease:
     @cached_property
     def hashes(self) -> frozenset[str]:
         """Every digest and checksum, as a ReportedDataset writes them."""
-        checksums = (
-            *self.checksums.values(),
-            *self.hbench_checksums.values(),
-            *chain(*self.earlier_checksums.values()),
-        )
-        return frozenset([*self.digests.values(), *map(CHECKSUM.__add__, checksums)])
+        return frozenset(self._tasks_by_hash)
 
     @cached_property
     def _tasks_by_hash(self) -> dict[str, list[str]]:

@@ -118,10 +118,12 @@ class DriftAdmin(PageAdmin):
                 messages.success(request, outcome)
                 return redirect("admin:catalog_drift_changelist")
         title, acceptance = f"The source of {drift} has moved", Acceptance(drift)
-        try:
-            obstacle, outcome = acceptance.obstacle, "" if acceptance.obstacle else forecast(drift)
-        except CatalogError as error:
-            obstacle, outcome = str(error), ""
+        obstacle, outcome = acceptance.obstacle, ""
+        if not obstacle:
+            try:
+                outcome = forecast(drift)
+            except CatalogError as error:
+                obstacle = str(error)
         context = {"drift": drift, "acceptance": acceptance, "obstacle": obstacle, "forecast": outcome}
         return self.page(request, "drift.html", title=title, **context)
 
