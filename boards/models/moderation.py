@@ -111,23 +111,26 @@ class Reply(models.Model):
         return f"Reply of {self.author}"
 
 
+def _boards_beyond_drafts() -> models.QuerySet[Board]:
+    return Board.objects.filter(Q(is_standing=True) | Q(entries__job__in=Job.objects.exclude(state=Job.State.DRAFT)))
+
+
 class ReportQuerySet(models.QuerySet["Report"]):
     def open(self) -> Self:
         return self.filter(decision=None)
 
     def queued(self) -> Self:
         """The open reports whose job or dataset is still there. The queue, its count and the metric share it."""
-        jobs = Job.objects.exclude(state=Job.State.DRAFT)
-        boards = Board.objects.filter(Q(is_standing=True) | Q(entries__job__in=jobs))
+        jobs = Job.objects.exclude(state=Job.State.DRAFT).values("public_id")
         return self.open().filter(
-            Q(job_key__in=jobs.values("public_id")) | Q(dataset_key__in=boards.values("dataset_key"))
+            Q(job_key__in=jobs) | Q(dataset_key__in=_boards_beyond_drafts().values("dataset_key"))
         )
 
     def closed(self) -> Self:
         """Those that have been decided on, or whose subject is gone. Those on a draft stay private."""
         drafts = Job.objects.filter(state=Job.State.DRAFT)
-        others = Board.objects.filter(Q(is_standing=True) | Q(entries__job__in=Job.objects.exclude(pk__in=drafts)))
-        of_drafts = Board.objects.filter(entries__job__in=drafts).exclude(dataset_key__in=others.values("dataset_key"))
+        others = _boards_beyond_drafts().values("dataset_key")
+        of_drafts = Board.objects.filter(entries__job__in=drafts).exclude(dataset_key__in=others)
         is_private = Q(job_key__in=drafts.values("public_id")) | Q(dataset_key__in=of_drafts.values("dataset_key"))
         return self.exclude(pk__in=self.queued()).exclude(is_private, decision=None)
 

@@ -20,8 +20,6 @@ from boards.views.guards import maintainers_only, posted, require_get_or_post
 from boards.views.paging import page_of
 from catalog.stale_forms import locked_if_posted
 
-RELATED = ("by", "undoes", "old_owner", "new_owner", "account")
-
 
 @require_get_or_post
 def report(request: HttpRequest) -> HttpResponse:
@@ -41,7 +39,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     is_closed, is_open = "closed" in request.GET, Q(state=Proposal.State.OPEN)
     reports = Report.objects.closed().order_by("-pk") if is_closed else Report.objects.queued()
     proposals = Proposal.objects.exclude(is_open).order_by("-pk") if is_closed else Proposal.objects.filter(is_open)
-    page = page_of(request, reports.select_related("reporter", "decision__by"))
+    page = page_of(request, reports.select_related("reporter", "decision"))
     context = {
         "is_closed": is_closed,
         "page": page,
@@ -81,7 +79,8 @@ def decide(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def log(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, Decision.objects.filter(copy_of=None).select_related(*RELATED))
+    originals = Decision.objects.filter(copy_of=None)
+    page = page_of(request, originals.select_related("by", "undoes", "old_owner", "new_owner", "account"))
     rows = list(zip(page, subjects_of(page, request.user), strict=True))
     return render(request, "moderation/log.html", {"page": page, "rows": rows})
 
