@@ -38,8 +38,9 @@ def job_body(
     job: Job, user: "Viewer", origin: str, duplicate: bool = False, joined_pool: bool = False
 ) -> dict[str, Any]:
     entries = Entry.objects.visible_to(user).unpooled().filter(job=job).select_related("board", "job").order_by("pk")
-    body = {"job": job, "duplicate": duplicate, "entries": entries, "pooled": pooled_entries(user, entries)}
-    return JobResponseSerializer(body | {"joined_pool": joined_pool}, context={"origin": origin}).data
+    pooled = pooled_entries(user, entries)
+    body = {"job": job, "duplicate": duplicate, "joined_pool": joined_pool, "entries": entries, "pooled": pooled}
+    return JobResponseSerializer(body, context={"origin": origin}).data
 
 
 def upload_response(upload: Upload, origin: str) -> tuple[int, dict[str, Any]]:
