@@ -44,15 +44,16 @@ def packed(job: Path, token: str, only_outline: bool = False) -> Iterator[IO[byt
     sent = outline if only_outline else {inner: path for inner, path in paths.items() if inner not in left_out}
     documents = (read_json(path) for path in outline.values() if path.suffix == ".json" and _is_plain(path))
     keys = Keys(documents, token, _end_to_end(sent.values()))
+    name = job.resolve().name
     with TemporaryFile() as archive:
         with tarfile.open(fileobj=archive, mode="w:gz", compresslevel=3) as tar:
             for inner, path in sent.items():
                 shown = _shown(inner, keys)
                 if inner in hashes:
                     hashes[shown] = hashes.pop(inner)
-                _add(tar, path, f"{job.resolve().name}/{shown}", keys, hashes)
+                _add(tar, path, f"{name}/{shown}", keys, hashes)
             if hashes:
-                member = _member(job / MANIFEST, f"{job.resolve().name}/{MANIFEST}")
+                member = _member(job / MANIFEST, f"{name}/{MANIFEST}")
                 member.size = len(content := json.dumps(manifest).encode())
                 tar.addfile(member, io.BytesIO(content))
         archive.seek(0)
