@@ -10,6 +10,8 @@ from hbench_site.client import wheel_url
 def site(request: HttpRequest) -> dict[str, Any]:
     is_mail = settings.CONTACT and "://" not in settings.CONTACT
     return {
+        "site_name": settings.SITE_NAME,
+        "data_licence": settings.DATA_LICENCE,
         "contact_url": f"mailto:{settings.CONTACT}" if is_mail else settings.CONTACT,
         "sends_mail": bool(settings.EMAIL_URL),
         "sign_up_is_open": settings.SIGN_UP_IS_OPEN,

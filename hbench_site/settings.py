@@ -49,6 +49,8 @@ SECURE_REDIRECT_EXEMPT = [r"^api/v1", r"^(healthz|readyz|metrics)$"]
 # Browsers' preload lists ask for a year, so the default cannot put a site on them.
 SECURE_HSTS_SECONDS = whole_number("HBENCH_HSTS_SECONDS", 30 * 86_400, least=0) if IS_HTTPS else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = IS_HTTPS
+SITE_NAME = env.str("HBENCH_SITE_NAME", "") or "hbench"
+DATA_LICENCE = env.str("HBENCH_DATA_LICENCE", "")
 CONTACT = contact("HBENCH_CONTACT")
 IS_PRIVATE = switch("HBENCH_PRIVATE", False)
 METRICS_TOKEN = env.str("HBENCH_METRICS_TOKEN", "")
@@ -68,6 +70,8 @@ HOURLY_LIMITS = {
     "reports": whole_number("HBENCH_REPORTS_PER_HOUR", 10),
     "replies": whole_number("HBENCH_REPLIES_PER_HOUR", 20),
     "searches": whole_number("HBENCH_SEARCHES_PER_HOUR", 300),
+    "snapshots": whole_number("HBENCH_SNAPSHOTS_PER_HOUR", 20),
+    "downloads": whole_number("HBENCH_DOWNLOADS_PER_HOUR", 60),
     "held forms": 60,
 }
 QUOTA_BYTES = whole_number("HBENCH_QUOTA_BYTES", 20 * 2**30)
