@@ -16,7 +16,7 @@ from catalog.task_sets import Kind
 
 # These are known for the whole run alone, and would be misread beside figures for these tasks.
 OF_THE_WHOLE_RUN = {
-    **dict.fromkeys(("n_errors", "mean_steps", "cost_per_trial", "rank", "leader_p")),
+    **dict.fromkeys(("n_errors", "mean_steps", "mean_seconds", "cost_per_trial", "rank", "leader_p")),
     "cost_is_estimated": False,
     "n_in_cost": 0,
     "trend": "",

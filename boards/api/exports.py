@@ -24,7 +24,8 @@ CSV_COLUMNS = (
     *("fixed_score", "drawn_score", "n_voided", "display_name", "standing", "cost_per_trial", "estimated_cost_usd"),
     *("n_estimated", "prices_date", "pool", "n_jobs", "n_set_aside", "n_passes", "n_passes_with_trajectory"),
     *("n_passes_flagged", "score_without_flagged", "witnessed", "n_unpublished_runs", "n_partial_trajectories"),
-    "started_at",
+    *("started_at", "cost_is_estimated", "n_in_cost", "n_mispriced", "n_never_reached_model", "n_missing_evidence"),
+    "variant",
 )
 
 

@@ -23,7 +23,7 @@ STANDINGS = ("ranked", "history", "baseline", "unranked", "pooled")
 FIGURES = (
     *("score", "fixed_score", "drawn_score", "attempts", "n_ungraded", "n_errors", "mean_steps", "cost_usd"),
     *("n_costed", "n_estimated", "n_jobs", "n_runs", "cost_per_trial", "cost_is_estimated", "n_in_cost"),
-    *("n_mispriced", "n_never_reached_model", "n_missing_evidence"),
+    *("n_mispriced", "n_never_reached_model", "n_missing_evidence", "mean_seconds"),
 )
 
 
@@ -194,6 +194,7 @@ class EntrySerializer(PlannedEntrySerializer):
     id = s.IntegerField()
     url = PageUrl("entry", "id")
     agent_version = OptionalText()
+    variant = OptionalText(help_text="The settings that tell it from others of its agent and model, for people.")
     model_key = OptionalText(help_text="The one name of all its model's spellings.")
     model_served_by = OptionalText()
     model_quantization = OptionalText()
@@ -239,6 +240,7 @@ class CoveringSerializer(PlainSerializer):
     agent = s.CharField()
     agent_version = OptionalText()
     model = OptionalText()
+    variant = OptionalText()
     score = s.FloatField(help_text="On these tasks alone.")
     interval = s.ListField(child=s.FloatField(), allow_null=True, min_length=2, max_length=2)
 

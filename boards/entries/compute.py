@@ -11,6 +11,7 @@ from boards.entries.counting import counted_trials, replaced
 from boards.entries.figures import figures_of
 from boards.entries.placing import Placed, place_part, place_together
 from boards.entries.pooled_findings import pooled_findings
+from boards.entries.variant import variant_of
 from boards.findings.base import Finding, finding, listed
 from boards.findings.board_rules import check_rules, without_allowed
 from boards.findings.codes import one_of_each, unranks
@@ -97,6 +98,7 @@ def compute_entry(parts: Sequence[Entry], trials: Sequence[TrialRow], catalog: C
         "owner_id": latest.owner_id,
         "latest_job": latest,
         "display_name": context.display_name or latest.display_name,
+        "variant": variant_of(last.detail.settings),
         "started_at": datetime.fromtimestamp(max(start, 0), UTC),
         "prices": prices,
         "dataset_digest": placed.digest,

@@ -20,6 +20,7 @@ def figures_of(
     flagged = {trial for trial in rewarded if trial.is_suspect and not trial.is_cleared}
     n_voided = sum(trial.is_voided for trial in trials)
     steps = [trial.n_steps for trial in trials if trial.n_steps is not None]
+    times = [trial.seconds for trial in trials if trial.seconds is not None and not trial.never_reached_model]
     short_names = set(map(last_part, drawn))
     drawn_tasks = {task for task in figures.tasks if last_part(task) in short_names} if scored and drawn else None
     halves = scoring.scores_apart(figures.tasks, drawn_tasks) if drawn_tasks else (None, None)
@@ -46,6 +47,7 @@ def figures_of(
         "n_never_reached_model": sum(trial.never_reached_model for trial in trials),
         "n_errors": sum(bool(trial.error) for trial in trials),
         "mean_steps": round(sum(steps) / len(steps), scoring.DIGITS) if steps else None,
+        "mean_seconds": round(math.fsum(times) / len(times), 3) if times else None,
         **_costs(trials),
         "n_voided": n_voided,
         "unvoided_score": unvoided if scored else None,

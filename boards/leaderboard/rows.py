@@ -19,7 +19,7 @@ JOB_IN_A_TABLE = ("name", "display_name", "is_example", "registered_at")
 JOB = ("public_id", "uploaded_at", "runner", "runner_version", "results_epoch", "state", "link", "note", "pool")
 # A row has an entry's properties, so that one function can show either.
 _PROPERTIES = {name: it for name, it in vars(Entry).items() if isinstance(it, property)}
-Row = type("Row", (SimpleNamespace,), _PROPERTIES | {"distinction": "", "whole": None})
+Row = type("Row", (SimpleNamespace,), _PROPERTIES | {"whole": None})
 
 
 def _selection(leaving_out: tuple[str, ...], of_the_job: tuple[str, ...]) -> Any:

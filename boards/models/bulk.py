@@ -43,8 +43,8 @@ class TrialRow:
     is_suspect: bool = False
     is_cleared: bool = False
     audit_gap: str = ""
-    # No figure needs those from here on, so they are not read back.
     seconds: float | None = None
+    # No figure needs those from here on, so they are not read back.
     error_message: str = ""
     failure: str = ""
     outside_cause: str = ""
@@ -66,7 +66,7 @@ class TrialRow:
 
 def read_trials(entries: Collection[Entry]) -> list[TrialRow]:
     names = [field.name for field in fields(TrialRow)]
-    rows = Trial.objects.filter(entry__in=entries).order_by("pk").values_list(*names[: names.index("seconds")])
+    rows = Trial.objects.filter(entry__in=entries).order_by("pk").values_list(*names[: names.index("error_message")])
     return list(starmap(TrialRow, rows))
 
 

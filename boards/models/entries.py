@@ -59,6 +59,9 @@ class Entry(models.Model):
     # When that job is deleted, the same transaction gives a pooled entry another.
     latest_job = models.ForeignKey(Job, models.DO_NOTHING, related_name="+")
     display_name = models.CharField(max_length=80, blank=True)
+    variant = models.CharField(
+        max_length=255, blank=True, help_text="The settings that tell it from others of its agent and model, in short."
+    )
     started_at = models.DateTimeField(default=timezone.now)
     board = models.ForeignKey(Board, models.PROTECT, related_name="entries", db_index=False)
     dataset_digest = models.CharField(max_length=71)
@@ -85,6 +88,7 @@ class Entry(models.Model):
     n_passed = models.PositiveIntegerField(default=0)
     n_errors = models.PositiveIntegerField(default=0)
     mean_steps = models.FloatField(null=True)
+    mean_seconds = models.FloatField(null=True, help_text="The mean time of the trials that report one.")
     cost_usd = models.FloatField(null=True)
     n_costed = models.PositiveIntegerField(default=0, help_text="Trials that report a cost.")
     estimated_cost_usd = models.FloatField(null=True, help_text="Its tokens at list prices.")
@@ -117,8 +121,6 @@ class Entry(models.Model):
     leader_p = models.FloatField(null=True, help_text="The p-value of its paired test against the leader.")
 
     objects = EntryQuerySet.as_manager()
-    # Set by `boards.analysis.twins`.
-    distinction = ""
     # Set by `boards.analysis.covering`, where it stands for only some of its tasks: its rank and score on all.
     whole: tuple[int | None, float] | None = None
 
@@ -132,14 +134,14 @@ class Entry(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.agent} · {self.model}" if self.model else self.agent
+        return " · ".join(filter(None, (self.agent, self.model, self.variant)))
 
     def get_absolute_url(self) -> str:
         return reverse("entry", args=[self.pk])
 
     @property
     def full_name(self) -> str:
-        parts = (f"{self.agent} {self.agent_version}".strip(), self.full_model, self.distinction)
+        parts = (f"{self.agent} {self.agent_version}".strip(), self.full_model, self.variant)
         return " · ".join(filter(None, parts))
 
     @property

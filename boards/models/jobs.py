@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hbench_site.models import Viewer
 
 # Raise it when stored jobs must be read again: `setup` rebuilds each job that has a lower one.
-RULES_VERSION = 11
+RULES_VERSION = 12
 LONGEST_POOL_NAME = 80
 
 

@@ -26,7 +26,7 @@ def who(entry: Entry) -> SafeString:
     version = entry.agent_version
     if len(version) > LONGEST_VERSION:
         version = version[: LONGEST_VERSION - 1] + "…"
-    model = " · ".join(filter(None, (entry.full_model or "no model", entry.distinction)))
+    model = " · ".join(filter(None, (entry.full_model or "no model", entry.variant)))
     name = entry.display_name
     return SafeString(
         f'<a class="agent" href="{entry.get_absolute_url()}">{escape(entry.agent)}</a>'

@@ -10,7 +10,6 @@ from django.utils.safestring import SafeString
 from boards import formatting
 from boards.access.contact import with_contact
 from boards.analysis.charts import shade
-from boards.analysis.twins import tell_apart
 from boards.audit.rules import EXCUSES, MEANINGS
 from boards.findings.codes import CODES, message_of
 from boards.leaderboard.run_commands import upload_url
@@ -20,7 +19,6 @@ register.filter("meaning", lambda code: MEANINGS[code])
 register.filter("excuse", lambda code: EXCUSES[code])
 register.filter(shade)
 register.simple_tag(upload_url)
-register.filter(tell_apart)
 register.filter("message", lambda found: with_contact(message_of(found)))
 for written in (
     *(formatting.percent, formatting.plain, formatting.score_text, formatting.score, formatting.interval_text),

@@ -10,7 +10,6 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from boards.analysis.plots import Plot, versions_plot
-from boards.analysis.twins import tell_apart
 from boards.history.runs import histories_of
 from boards.leaderboard.alphabetical import Alphabetical
 from boards.models import Board, Entry
@@ -59,7 +58,7 @@ def _versions(agent: str) -> list[tuple[Board, Plot]]:
     plots = []
     for board in boards[:PLOTS]:
         latest = runs.filter(board=board["board"]).for_display().latest_first()
-        if drawn := tell_apart(latest.between(0, RUNS_IN_A_PLOT)):
+        if drawn := list(latest.between(0, RUNS_IN_A_PLOT)):
             plots.append((drawn[0].board, versions_plot(drawn)))
     return plots
 

@@ -10,7 +10,6 @@ from boards.analysis.charts import strip_paths
 from boards.analysis.plots import cost_plot, steps_plot
 from boards.analysis.task_totals import FLAGS, TaskTotals
 from boards.analysis.tasks import TaskTallies
-from boards.analysis.twins import tell_apart
 from boards.leaderboard.filters import EntryFilter
 from boards.models import Board, Section, TaskScores
 from boards.stats.scores import Scores, TaskList, disagreement
@@ -27,7 +26,6 @@ MOST_K = 10
 def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
     filtered = filtered_entries(request, board)
     page = Paginator(filtered.qs.ranking().best_first(), PLOTTED).get_page(request.GET.get("page"))
-    tell_apart(page)
     plots = [("cost", cost_plot(page)), ("steps", steps_plot(page))]
     rows = [(name, plot, len(page) - len(plot.points if plot else ())) for name, plot in plots]
     context = board_frame(board) | {"filtered": filtered, "page": page, "plots": rows}
@@ -107,6 +105,4 @@ def _columns(request: HttpRequest, filtered: EntryFilter) -> "Page[Any]":
     entries = filtered.qs.scored()
     if filtered.values.get("status") != "history":
         entries = entries.exclude(section=Section.HISTORY)
-    page = Paginator(entries, COLUMNS).get_page(request.GET.get("entries"))
-    tell_apart(page)
-    return page
+    return Paginator(entries, COLUMNS).get_page(request.GET.get("entries"))

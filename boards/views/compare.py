@@ -11,7 +11,6 @@ from django.views.decorators.http import require_safe
 from boards.access.lookups import find_asked_board, find_entries
 from boards.analysis.comparison import MOST, Comparison, Incomparable
 from boards.analysis.task_results import task_rows
-from boards.analysis.twins import tell_apart
 from boards.models import Board, Entry
 from boards.models.entry_queries import EntryQuerySet
 from boards.views.paging import page_of
@@ -24,8 +23,7 @@ OFFERED_ENTRIES = 25
 
 @require_safe
 def compare(request: HttpRequest) -> HttpResponse:
-    found_entries, n_missing = find_entries(request)
-    entries = tell_apart(found_entries)
+    entries, n_missing = find_entries(request)
     context: dict[str, Any] = {"entries": entries, "n_missing": n_missing, "offers": _offers(entries)}
     try:
         comparison = Comparison(entries, find_asked_board(request))
@@ -48,11 +46,9 @@ def _offers(chosen: list[Entry]) -> list[tuple[Board, list[Entry]]]:
     offers = []
     for board in [home, *others.order_by("-n_entries")[:OFFERED_BOARDS]]:
         entries = Entry.objects.scored().filter(board=board).exclude(pk__in=[entry.pk for entry in chosen])
-        if best := tell_apart(entries.for_display().best_first()[:OFFERED_ENTRIES]):
+        if best := list(entries.for_display().best_first()[:OFFERED_ENTRIES]):
             offers.append((board, best))
-    related = tell_apart(
-        _on_related_datasets(chosen[0]).exclude(pk__in=[entry.pk for entry in chosen])[:OFFERED_ENTRIES]
-    )
+    related = _on_related_datasets(chosen[0]).exclude(pk__in=[entry.pk for entry in chosen])[:OFFERED_ENTRIES]
     return offers + [(board, list(best)) for board, best in groupby(related, key=lambda entry: entry.board)]
 
 

@@ -13,7 +13,6 @@ from django.views.decorators.http import require_safe
 from boards.access.lookups import find_dataset
 from boards.analysis.task_results import TaskRow, task_rows
 from boards.analysis.task_totals import TaskTotals
-from boards.analysis.twins import tell_apart
 from boards.findings.errors import is_fair
 from boards.leaderboard.filters import EntryFilter
 from boards.models import Board, Entry, Trial
@@ -59,7 +58,7 @@ def _page(request: HttpRequest, board: Board, name: str, context: dict[str, Any]
     kept = set(with_members) if filtered.narrows else None
     page = page_of(request, [each for each in results if kept is None or each.entry_id in kept])
     shown = entries.for_display().select_related("pooled_in__board").in_bulk([each.entry_id for each in page])
-    trials = task_rows(tell_apart(shown.values()), [name])
+    trials = task_rows(list(shown.values()), [name])
     ids, rows = {each.entry_id for each in results}, []
     for each in page:
         if row := trials.get((each.entry_id, name)):

@@ -50,15 +50,11 @@ def test_the_table_has_each_agents_best_entry_on_each_featured_board(owner, visi
     assert [[entry for _, entry in cells] for _, cells in rows] == [[best, part], [lone, None]]
 
 
-def test_rows_show_what_tells_them_apart(owner, other, visitor):
-    owner.entry(in_version("3.1").set_everywhere("agent.kwargs.effort", "<high>"))
-    for account in (owner, other):
-        account.entry(in_version("3.1").set_everywhere("agent.kwargs.effort", "low"))
-    owner.entry(in_version("3.2").set_everywhere("agent.kwargs.effort", "alone"))
-    page = body(visitor.get(BOARD))
-    for words in (">3.1<", ">3.2<", "effort=&lt;high&gt;<", "effort=low, by owner<", "effort=low, by other<"):
-        assert words in page
-    assert "effort=alone" not in page
+def test_a_setting_shows_wherever_its_entry_does(owner, visitor):
+    entry = owner.entry(in_version("3.1").set_everywhere("agent.kwargs.effort", "<high>"))
+    for url in (BOARD, "/", "/agent/?name=scripted", entry.job.get_absolute_url(), f"{BOARD}feed.atom"):
+        assert "effort=&lt;high&gt;" in body(visitor.get(url)), url
+    assert visitor.get(f"/api/v1/entries/{entry.pk}").json()["variant"] == "effort=<high>"
 
 
 def test_names_sort_whatever_their_case(owner, visitor):

@@ -1,0 +1,43 @@
+"""The settings that tell an entry from others of its agent and model, in a few words."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from boards.jobfiles.settings import as_text
+from boards.jobfiles.values import fingerprint
+from catalog.hashes import REDACTED
+
+MOST_SETTINGS, LONGEST_SETTING = 4, 40
+EFFORT = re.compile("effort|reasoning|thinking", re.IGNORECASE)
+
+
+def variant_of(settings: Mapping[str, list[str]]) -> str:
+    """It depends on no other entry, so it reads the same everywhere. What does not fit is hashed, and still differs."""
+    given = [each for name, values in settings.items() if values for each in _of_the_agent(name, values[0])]
+    # An address or a secret says nothing about the agent.
+    given = sorted({each for each in given if "://" not in each and REDACTED not in each})
+    short = [each for each in given if len(each) <= LONGEST_SETTING and each.isprintable()]
+    shown = sorted(short, key=lambda each: not EFFORT.search(each))[:MOST_SETTINGS]
+    if rest := [each for each in given if each not in shown]:
+        shown.append(f"{'more' if shown else 'kwargs'}#{fingerprint(rest)[:4]}")
+    return ", ".join(shown)
+
+
+def _of_the_agent(name: str, value: str) -> Iterator[str]:
+    kind, _, key = name.removeprefix("agent.").partition(".")
+    if not name.startswith("agent.") or name == "agent.kwargs.version":
+        return
+    if kind == "kwargs" or (kind == "env" and EFFORT.search(key)):
+        yield from _flat(key, value)
+    elif kind in ("skills", "mcp_servers"):
+        yield f"{kind}#{fingerprint(value)[:4]}"
+
+
+def _flat(name: str, value: str) -> list[str]:
+    """A kwarg such as `llm_kwargs` holds the settings that matter."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(inner := json.loads(value), dict):
+            return [each for key, it in inner.items() for each in _flat(key, as_text(it))]
+    return [f"{name}={value}"]
