@@ -32,6 +32,19 @@ def n_jobs(entry: Any) -> str:
     return count(entry.n_jobs, "job")
 
 
+def short_words(entry: Any) -> list[str]:
+    """Its agent and model, where there is no room for the model's route."""
+    return list(filter(None, (cut(entry.agent, 32), cut(entry.model.rpartition("/")[2], 44))))
+
+
+def short_name(entry: Any) -> str:
+    return " with ".join(short_words(entry)) + (entry.variant and f" ({cut(entry.variant, 48)})")
+
+
+def cut(words: str, length: int) -> str:
+    return words if len(words) <= length else words[: length - 1] + "…"
+
+
 def summary(entry: Any) -> str:
     """An entry in one sentence, for feeds and link previews."""
     board, interval = entry.board, f" (95% interval {interval_text(entry)})" if entry.interval else ""

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, compress, permutations
+from itertools import combinations, compress
 
 from boards.analysis.sides import Side
 from boards.models import Board, Entry, EntryDetail, TaskScores
@@ -72,11 +72,19 @@ class Pair:
 
     @property
     def caveat(self) -> str:
-        """What their board says, where one leads it and the other is tagged as its equal."""
-        for leader, other in permutations((self.a.entry, self.b.entry)):
-            if other.board.leader_id == leader.pk and self.difference.is_clear and not self.a.n_left_out:
-                return other.leader_caveat
-        return ""
+        """Where a leader is ahead in this pair alone, and their board's stricter test does not say so."""
+        leader, other = self.higher.entry, (self.b if self.higher is self.a else self.a).entry
+        board = other.board
+        is_as_on_the_board = leader.board_id == board.pk and (board.is_quick or not self.a.n_left_out)
+        if not (self.difference.is_clear and leader.rank == 1 and other.rank and is_as_on_the_board):
+            return ""
+        if board.can_test_a_lead and not other.ties_leader:
+            return ""
+        if not board.can_test_a_lead:
+            return "ahead in this pair, but their board has too few tasks to test a lead"
+        if board.is_tie(self.difference.p):
+            return f"ahead in this pair, but not beyond chance among {board.n_ranked:,} entries"
+        return "ahead in this pair, but another entry of rank 1 is not"
 
 
 class Comparison:

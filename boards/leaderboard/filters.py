@@ -81,10 +81,15 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
         self.kept = {name: value for name in VIEW_PARAMETERS if (value := data.get(name))}
         self.query, self.query_without_filters = (f"?{urlencode(it)}" if it else "" for it in (self.values, self.kept))
         self.narrows = bool(self.values.keys() - {"sort"})
-        self.uses_more = bool(self.values.keys() - {"sort", "agent", "model"})
         # Copying all the filters and their fields would take a fifth of a request.
         self.base_filters = {name: EntryFilter.declared_filters[name] for name in self.values}
         super().__init__(self.values, queryset, **options)
+
+    @property
+    def words(self) -> str:
+        """The filters that apply."""
+        applied = ((name, value) for name, value in self.values.items() if name not in (*self.errors, "sort"))
+        return ", ".join(f"{name}: {value}" for name, value in applied)
 
     def inputs(self) -> list[str]:
         names = (name for name in EntryFilter.declared_filters if name != "sort")

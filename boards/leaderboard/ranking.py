@@ -11,6 +11,8 @@ from boards.models import Board, Decision, Section, bulk
 from boards.models.entry_queries import EntryQuerySet
 
 RUNS_IN_A_TREND = 12
+# Every entry is tested against each of them.
+MOST_LEADERS = 10
 SECTIONS = {"ranked": Section.HISTORY, "baseline": Section.BASELINE, "unranked": Section.UNRANKED}
 
 
@@ -56,10 +58,13 @@ def _update_board(board: Board) -> None:
         Board.objects.filter(dataset_key=board.dataset_key).renew_versions()
     board.n_entries, board.n_ranked = sum(counts.values()), counts.get(Section.RANKING, 0)
     board.is_hidden = Decision.objects.hidden_datasets().filter(dataset_key=board.dataset_key).exists()
-    leader_id = board.entries.ranking().best_first().values_list("pk", flat=True).first()
-    if leader_id != board.leader_id:
-        board.entries.filter(pk=leader_id or 0).update(leader_p=None)
-    board.n_accounts, board.leader_id, board.refresh_id = n_accounts, leader_id, uuid.uuid4()
-    fields = ["is_hidden", "moved_to", "n_entries", "n_ranked", "n_accounts", "leader_id", "refresh_id", "updated_at"]
-    board.save(update_fields=fields)
+    ranking = board.entries.ranking().best_first()
+    leaders = ranking.filter(score=ranking.values("score")[:1])
+    leader_ids = list(leaders.values_list("pk", flat=True)[:MOST_LEADERS])
+    if leader_ids != board.leader_ids:
+        board.entries.filter(pk__in=leader_ids).update(leader_p=None)
+    board.n_leaders = leaders.count() if len(leader_ids) == MOST_LEADERS else len(leader_ids)
+    board.n_accounts, board.leader_ids, board.refresh_id = n_accounts, leader_ids, uuid.uuid4()
+    counted = ["n_entries", "n_ranked", "n_accounts", "n_leaders"]
+    board.save(update_fields=["is_hidden", "moved_to", *counted, "leader_ids", "refresh_id", "updated_at"])
     catch_up_soon(board)

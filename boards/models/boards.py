@@ -6,6 +6,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
+from boards.stats.paired import sign_p, threshold
 from catalog.models import Dataset
 from catalog.rules import Rules
 from catalog.task_sets import Kind
@@ -77,7 +78,9 @@ class Board(models.Model):
     n_entries = models.PositiveIntegerField(default=0)
     n_ranked = models.PositiveIntegerField(default=0)
     n_accounts = models.PositiveIntegerField(default=0, help_text="Those with a public entry on it, counted up to two.")
-    leader_id = models.PositiveBigIntegerField(null=True, blank=True)
+    n_leaders = models.PositiveIntegerField(default=0, help_text="The entries that share the highest score.")
+    leader_ids = models.JSONField(default=list, blank=True, help_text="Those that the others are tested against.")
+    n_ties = models.PositiveIntegerField(default=0, help_text="The others that cannot be told from a leader.")
     facets = models.JSONField(default=dict, blank=True, help_text="The commonest values of each filter.")
     refresh_id = models.UUIDField(null=True, blank=True, help_text="Set while its ranks and ties are out of date.")
     is_hidden = models.BooleanField(default=False)
@@ -130,6 +133,19 @@ class Board(models.Model):
     def is_partial(self) -> bool:
         """Whether it has only some of a known dataset's tasks."""
         return self.is_known and self.kind != Kind.FULL
+
+    @property
+    def n_shared_tasks(self) -> int:
+        """Each entry of a quick board draws half of its own."""
+        return self.n_tasks // 2 if self.is_quick else self.n_tasks
+
+    @property
+    def can_test_a_lead(self) -> bool:
+        """Whether an entry that won every task would be clearly ahead."""
+        return sign_p(self.n_shared_tasks) < threshold(self.n_ranked)
+
+    def is_tie(self, leader_p: float | None) -> bool:
+        return leader_p is not None and leader_p >= threshold(self.n_ranked) and self.can_test_a_lead
 
     @property
     def shown_task_set(self) -> str:

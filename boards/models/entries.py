@@ -11,7 +11,6 @@ from boards.findings.codes import unranks
 from boards.models.boards import Board
 from boards.models.entry_queries import EntryQuerySet, Section
 from boards.models.jobs import LONGEST_POOL_NAME, Job
-from boards.stats.paired import ERROR_RATE, threshold
 from catalog.identity import short_reference, shown_version
 
 if TYPE_CHECKING:
@@ -209,17 +208,8 @@ class Entry(models.Model):
 
     @property
     def ties_leader(self) -> bool:
-        """Whether the paired test cannot tell it from the leader."""
-        if self.leader_p is None or self.board.leader_id == self.pk:
-            return False
-        return self.leader_p >= threshold(self.board.n_ranked)
-
-    @property
-    def leader_caveat(self) -> str:
-        """Said of the leader where this pair alone is clear, but the board's stricter test is not."""
-        if not self.ties_leader or self.leader_p is None or self.leader_p >= ERROR_RATE:
-            return ""
-        return f"ahead in this pair, but not beyond chance among {self.board.n_ranked:,} entries"
+        """Whether it scores less than the leaders, and the paired test cannot tell it from one of them."""
+        return self.rank != 1 and self.board.is_tie(self.leader_p)
 
     @property
     def interval(self) -> tuple[float, float] | None:

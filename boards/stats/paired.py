@@ -36,6 +36,11 @@ def threshold(n_ranked: int) -> float:
     return ERROR_RATE / max(n_ranked - 1, 1)
 
 
+def sign_p(n_tasks: int) -> float:
+    """The chance that one of two equal entries wins every task."""
+    return 2 * 0.5**n_tasks
+
+
 def difference(first: Means, second: Means) -> Difference:
     return differences(first, [second])[0]
 
@@ -79,6 +84,5 @@ def _test(rows: list[list[float]]) -> list[Difference]:
             found.append(Difference(mean, (low, high), p))
         else:
             # The t-test needs some spread. With the same gap on every task, the sign test is used.
-            sign_p = 2 * 0.5**n_tasks if abs(mean) > 1e-9 else 1
-            found.append(Difference(mean, None, sign_p))
+            found.append(Difference(mean, None, sign_p(n_tasks) if abs(mean) > 1e-9 else 1))
     return found

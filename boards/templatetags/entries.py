@@ -1,89 +1,171 @@
 """An entry's cells in a list. As template loops, they took half the time of a board's page."""
 
-from functools import cache
+from collections.abc import Iterable
 from html import escape
+from itertools import starmap
 
 from django import template
-from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from boards.analysis.full_runs import full_runs_beside
-from boards.formatting import cost_per_trial, interval_text, score, score_text, tenths, whole
+from boards.formatting import (
+    NONE,
+    cost_per_trial,
+    cut,
+    interval_text,
+    n_jobs,
+    score,
+    score_text,
+    short_words,
+    tenths,
+    whole,
+)
+from boards.leaderboard.lead import lead_sentence
 from boards.models import Board, Entry
 from boards.pools.remaining import remaining_for
-from boards.templatetags.formatting import day, interval_bar, sparkline, tags
+from boards.templatetags.formatting import day, interval_bar, sparkline
 
 register = template.Library()
 register.filter(full_runs_beside)
 register.filter(remaining_for)
-LONGEST_VERSION = 24
-_compare_path = cache(lambda: reverse("compare"))
+LONGEST_VERSION, LONGEST_ROUTE = 24, 24
+# A longer word would not fit a phone, so it may break anywhere.
+LONGEST_WORD = 40
 
 
 @register.filter
-def who(entry: Entry) -> SafeString:
-    """Its agent, version and model, and what else tells it from its neighbours."""
-    version = entry.agent_version
-    if len(version) > LONGEST_VERSION:
-        version = version[: LONGEST_VERSION - 1] + "…"
-    model = " · ".join(filter(None, (entry.full_model or "no model", entry.variant)))
-    name = entry.display_name
-    return SafeString(
-        f'<a class="agent" href="{entry.get_absolute_url()}">{escape(entry.agent)}</a>'
-        + (version and f' <span class="version">{escape(version)}</span>')
-        + f'{tags(entry)}\n<span class="model">{escape(model)}</span>'
-        + (name and f'<span class="model">“{escape(name)}”</span>')
+def who(entry: Entry, with_evidence: bool = True) -> SafeString:
+    """Its model, and under that its agent and what else tells it from its neighbours."""
+    version = (
+        entry.agent_version and f' <span class="version">{escape(cut(entry.agent_version, LONGEST_VERSION))}</span>'
     )
+    agent = _words([entry.agent]) + version
+    first, second = (model_name(entry), f'<span class="runner">{agent}</span>') if entry.model else (agent, "")
+    name = entry.display_name and f" <q>{escape(entry.display_name)}</q>"
+    return SafeString(
+        f'<a class="name" href="{entry.get_absolute_url()}" title="{escape(entry.full_name)}">{first}</a>\n'
+        f'<span class="by">{second}{variant(entry)}{name}{tags(entry) if with_evidence else _cautions(entry)}</span>'
+    )
+
+
+def model_name(entry: Entry) -> str:
+    route, slash, name = entry.model.rpartition("/")
+    if len(route) > LONGEST_ROUTE:
+        route = cut(route.partition("/")[0], LONGEST_ROUTE) + "/…"
+    served = entry.full_model.removeprefix(entry.model)
+    return (
+        (slash and f'<span class="route">{escape(route)}/</span>')
+        + _words([name])
+        + (served and f'<span class="version">{escape(served)}</span>')
+    )
+
+
+@register.filter
+def variant(entry: Entry) -> SafeString:
+    settings = _words(entry.variant.replace(", ", ",\0").split("\0"))
+    return SafeString(entry.variant and f' <span class="variant">{settings}</span>')
+
+
+def _words(words: Iterable[str]) -> str:
+    return " ".join(f'<span class="word{" long" * (len(it) > LONGEST_WORD)}">{escape(it)}</span>' for it in words)
+
+
+@register.filter
+def tags(entry: Entry) -> SafeString:
+    """The tags beside an entry's name in any list."""
+    return SafeString(_cautions(entry) + _evidence(entry, "tag"))
+
+
+def _cautions(entry: Entry) -> str:
+    possible = (
+        ("", entry.latest_job.is_example and "example"),
+        ("", entry.pool and n_jobs(entry)),
+        (" bad", entry.has_warning and "warning"),
+        (" warn", entry.has_other_model and "other model"),
+    )
+    return "".join([f' <span class="tag{style}">{words}</span>' for style, words in possible if words])
+
+
+def _evidence(entry: Entry, look: str) -> str:
+    """templates/boards/legend.html explains these."""
+    n_missing, is_baseline = entry.n_missing_evidence, entry.status == "baseline"
+    missing = "no trajectories" if entry.n_unseen == entry.n_passed > 0 else f"{n_missing:,} without evidence"
+    possible = (
+        (" warn", entry.n_voided and f"{entry.n_voided:,} voided"),
+        (" good", entry.is_witnessed and "witnessed"),
+        ("", entry.n_unpublished_runs and f"{entry.n_unpublished_runs:,} unpublished"),
+        # A check-in announces a job, and not which jobs will be pooled.
+        (" good", entry.latest_job.registered_at and not (entry.pool or entry.is_witnessed) and "registered"),
+        (" good", entry.is_read and "read by a maintainer"),
+        ("", n_missing and not is_baseline and missing),
+        ("", entry.n_flagged is None and not is_baseline and "not audited"),
+    )
+    shown = "".join([f' <span class="{look}{style}">{words}</span>' for style, words in possible if words])
+    if not entry.n_flagged:
+        return shown
+    return f' <a class="{look} warn" href="{entry.get_absolute_url()}signals/">{entry.n_flagged:,} flagged</a>{shown}'
+
+
+@register.filter
+def lead(board: Board) -> SafeString:
+    def name(entry: Entry) -> str:
+        words = " with ".join(f"<b>{_words([word])}</b>" for word in short_words(entry))
+        return words + (entry.variant and f' <span class="variant">({escape(cut(entry.variant, 48))})</span>')
+
+    return SafeString(lead_sentence(board, name))
 
 
 @register.filter
 def ranking_cells(entry: Entry, board: Board) -> SafeString:
     """For the columns of templates/boards/table.html."""
-    halves = (("Fixed half", entry.fixed_score), ("Drawn half", entry.drawn_score)) if board.is_quick else ()
-    figures = (
-        *((label, score_text(half, entry.interval)) for label, half in halves),
-        ("Attempts", whole(entry.attempts)),
-        ("Errors", whole(entry.n_errors)),
-        ("Steps", tenths(entry.mean_steps)),
-        ("Cost per trial", _cost(entry)),
+    halves = [
+        (score_text(entry.fixed_score, entry.interval), "fixed"),
+        (score_text(entry.drawn_score, entry.interval), "drawn"),
+    ]
+    cells = (
+        *[halves] * board.is_quick,
+        [(_cost(entry), "a trial"), (tenths(entry.mean_steps), "steps")],
+        [_counted(entry.attempts, "attempt"), _counted(entry.n_errors, "error")],
     )
     return SafeString(
-        f'<td class="num rank">{whole(entry.rank)}</td><td class="who">{who(entry)}</td>'
-        f'<td class="score">{_score(entry, board)}</td>'
-        + "".join(f'<td class="num" data-label="{label}">{figure}</td>' for label, figure in figures)
-        + f'<td data-label="Uploader">{escape(entry.owner.username)}</td>'
-        f'<td data-label="Date">{day(entry.started_at)}{_runs(entry)}</td>'
-        '<td class="pick" data-label="Compare"><input type="checkbox" form="compare" name="entry"'
+        '<td class="pick"><input type="checkbox" form="compare" name="entry"'
         f' value="{entry.pk}" aria-label="Compare {escape(entry.full_name)}"></td>'
+        f'<td class="rank">{whole(entry.rank)}</td><td class="who">{who(entry, with_evidence=False)}</td>'
+        f'<td class="score">{_score(entry)}</td><td class="evidence">{_evidence(entry, "mark")}{_runs(entry)}</td>'
+        + "".join(f'<td class="figure">{" ".join(starmap(_figure, cell))}</td>' for cell in cells)
+        + f'<td class="when">{day(entry.started_at)} <span>{escape(entry.owner.username)}</span></td>'
     )
 
 
-def _score(entry: Entry, board: Board) -> str:
-    tie = ' <span class="tag tie">≈ leader</span>' if entry.ties_leader else ""
-    cell = f'<b>{score(entry)}</b> <span class="muted small">{interval_text(entry)}</span>{tie}{interval_bar(entry)}'
-    if entry.whole:
-        rank, on_all = entry.whole
-        words = f"Part of a full run: {score_text(on_all, entry.interval)} on all" + (
-            f", rank {rank:,}" if rank else ""
-        )
-        cell += f'<a class="caveat muted" href="{entry.board.get_absolute_url()}">{words}</a>'
-    if caveat := entry.leader_caveat:
-        pair = f"{_compare_path()}?entry={board.leader_id}&amp;entry={entry.pk}"
-        cell += f'<a class="caveat muted" rel="nofollow" href="{pair}">The leader is {caveat}.</a>'
-    return cell
+def _counted(number: int | None, noun: str) -> tuple[str, str]:
+    return whole(number), noun + "s" * (number != 1)
+
+
+def _figure(figure: str, unit: str) -> str:
+    return f'<span class="unknown">{NONE}</span>' if figure == NONE else f"<span>{figure} <small>{unit}</small></span>"
+
+
+def _score(entry: Entry) -> str:
+    tie = ' <span class="tie" title="It cannot be told from the leader">≈ leader</span>' if entry.ties_leader else ""
+    cell = f'<b>{score(entry)}</b> <span class="range">{interval_text(entry)}</span>{tie}{interval_bar(entry)}'
+    if not entry.whole:
+        return cell
+    rank, on_all = entry.whole
+    words = f"Full run: {score_text(on_all, entry.interval)} on all" + (f", rank {rank:,}" if rank else "")
+    return f'{cell}<a class="caveat muted" href="{entry.board.get_absolute_url()}">{words}</a>'
 
 
 def _cost(entry: Entry) -> str:
     cell = escape(cost_per_trial(entry))
     if entry.prices and entry.cost_is_estimated:
-        cell += f'<small class="muted block">estimate, prices<br>of {escape(entry.prices["date"])}</small>'
+        cell = f'<span title="An estimate, at the prices of {escape(entry.prices["date"])}">{cell}</span>'
     if entry.cost_is_partial:
-        cell += f'<small class="muted block">{entry.n_in_cost:,} of {entry.n_trials:,} trials</small>'
+        cell += f'<span title="From only {entry.n_in_cost:,} of {entry.n_trials:,} trials">*</span>'
     return cell
 
 
 def _runs(entry: Entry) -> str:
     if not entry.trend:
         return ""
-    link = f"{entry.get_absolute_url()}#history"
-    return f'<a class="runs" href="{link}">{entry.n_runs:,} runs {sparkline(entry.trend)}</a>'
+    link = f"{entry.get_absolute_url()}history/"
+    return f' <a class="mark" rel="nofollow" href="{link}">{entry.n_runs:,} runs {sparkline(entry.trend)}</a>'

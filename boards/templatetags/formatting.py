@@ -43,31 +43,6 @@ def interval_bar(entry: Any) -> SafeString:
 
 
 @register.filter
-def tags(entry: Any) -> SafeString:
-    """The tags beside an entry's name in any list."""
-    job, n_missing, is_baseline = entry.latest_job, entry.n_missing_evidence, entry.status == "baseline"
-    missing = "no trajectories" if entry.n_unseen == entry.n_passed > 0 else f"{n_missing:,} without evidence"
-    possible = (
-        ("", job.is_example and "example"),
-        ("", entry.pool and formatting.n_jobs(entry)),
-        (" good", entry.is_witnessed and "witnessed"),
-        ("", entry.n_unpublished_runs and f"{entry.n_unpublished_runs:,} unpublished"),
-        # A check-in announces a job, and not which jobs will be pooled.
-        (" good", job.registered_at and not (entry.pool or entry.is_witnessed) and "registered"),
-        (" good", entry.is_read and "read by a maintainer"),
-        (" warn", entry.n_voided and f"{entry.n_voided:,} voided"),
-        (" bad", entry.has_warning and "warning"),
-        (" warn", entry.has_other_model and "other model"),
-        ("", n_missing and not is_baseline and missing),
-        ("", entry.n_flagged is None and not is_baseline and "not audited"),
-    )
-    shown = "".join([f' <span class="tag{style}">{words}</span>' for style, words in possible if words])
-    if entry.n_flagged:
-        shown += f' <a class="tag warn" href="{entry.get_absolute_url()}signals/">{entry.n_flagged:,} flagged</a>'
-    return SafeString(shown)
-
-
-@register.filter
 def sparkline(trend: str) -> SafeString:
     scores = [float(each) / 2 for each in trend.split()]
     low, span = min(scores), max(scores) - min(scores)

@@ -14,7 +14,7 @@ def page_link(context: template.RequestContext, parameter: str, number: int) -> 
 
 
 @register.simple_tag(takes_context=True)
-def sort_link(context: template.RequestContext, name: str, first: str = "-") -> str:
+def sort_link(context: template.RequestContext, name: str, first: str = "-", title: str = "") -> str:
     """A link that sorts by the column, in the direction `first` unless it is so sorted already."""
     values = context["filtered"].values
     current = values.get("sort", "-score")
@@ -22,4 +22,6 @@ def sort_link(context: template.RequestContext, name: str, first: str = "-") -> 
     arrow, words = {name: (" ↑", ", now ascending"), f"-{name}": (" ↓", ", now descending")}.get(current, ("", ""))
     link = '<a data-sort="{}" href="?{}" rel="nofollow" aria-label="Sort by {}{}">{}{}</a>'
     label = name.replace("_", " ")
-    return format_html(link, name, urlencode(values | {"sort": wanted}), label, words, label.capitalize(), arrow)
+    return format_html(
+        link, name, urlencode(values | {"sort": wanted}), label, words, title or label.capitalize(), arrow
+    )

@@ -26,7 +26,7 @@ view.addEventListener("change", ({ target }) => {
 view.addEventListener("click", ({ target }) => {
   if (target.matches("#ticked button")) {
     ticked.clear();
-    target.form.querySelector("button").focus();
+    boxes().find((box) => box.checked)?.focus({ preventScroll: true });
     showTicks();
   }
   // A filter that is typed but not yet applied goes along to another tab.
@@ -40,6 +40,17 @@ view.addEventListener("click", ({ target }) => {
   }
 });
 
+// A folded panel lies over the ranking, so it closes as a menu does.
+function closePanels(kept) {
+  for (const fold of view.querySelectorAll(".folds > [open]")) fold.open = fold.contains(kept);
+}
+document.addEventListener("click", ({ target }) => closePanels(target));
+view.addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Escape") return;
+  target.closest(".folds > *")?.querySelector("summary").focus();
+  closePanels(null);
+});
+
 let focused = null;
 view.addEventListener("htmx:beforeSwap", () => {
   focused = view.contains(document.activeElement) ? document.activeElement : null;
@@ -51,7 +62,7 @@ view.addEventListener("htmx:afterSwap", () => {
   if (!focused || view.contains(document.activeElement)) return;
   const { sort } = focused.dataset;
   const same = [...view.querySelectorAll(sort ? `[data-sort="${sort}"]` : "nav a")].filter((link) => link.offsetParent);
-  const fallback = document.getElementById("f-agent");
+  const fallback = document.getElementById("f-open");
   ((sort ? same[0] : same.find((link) => link.textContent === focused.textContent)) ?? fallback)?.focus({ preventScroll: true });
 });
 addEventListener("pageshow", showTicks);

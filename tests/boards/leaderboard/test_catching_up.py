@@ -33,7 +33,7 @@ def test_the_new_entry_is_listed_at_once_and_ranked_after_the_commit(
 ):
     with django_capture_on_commit_callbacks(execute=True):
         owner.entry(solving(24))
-        assert ranking()[:3] == [("x/24", None, False), ("x/9", 1, True), ("x/8", 2, True)]
+        assert ranking()[:3] == [("x/24", None, False), ("x/9", 1, False), ("x/8", 2, True)]
         assert visitor.get("/api/v1/boards/shell-basics/entries").json()["results"][1]["rank"] == 1
     assert ranking() == AFTER
     assert visitor.get("/api/v1/boards/shell-basics/entries").json()["results"][1]["rank"] == 2

@@ -88,7 +88,7 @@ def test_ticking_jobs_on_the_bench(owner, other):
 def test_the_bench_says_when_taking_a_job_out_has_unranked_its_pool(owner):
     pooled(owner, part(1), second := part(2), part(3))
     page = body(owner.browser.post("/pool/", {"leave": "", "job": second.summary["id"]}, follow=True))
-    assert "That unranks scripted · example/a in the pool week" in page
+    assert "That unranks scripted · example/a · skill=0.6, trouble=0 in the pool week" in page
 
 
 def test_the_offer_comes_when_selections_add_up_and_goes_when_it_is_taken(owner, other):

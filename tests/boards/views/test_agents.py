@@ -54,7 +54,7 @@ def test_a_setting_shows_wherever_its_entry_does(owner, visitor):
     entry = owner.entry(in_version("3.1").set_everywhere("agent.kwargs.effort", "<high>"))
     for url in (BOARD, "/", "/agent/?name=scripted", entry.job.get_absolute_url(), f"{BOARD}feed.atom"):
         assert "effort=&lt;high&gt;" in body(visitor.get(url)), url
-    assert visitor.get(f"/api/v1/entries/{entry.pk}").json()["variant"] == "effort=<high>"
+    assert visitor.get(f"/api/v1/entries/{entry.pk}").json()["variant"] == "effort=<high>, skill=0.6, trouble=0"
 
 
 def test_names_sort_whatever_their_case(owner, visitor):

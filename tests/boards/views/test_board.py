@@ -159,14 +159,14 @@ def test_a_boards_queries_do_not_grow_with_its_entries(owner, other, visitor, dj
             assert len(visitor.get("/api/v1/boards/shell-basics/entries").json()["results"]) == n_entries
 
     owner.upload(run_of("x/first"))
-    assert_queries(5, 1)
+    assert_queries(6, 1)
     for number in range(5):
         other.upload(run_of(f"x/{number}"))
-    assert_queries(5, 6)
+    assert_queries(6, 6)
     owner.upload("full-long-timeout")
-    assert_queries(7, 7)
+    assert_queries(8, 7)
     other.upload("full-baselines")
-    assert_queries(7, 9)
+    assert_queries(8, 9)
 
 
 def test_a_board_that_was_read_before_costs_one_query(three, visitor, django_assert_num_queries):

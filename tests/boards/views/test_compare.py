@@ -72,7 +72,7 @@ def test_one_entry_is_offered_others_of_its_dataset_and_its_agent_on_a_copy(owne
 def test_the_board_and_compare_say_the_same_of_a_pair(owner, visitor):
     leader, close, *_ = (owner.entry(run_of(f"x/{n}", TASKS[:n].__contains__)) for n in (24, 19, 1, 2, 3))
     sentence = "ahead in this pair, but not beyond chance among 5 entries"
-    assert body(visitor.get("/boards/shell-basics/")).count(f"The leader is {sentence}") == 1
+    assert "1 other entry cannot be told from it" in body(visitor.get("/boards/shell-basics/"))
     assert f"B is {sentence}" in body(compare(visitor, close, leader))
     [pair] = compare(visitor, leader, close, path=API).json()["pairs"]
     assert (pair["verdict"], pair["caveat"]) == ("a-ahead", sentence)

@@ -41,7 +41,7 @@ def test_a_selection_has_the_full_runs_in_one_table_with_its_own(partial, visito
     assert table(visitor, partial.board, sort="-steps") == [rows[1], rows[0], *rows[2:]]
     assert table(visitor, partial.board, model="half") == [rows[2]]
     page = body(visitor.get(partial.board.get_absolute_url()))
-    assert "Part of a full run: 66.7% on all, rank 1" in page and page.count('form="compare"') == 4
+    assert "Full run: 66.7% on all, rank 1" in page and page.count('form="compare"') == 4
 
 
 def test_a_subset_has_a_leaderboard_as_soon_as_anyone_has_run_the_whole(owner, visitor):

@@ -34,7 +34,7 @@ def test_the_feed_lists_the_latest_first(owner, visitor):
         owner.entry(run_of(model))
     feed = ElementTree.fromstring(visitor.get(f"{BOARD}feed.atom").content)
     titles = [item.findtext(f"{ATOM}title") for item in feed.iter(f"{ATOM}entry")]
-    assert titles[0].startswith("scripted · x/<new>") and titles[1] == "scripted · x/old: 100.0%"
+    assert titles[0].startswith("scripted · x/<new>") and titles[1] == "scripted · x/old · skill=0.6, trouble=0: 100.0%"
 
 
 @pytest.mark.parametrize(("job", "is_unreviewed"), [("imitation", True), ("full-mirror", False)])
