@@ -17,7 +17,7 @@ from registries.published import HASHES
 from wording import few
 
 Document = dict[str, Any]
-DATASET_FIELDS = ("title", "description", "homepage", "known_issues")
+DATASET_FIELDS = ("title", "description", "homepage", "leaderboard", "known_issues")
 RELEASE_FIELDS = ("registry", "git_url", "git_commit_id", "provenance")
 HASH_FIELDS = (*HASHES, "earlier_checksums")
 

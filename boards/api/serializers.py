@@ -378,6 +378,7 @@ class DatasetSerializer(PlainSerializer):
     title = s.CharField()
     description = s.CharField()
     homepage = OptionalText()
+    leaderboard = OptionalText(help_text="The address of the benchmark's own.")
     n_tasks = s.IntegerField()
     releases = ReleaseSerializer(many=True)
     subsets = s.SerializerMethodField()

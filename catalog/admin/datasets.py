@@ -74,6 +74,7 @@ class DatasetAdmin(Imported):
         "title",
         "description",
         "homepage",
+        "leaderboard",
         "known_issues",
         "follows",
         "other_repositories",

@@ -60,6 +60,9 @@ class Dataset(models.Model):
     title = models.CharField(max_length=200)
     description = models.TextField(blank=True)
     homepage = models.CharField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
+    leaderboard = models.CharField(
+        max_length=500, blank=True, validators=[URLValidator(["http", "https"])], help_text="The benchmark's own."
+    )
     known_issues = models.TextField(blank=True, help_text="Shown on the dataset's page and on its boards.")
     other_repositories = models.TextField(
         blank=True, help_text="Others that hold its tasks, one address a line. An agent that fetches one is flagged."

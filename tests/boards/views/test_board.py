@@ -190,3 +190,9 @@ def test_only_a_maintainer_is_offered_the_review(owner, visitor, maintainer):
 def test_likeness_lists_the_tasks_that_were_dropped(owner, visitor):
     entry = owner.entry(edited(run_of("x/a").keep_tasks(TASKS[2:]), TASKS[2:3]))
     assert list(visitor.get(f"{entry.board.get_absolute_url()}likeness/").context["dropped"]) == TASKS[:2]
+
+
+def test_an_empty_board_points_elsewhere_and_promises_only_what_holds(visitor):
+    whole, lacking = (body(visitor.get(f"/boards/{slug}/")) for slug in ("terminal-bench-2", "swebench-verified"))
+    assert 'href="https://www.tbench.ai/leaderboard/terminal-bench/2.0"' in whole and "commands reach this" in whole
+    assert "lacks the digests of 500" in lacking and "commands reach this" not in lacking
