@@ -97,3 +97,8 @@ def duration(seconds: float | None) -> str:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+
+
+def minutes(seconds: float) -> str:
+    """Shorter than `duration`, for a mean or an axis."""
+    return f"{seconds:.3g} s" if seconds < 60 else f"{seconds / 60:,.1f} min".replace(".0 ", " ")

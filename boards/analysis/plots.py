@@ -68,14 +68,6 @@ def steps_plot(entries: Sequence[Entry]) -> Plot | None:
     return _trade_off("Steps per trial", counted, tenths, lambda entry: False)
 
 
-def history_plot(runs: Sequence[Entry]) -> Plot:
-    """`runs` are oldest first."""
-    y = _score_axis(runs)
-    points = _side_by_side(runs, y)
-    ends = [(point.x, point.value) for point in (points[0], points[-1])]
-    return Plot("Runs, in the order they ran", ends, _score_ticks(y, runs), points)
-
-
 def scores_plot(scores: Sequence[tuple[int, Entry, float]]) -> Plot:
     """Runs, oldest first, each with its number and its score on some of its tasks."""
     runs, y = [run for _, run, _ in scores], linear_axis([value for _, _, value in scores])

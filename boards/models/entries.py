@@ -253,3 +253,7 @@ class Entry(models.Model):
     @property
     def reasons(self) -> list[Finding]:
         return [found for found in self.findings if unranks(found)]
+
+    @property
+    def remarks(self) -> list[Finding]:
+        return [found for found in self.findings if not unranks(found)]

@@ -40,15 +40,22 @@ def who(entry: Entry, with_evidence: bool = True) -> SafeString:
         entry.agent_version and f' <span class="version">{escape(cut(entry.agent_version, LONGEST_VERSION))}</span>'
     )
     agent = _words([entry.agent]) + version
-    first, second = (model_name(entry), f'<span class="runner">{agent}</span>') if entry.model else (agent, "")
+    first, second = (_model(entry), f'<span class="runner">{agent}</span>') if entry.model else (agent, "")
     name = entry.display_name and f" <q>{escape(entry.display_name)}</q>"
     return SafeString(
         f'<a class="name" href="{entry.get_absolute_url()}" title="{escape(entry.full_name)}">{first}</a>\n'
-        f'<span class="by">{second}{variant(entry)}{name}{tags(entry) if with_evidence else _cautions(entry)}</span>'
+        f'<span class="by">{second}{_variant(entry)}{name}{tags(entry) if with_evidence else _cautions(entry)}</span>'
     )
 
 
-def model_name(entry: Entry) -> str:
+@register.filter
+def heading(entry: Entry) -> SafeString:
+    model = entry.full_model and f" · {_words([entry.full_model])}"
+    version = entry.agent_version and f' <span class="version">{escape(entry.agent_version)}</span>'
+    return SafeString(_words([entry.agent]) + version + model + _variant(entry))
+
+
+def _model(entry: Entry) -> str:
     route, slash, name = entry.model.rpartition("/")
     if len(route) > LONGEST_ROUTE:
         route = cut(route.partition("/")[0], LONGEST_ROUTE) + "/…"
@@ -60,10 +67,9 @@ def model_name(entry: Entry) -> str:
     )
 
 
-@register.filter
-def variant(entry: Entry) -> SafeString:
+def _variant(entry: Entry) -> str:
     settings = _words(entry.variant.replace(", ", ",\0").split("\0"))
-    return SafeString(entry.variant and f' <span class="variant">{settings}</span>')
+    return entry.variant and f' <span class="variant">{settings}</span>'
 
 
 def _words(words: Iterable[str]) -> str:

@@ -1,10 +1,11 @@
 """Template filters for figures. Long tables call these hundreds of times, so they are plain functions."""
 
+import re
 from datetime import datetime
 from typing import Any
 
 from django import template
-from django.utils.html import format_html
+from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString
 
 from boards import formatting
@@ -19,14 +20,20 @@ register.filter("meaning", lambda code: MEANINGS[code])
 register.filter("excuse", lambda code: EXCUSES[code])
 register.filter(shade)
 register.simple_tag(upload_url)
-register.filter("message", lambda found: with_contact(message_of(found)))
+register.filter("message", lambda found: with_code(with_contact(message_of(found))))
 for written in (
     *(formatting.percent, formatting.plain, formatting.score_text, formatting.score, formatting.interval_text),
     *(formatting.summary, formatting.board_summary, formatting.gap, formatting.p_value, formatting.n_jobs),
     *(formatting.dollars, formatting.cost_per_trial, formatting.tenths, formatting.whole, formatting.duration),
-    formatting.task_set_and_size,
+    *(formatting.task_set_and_size, formatting.minutes),
 ):
     register.filter(written.__name__, written)
+
+
+@register.filter
+def with_code(words: str) -> SafeString:
+    """Messages are written for a terminal too, where backticks mark a command."""
+    return SafeString(re.sub(r"`([^`]+)`", r"<code>\1</code>", conditional_escape(words)))
 
 
 @register.filter

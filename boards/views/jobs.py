@@ -11,19 +11,18 @@ from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_entry, find_entry_with_settings, find_job, pooled_entries
 from boards.access.visibility import may_see_originals
-from boards.analysis.plots import history_plot
 from boards.analysis.task_results import task_page
 from boards.history.failures import TrialFilter, failures_of, read_details
 from boards.history.progress import progress_of
 from boards.leaderboard.run_commands import run_for_entry, settings_left_out
-from boards.models import Decision, Entry, EntryDetail, Section
+from boards.models import Decision, Entry, EntryDetail
 from boards.pools.offers import offer_for
 from boards.views.paging import page_of, render_page, wants_partial
 from boards.views.pools import pooled_context
 
 # A job with more entries than this links to each one's results by task.
 ENTRIES_WITH_TASKS = 4
-RUNS_IN_A_HISTORY, GROUPS_LISTED = 50, 15
+GROUPS_LISTED = 15
 # The cache limits the number of its values, not their size.
 LONGEST_CACHED = 200_000
 
@@ -63,13 +62,11 @@ def entry(request: HttpRequest, entry_id: int) -> HttpResponse:
         return redirect(entry)
     context: dict[str, Any] = {"entry": entry, "job": entry.latest_job, "task_table": _task_table(request, entry)}
     if not wants_partial(request, "tasks"):
-        runs = _runs(entry)
         context |= {
             **_decisions(entry.jobs.values("public_id"), entry.owner_id),
             **(pooled_context(request, entry) if entry.pool else {"pooled": pooled_entries(request.user, [entry])}),
             "results": _results(request, entry),
             "settings": _settings([entry])[entry.pk],
-            "history": history_plot(runs) if len(runs) > 1 else None,
         }
     return render_page(request, "jobs/entry.html", context, "tasks")
 
@@ -113,14 +110,6 @@ def _cached(name: str, entry: Entry, draw: Callable[[], str]) -> str:
     if (drawn := cache.get(key)) is None and len(drawn := draw()) <= LONGEST_CACHED:
         cache.set(key, drawn)
     return cast(str, drawn)
-
-
-def _runs(entry: Entry) -> list[Entry]:
-    """The latest ranked runs of the entry's account, agent and model, oldest first."""
-    if entry.section != Section.HISTORY and entry.n_runs == 1:
-        return []
-    runs = entry.board.entries.ranked_runs().filter(series=entry.series, owner=entry.owner_id)
-    return list(runs.select_related("latest_job").latest_first()[:RUNS_IN_A_HISTORY])[::-1]
 
 
 def _settings(entries: list[Entry]) -> dict[int, list[tuple[str, list[str]]]]:

@@ -25,3 +25,7 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr, requestConfig 
   }
 });
 document.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful && say());
+
+// Messages are written for a terminal too, where backticks mark a command.
+export const withCode = (message) =>
+  message.split(/`([^`]+)`/).map((part, i) => (i % 2 ? Object.assign(document.createElement("code"), { textContent: part }) : part));

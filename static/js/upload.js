@@ -1,6 +1,6 @@
 // Uploads each picked job in turn, with progress. Without this script the form still posts one archive.
 import { UNREADABLE, isOnlyJson, onPicked, post } from "./pick-jobs.js";
-import { csrfToken, signInLink } from "./requests.js";
+import { csrfToken, signInLink, withCode } from "./requests.js";
 import { pack } from "./tar.js";
 
 const form = document.getElementById("upload");
@@ -15,7 +15,7 @@ const SIGNED_OUT = "Your sign-in has ended.";
 const LOST = "The connection was lost. Check it and press Upload again: a job that did arrive is not counted twice.";
 
 function refuse(message) {
-  refusal.textContent = message;
+  refusal.replaceChildren(...withCode(message));
   if (message === SIGNED_OUT) refusal.append(" ", signInLink(), ", then press Upload here again.");
   refusal.hidden = !message;
   if (message) refusal.scrollIntoView({ block: "nearest" });
@@ -54,7 +54,7 @@ function add(job) {
 function show(job, words, link) {
   const status = job.row.querySelector("span");
   // In a new tab, since Back would not bring this list back.
-  status.replaceChildren(link ? Object.assign(document.createElement("a"), { href: link, target: "_blank", textContent: words }) : words);
+  status.replaceChildren(...(link ? [Object.assign(document.createElement("a"), { href: link, target: "_blank", textContent: words })] : withCode(words)));
 }
 
 function send(job, archive, options) {

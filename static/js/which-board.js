@@ -1,5 +1,6 @@
 // Submits as soon as something is picked. From a folder, only the files that decide the board are sent.
 import { UNREADABLE, isOnlyJson, onPicked, post } from "./pick-jobs.js";
+import { withCode } from "./requests.js";
 import { pack } from "./tar.js";
 
 const DECIDES = /^(job\.log|([^/]+\/)?(lock|config|result)\.json)$/;
@@ -8,7 +9,7 @@ const refusal = document.getElementById("refusal");
 const reading = document.getElementById("reading");
 
 function refuse(message) {
-  refusal.textContent = message;
+  refusal.replaceChildren(...withCode(message));
   refusal.hidden = false;
   refusal.scrollIntoView({ block: "nearest" });
 }

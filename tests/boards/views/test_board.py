@@ -94,8 +94,7 @@ def test_repeated_runs_fold_into_the_latest(owner, visitor):
     assert [row.pk for row in response.context["ranking"]] == [runs[-1].pk] and "3 runs <svg" in body(response)
     earlier = visitor.get(BOARD, {"status": "history"}).context["ranking"]
     assert [row.pk for row in earlier] == [run.pk for run in runs[:2]]
-    history = visitor.get(runs[0].get_absolute_url()).context["history"]
-    assert [point.entry.score for point in history.points] == [0.75, 0.25, 0.5]
+    assert f'href="{runs[-1].get_absolute_url()}history/"' in body(response)
 
 
 def test_unknown_cost_is_not_drawn(three, visitor):
