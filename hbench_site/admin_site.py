@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.admin.apps import AdminConfig
 from django.core.exceptions import PermissionDenied
@@ -9,7 +10,7 @@ from django.urls import reverse
 
 
 class MaintainersSite(admin.AdminSite):
-    site_header = site_title = "hbench maintenance"
+    site_header = site_title = f"{settings.SITE_NAME} maintenance"
     index_title = "Catalog and boards"
 
     def has_permission(self, request: HttpRequest) -> bool:

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from contextlib import suppress
+from email.utils import quote
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -18,6 +19,20 @@ def whole_number(name: str, default: int, least: int = 1) -> int:
     if not value.isdecimal() or int(value) < least:
         raise ImproperlyConfigured(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def one_line(name: str, longest: int) -> str:
+    """For text that goes into headers, which a line break would end."""
+    value = re.sub(r"[\s\x00-\x1f\x7f]+", " ", env.str(name, "")).strip()
+    if len(value) > longest:
+        raise ImproperlyConfigured(f"{name} must have at most {longest} characters, not {len(value)}.")
+    return value
+
+
+def sender(name: str, default: str, called: str) -> str:
+    """`called` is the name for an address that comes without one."""
+    value = one_line(name, longest=400) or default
+    return value if "<" in value else f'"{quote(called)}" <{value}>'
 
 
 def required(name: str, by: str) -> str:

@@ -5,13 +5,13 @@ from django.conf import settings
 from django.core.exceptions import BadRequest, ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.template.loader import render_to_string
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from django.views.defaults import page_not_found
 from rest_framework.exceptions import Throttled
 
 from boards.outages import outage_in
+from hbench_site.errors import server_error
 
 logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
@@ -75,7 +75,6 @@ def try_again_later(request: HttpRequest, error: Exception) -> HttpResponse | No
     if request.path.startswith("/api/v1"):
         response = JsonResponse({"code": "unavailable", "detail": detail}, status=503)
     else:
-        # Without the request, so that the page does not look up the user.
-        response = HttpResponse(render_to_string("503.html", {"detail": detail}), status=503)
+        response = server_error(request, 503, detail)
     response["Retry-After"] = "60"
     return response

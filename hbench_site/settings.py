@@ -15,8 +15,10 @@ from hbench_site.environment import (
     data_dir,
     env,
     generated_secret_key,
+    one_line,
     origin,
     required,
+    sender,
     switch,
     url,
     whole_number,
@@ -49,8 +51,8 @@ SECURE_REDIRECT_EXEMPT = [r"^api/v1", r"^(healthz|readyz|metrics)$"]
 # Browsers' preload lists ask for a year, so the default cannot put a site on them.
 SECURE_HSTS_SECONDS = whole_number("HBENCH_HSTS_SECONDS", 30 * 86_400, least=0) if IS_HTTPS else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = IS_HTTPS
-SITE_NAME = env.str("HBENCH_SITE_NAME", "") or "hbench"
-DATA_LICENCE = env.str("HBENCH_DATA_LICENCE", "")
+SITE_NAME = one_line("HBENCH_SITE_NAME", longest=100) or "hbench"
+DATA_LICENCE = one_line("HBENCH_DATA_LICENCE", longest=300)
 CONTACT = contact("HBENCH_CONTACT")
 IS_PRIVATE = switch("HBENCH_PRIVATE", False)
 METRICS_TOKEN = env.str("HBENCH_METRICS_TOKEN", "")
@@ -234,7 +236,8 @@ LOGIN_REDIRECT_URL = "bench"
 EMAIL_URL = url("EMAIL_URL", "", "smtp", "smtp+tls", "smtp+ssl")
 globals().update(env.email_url_config(EMAIL_URL or "consolemail://"))
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("HBENCH_MAIL_FROM", "") or f"hbench <noreply@{urlsplit(SITE_URL).hostname}>"
+DEFAULT_FROM_EMAIL = sender("HBENCH_MAIL_FROM", f"noreply@{urlsplit(SITE_URL).hostname}", called=SITE_NAME)
+EMAIL_SUBJECT_PREFIX = ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
 
 SIGN_UP_IS_OPEN = switch("HBENCH_SIGN_UP", not IS_PRIVATE)
 ACCOUNT_ADAPTER = "hbench_site.accounts.adapters.AccountAdapter"
@@ -252,9 +255,8 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 # Nobody but the operator can read mail that goes to the console.
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if switch("HBENCH_CONFIRM_EMAIL", bool(EMAIL_URL)) else "optional"
 ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
-ACCOUNT_EMAIL_SUBJECT_PREFIX = "[hbench] "
 # The site's commands create the first three, and would give their jobs to anyone who had taken the name.
-ACCOUNT_USERNAME_BLACKLIST = ["local", "example", "maintainer", "maintainers", "admin", "hbench"]
+ACCOUNT_USERNAME_BLACKLIST = ["local", "example", "maintainer", "maintainers", "admin", "hbench", SITE_NAME]
 ACCOUNT_USERNAME_VALIDATORS = "hbench_site.accounts.adapters.NAME_VALIDATORS"
 ALLAUTH_TRUSTED_PROXY_COUNT = N_PROXIES
 
@@ -288,7 +290,7 @@ REST_FRAMEWORK = {
     "NUM_PROXIES": N_PROXIES,
 }
 SPECTACULAR_SETTINGS = {
-    "TITLE": "hbench site API",
+    "TITLE": f"{SITE_NAME} API",
     "DESCRIPTION": "Reading needs no account. Uploading needs a token, sent as `Authorization: Bearer <token>`.",
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",

@@ -29,3 +29,4 @@ urlpatterns = [
     re_path(r"^api/v1(?:/|$)", errors.no_such_route, name="api-unknown"),
 ]
 handler400 = errors.bad_request
+handler500 = errors.server_error

@@ -61,10 +61,9 @@ def _maintainers() -> "list[User]":
 
 def _send(recipients: "Iterable[User]", subject: str, template: str, context: dict[str, Any]) -> bool:
     body = render_to_string(f"moderation/{template}.txt", context | {"origin": settings.SITE_URL})
+    subject = settings.EMAIL_SUBJECT_PREFIX + subject
     try:
-        send_mass_mail(
-            [(f"[hbench] {subject}", body, None, [recipient.email]) for recipient in recipients if recipient.email]
-        )
+        send_mass_mail([(subject, body, None, [recipient.email]) for recipient in recipients if recipient.email])
     except OSError:
         logger.exception("Mail could not be sent")
         return False

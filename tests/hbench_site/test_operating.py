@@ -26,6 +26,7 @@ def test_check_deploy_is_clean_behind_a_proxy(tmp_path):
         ({"HBENCH_MAX_TRIALS": "many"}, "HBENCH_MAX_TRIALS must be a whole number"),
         ({"HBENCH_SIGN_UP": "maybe"}, "HBENCH_SIGN_UP must be true or false"),
         ({"HBENCH_LOG_FORMAT": "xml"}, "must be text or json"),
+        ({"HBENCH_SITE_NAME": "x" * 101}, "HBENCH_SITE_NAME must have at most 100 characters"),
         ({"HBENCH_S3_BUCKET": "jobs"}, "HBENCH_SECRET_KEY must be set, since HBENCH_S3_BUCKET is"),
         ({"HBENCH_GITHUB_CLIENT_ID": "id"}, "HBENCH_GITHUB_CLIENT_SECRET must be set"),
         ({"HBENCH_DATA_DIR": __file__}, "HBENCH_DATA_DIR must be a folder"),
