@@ -106,6 +106,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "hbench_site.metrics.observe_requests",
+    "hbench_site.cors.allow_any_origin",
     "hbench_site.middleware.cache_headers",
     "django.middleware.http.ConditionalGetMiddleware",
     "csp.middleware.CSPMiddleware",
