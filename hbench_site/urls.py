@@ -1,5 +1,6 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
+from django.views.generic import TemplateView
 
 from hbench_site import api_browser, client, errors, health, metrics, reference
 from hbench_site.accounts import addresses
@@ -20,6 +21,7 @@ urlpatterns = [
     path("docs/<path:name>/", reference.page, name="docs-page"),
     path("client/requirements.txt", client.requirements, name="client-requirements"),
     path("client/<str:name>", client.wheel, name="client-wheel"),
+    path("robots.txt", TemplateView.as_view(template_name="robots.txt", content_type="text/plain"), name="robots"),
     path("healthz", health.healthz, name="healthz"),
     path("readyz", health.readyz, name="readyz"),
     path("metrics", metrics.metrics, name="metrics"),
