@@ -7,6 +7,7 @@ from datetime import timedelta
 from celery import shared_task
 from django.conf import settings
 from django.core.management import call_command
+from django.db import connection
 from django.utils import timezone
 
 from boards.access import rate_limits
@@ -20,6 +21,10 @@ def clear_expired_rows() -> None:
     call_command("clearsessions")
     SentForm.objects.filter(sent_at__lt=timezone.now() - timedelta(days=1)).delete()
     rate_limits.delete_expired()
+    # allauth's counts have IP addresses in their keys, and Django's cache drops no expired row until it is full.
+    with connection.cursor() as cursor:
+        now = connection.ops.adapt_datetimefield_value(timezone.now())
+        cursor.execute("DELETE FROM rate_limits WHERE expires < %s", [now])
 
 
 @shared_task
