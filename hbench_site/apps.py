@@ -3,7 +3,7 @@ from django.apps import AppConfig
 
 class SiteConfig(AppConfig):
     name = "hbench_site"
-    verbose_name = "Users"
+    verbose_name = "Site"
 
     def ready(self) -> None:
         from allauth.account.signals import password_reset

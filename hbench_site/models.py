@@ -1,7 +1,9 @@
 from functools import cached_property
 
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser, AnonymousUser
 from django.db import models
+from django.urls import reverse
 from knox.models import AbstractAuthToken
 
 MAINTAINERS = "Maintainers"
@@ -33,6 +35,28 @@ class SentForm(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class Page(models.Model):
+    """About, Terms or Privacy. `setup` makes the rows."""
+
+    NAMES = ("about", "terms", "privacy")
+
+    name = models.SlugField(unique=True)
+    text = models.TextField(blank=True, help_text="Empty while the shipped text is shown.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name.capitalize()
+
+    def get_absolute_url(self) -> str:
+        return reverse(self.name)
+
+    @property
+    def shipped_text(self) -> str:
+        return (settings.PACKAGE_DIR / "pages" / f"{self.name}.md").read_text(encoding="utf-8").strip()
 
 
 # Whoever makes a request.

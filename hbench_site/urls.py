@@ -5,6 +5,8 @@ from django.views.generic import TemplateView
 from hbench_site import api_browser, client, errors, health, metrics, reference
 from hbench_site.accounts import addresses
 from hbench_site.accounts import views as accounts
+from hbench_site.models import Page
+from hbench_site.pages import views as pages
 from hbench_site.posts import held
 
 urlpatterns = [
@@ -17,6 +19,7 @@ urlpatterns = [
     path("bench/tokens/<str:key>/revoke/", accounts.revoke_token, name="token-revoke"),
     path("bench/delete/", accounts.delete, name="account-delete"),
     path("send-again/<slug:key>/", held.held_form, name="held-form"),
+    *(path(f"{name}/", pages.page, {"name": name}, name=name) for name in Page.NAMES),
     path("docs/", reference.page, name="docs"),
     path("docs/<path:name>/", reference.page, name="docs-page"),
     path("client/requirements.txt", client.requirements, name="client-requirements"),

@@ -16,6 +16,7 @@ from catalog.models import Dataset, Release
 from catalog.queues import free
 from catalog.shipped import FEATURED, load_shipped_datasets
 from hbench_site.accounts.maintainers import maintainers_group
+from hbench_site.models import Page
 from wording import count
 
 
@@ -41,6 +42,7 @@ class Command(BaseCommand):
             call_command("migrate", verbosity=0, interactive=False)
             call_command("createcachetable", verbosity=0)
             maintainers_group()
+            Page.objects.bulk_create((Page(name=name) for name in Page.NAMES), ignore_conflicts=True)
             self.load_catalog()
             self.read_old_jobs()
         self.report_gaps()
