@@ -3,7 +3,6 @@
 import re
 import tempfile
 from contextlib import suppress
-from email.utils import quote
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -27,12 +26,6 @@ def one_line(name: str, longest: int) -> str:
     if len(value) > longest:
         raise ImproperlyConfigured(f"{name} must have at most {longest} characters, not {len(value)}.")
     return value
-
-
-def sender(name: str, default: str, called: str) -> str:
-    """`called` is the name for an address that comes without one."""
-    value = one_line(name, longest=400) or default
-    return value if "<" in value else f'"{quote(called)}" <{value}>'
 
 
 def required(name: str, by: str) -> str:

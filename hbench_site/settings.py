@@ -1,6 +1,7 @@
 """The one settings file. Everything an operator may change comes from the environment."""
 
 import ssl
+from email.utils import quote
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,7 +19,6 @@ from hbench_site.environment import (
     one_line,
     origin,
     required,
-    sender,
     switch,
     url,
     whole_number,
@@ -237,7 +237,7 @@ LOGIN_REDIRECT_URL = "bench"
 EMAIL_URL = url("EMAIL_URL", "", "smtp", "smtp+tls", "smtp+ssl")
 globals().update(env.email_url_config(EMAIL_URL or "consolemail://"))
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = sender("HBENCH_MAIL_FROM", f"noreply@{urlsplit(SITE_URL).hostname}", called=SITE_NAME)
+DEFAULT_FROM_EMAIL = env.str("HBENCH_MAIL_FROM", "") or f'"{quote(SITE_NAME)}" <noreply@{urlsplit(SITE_URL).hostname}>'
 EMAIL_SUBJECT_PREFIX = ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
 
 SIGN_UP_IS_OPEN = switch("HBENCH_SIGN_UP", not IS_PRIVATE)

@@ -47,11 +47,8 @@ def test_account_mail_has_the_name(named, owner, visitor, mailoutbox):
     assert mailoutbox[0].body.startswith("Hello from R&D board!") and "/password/reset/key/" in mailoutbox[0].body
 
 
-@pytest.mark.parametrize(
-    ("name", "address"),
-    [('Ann\'s "best", <a@b.c>; \\ (x)\r\nBcc: x@example.org', ""), ('Zürich, "評価"\n' * 7, "board@example.org")],
-)
-def test_an_odd_name_arrives_whole_in_mail(tmp_path, name, address):
+@pytest.mark.parametrize("name", ['Ann\'s "best", <a@b.c>; \\ (x)\r\nBcc: x@example.org', 'Zürich, "評価"\n' * 7])
+def test_an_odd_name_arrives_whole_in_mail(tmp_path, name):
     class Inbox(list):
         async def handle_DATA(self, server, session, envelope):
             self.append(envelope)
@@ -61,12 +58,12 @@ def test_an_odd_name_arrives_whole_in_mail(tmp_path, name, address):
     server.start()
     try:
         url = f"smtp://127.0.0.1:{server.port}"
-        LiveSite(tmp_path, HBENCH_SITE_NAME=name, HBENCH_MAIL_FROM=address, EMAIL_URL=url).manage("shell", "-c", SEND)
+        LiveSite(tmp_path, HBENCH_SITE_NAME=name, EMAIL_URL=url).manage("shell", "-c", SEND)
     finally:
         server.stop()
     mail, name = email.message_from_bytes(inbox[0].content, policy=email.policy.default), " ".join(name.split())
     (sender,) = mail["From"].addresses
-    assert inbox[0].mail_from == sender.addr_spec == (address or "noreply@127.0.0.1")
+    assert inbox[0].mail_from == sender.addr_spec == "noreply@127.0.0.1"
     assert mail["Subject"].strip() == f"[{name}] Hi" and inbox[0].rcpt_tos == ["to@example.org"]
     # Python's parser puts a space between the parts of a folded name.
     assert sender.display_name.replace(" ", "") == name.replace(" ", "")
