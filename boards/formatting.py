@@ -99,6 +99,8 @@ def duration(seconds: float | None) -> str:
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
 
 
-def minutes(seconds: float) -> str:
+def minutes(seconds: float | None) -> str:
     """Shorter than `duration`, for a mean or an axis."""
+    if seconds is None:
+        return NONE
     return f"{seconds:.3g} s" if seconds < 60 else f"{seconds / 60:,.1f} min".replace(".0 ", " ")

@@ -11,7 +11,7 @@ from itertools import combinations, compress
 from boards.analysis.sides import Side
 from boards.models import Board, Entry, EntryDetail, TaskScores
 from boards.scoring import DIGITS
-from boards.stats.paired import Difference, judge_gaps
+from boards.stats.paired import ERROR_RATE, Difference, judge_gaps, sign_p
 from boards.stats.same_tasks import same_tasks_p
 from boards.stats.scores import Scores
 from catalog.hashes import REDACTED
@@ -117,6 +117,7 @@ class Comparison:
             raise Incomparable("These entries have no task in common, so there is nothing to compare them on.")
         self.sides = [Side(*each) for each in zip("ABCDE", entries, scores, names, strict=False)]
         self.n_tasks = len(names[0])
+        self.has_too_few_tasks = sign_p(self.n_tasks) >= ERROR_RATE
         self.is_bounded = all(entry.interval for entry in entries)
         self.has_unreviewed = not all(entry.board.is_known for entry in entries)
         self.is_partial = any(side.n_left_out for side in self.sides)

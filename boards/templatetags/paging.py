@@ -2,6 +2,8 @@ from django import template
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
+from boards.models import Entry
+
 register = template.Library()
 
 
@@ -25,3 +27,10 @@ def sort_link(context: template.RequestContext, name: str, first: str = "-", tit
     return format_html(
         link, name, urlencode(values | {"sort": wanted}), label, words, title or label.capitalize(), arrow
     )
+
+
+@register.simple_tag(takes_context=True)
+def without_entry(context: template.RequestContext, entry: Entry) -> str:
+    """The query of this comparison, less one of its `entries`."""
+    query = {"entry": [each.pk for each in context["entries"] if each != entry]}
+    return "?" + urlencode(query | ({"board": slug} if (slug := context.request.GET.get("board")) else {}), doseq=True)

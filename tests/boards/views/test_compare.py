@@ -120,3 +120,22 @@ def test_the_others_are_compared_when_a_ticked_entry_is_withdrawn(owner, visitor
     page, api = (visitor.get(url, {"entry": [each.pk for each in entries]}) for url in ("/compare/", "/api/v1/compare"))
     assert [side.entry for side in page.context["comparison"].sides] == entries[::2]
     assert "1 of the entries that you chose is not public" in page.text and api.status_code == 404
+
+
+def test_an_entry_can_be_removed_also_from_too_many(owner, visitor):
+    entries = [owner.entry(run_of(f"x/{n}").keep_tasks(TASKS[:2])) for n in range(6)]
+    for chosen in (entries, entries[:3]):
+        rest = "&amp;".join(f"entry={entry.pk}" for entry in chosen[1:])
+        assert f'href="?{rest}" aria-label="Remove {chosen[0].full_name}"' in body(compare(visitor, *chosen))
+
+
+def test_a_cut_list_of_tasks_says_so_at_its_top(owner, visitor, settings):
+    entries = owner.entry(run_of("x/a")), owner.entry(run_of("x/b", TASKS[:4].__contains__))
+    assert "Here are" not in body(compare(visitor, *entries))
+    settings.PAGE_SIZE = 8
+    assert "Here are 1 to 8" in body(compare(visitor, *entries))
+
+
+def test_a_sweep_of_four_tasks_is_too_few_to_tell(owner, visitor):
+    entries = [owner.entry(run_of(f"x/{n}", TASKS[:n].__contains__).keep_tasks(TASKS[:4])) for n in (4, 0)]
+    assert "Too few tasks to tell." in body(compare(visitor, *entries))
