@@ -45,6 +45,18 @@ def cut(words: str, length: int) -> str:
     return words if len(words) <= length else words[: length - 1] + "…"
 
 
+def cautions(entry: Any) -> list[str]:
+    """What must go wherever its score does."""
+    possible = (
+        entry.n_flagged and f"{entry.n_flagged:,} flagged",
+        entry.n_voided and f"{entry.n_voided:,} voided",
+        entry.has_warning and "warning",
+        entry.has_other_model and "other model",
+        entry.latest_job.is_example and "example",
+    )
+    return list(filter(None, possible))
+
+
 def summary(entry: Any) -> str:
     """An entry in one sentence, for feeds and link previews."""
     board, interval = entry.board, f" (95% interval {interval_text(entry)})" if entry.interval else ""

@@ -31,6 +31,7 @@ urlpatterns = [
     path("boards/", home.all_boards, name="boards"),
     path("boards/<str:slug>/", board.ranking, name="board"),
     path("boards/<str:slug>/trade-offs/", analysis.trade_offs, name="board-trade-offs"),
+    path("boards/<str:slug>/trade-offs/<str:name>.svg", analysis.chart, name="board-chart"),
     path("boards/<str:slug>/tasks/", analysis.tasks, name="board-tasks"),
     path("boards/<str:slug>/task/", task.of_board, name="board-task"),
     path("boards/<str:slug>/breakdown/", analysis.breakdown, name="board-breakdown"),

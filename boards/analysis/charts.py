@@ -37,6 +37,12 @@ def amount_axis(values: Sequence[float]) -> Axis:
     return Axis([10.0**power for power in powers], is_log=True)
 
 
+def day_axis(days: Sequence[float]) -> Axis:
+    """Days by their number, up to the last."""
+    step = max(math.ceil((max(days) - min(days)) / 4), 1)
+    return Axis([max(days) - step * n for n in (4, 3, 2, 1, 0)])
+
+
 def pareto_frontier(points: Sequence[tuple[float, float]]) -> set[tuple[float, float]]:
     """Of (price, score) pairs, those that no other matches on both and beats on one."""
     frontier, best = set(), -math.inf

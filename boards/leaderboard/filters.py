@@ -89,7 +89,7 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
     def words(self) -> str:
         """The filters that apply."""
         applied = ((name, value) for name, value in self.values.items() if name not in (*self.errors, "sort"))
-        return ", ".join(f"{name}: {value}" for name, value in applied)
+        return "".join(filter(str.isprintable, ", ".join(f"{name}: {value}" for name, value in applied)))
 
     def inputs(self) -> list[str]:
         names = (name for name in EntryFilter.declared_filters if name != "sort")

@@ -44,7 +44,7 @@ def who(entry: Entry, with_evidence: bool = True) -> SafeString:
     name = entry.display_name and f" <q>{escape(entry.display_name)}</q>"
     return SafeString(
         f'<a class="name" href="{entry.get_absolute_url()}" title="{escape(entry.full_name)}">{first}</a>\n'
-        f'<span class="by">{second}{_variant(entry)}{name}{tags(entry) if with_evidence else _cautions(entry)}</span>'
+        f'<span class="by">{second}{_variant(entry)}{name}{tags(entry) if with_evidence else _name_tags(entry)}</span>'
     )
 
 
@@ -79,10 +79,10 @@ def _words(words: Iterable[str]) -> str:
 @register.filter
 def tags(entry: Entry) -> SafeString:
     """The tags beside an entry's name in any list."""
-    return SafeString(_cautions(entry) + _evidence(entry, "tag"))
+    return SafeString(_name_tags(entry) + _evidence(entry, "tag"))
 
 
-def _cautions(entry: Entry) -> str:
+def _name_tags(entry: Entry) -> str:
     possible = (
         ("", entry.latest_job.is_example and "example"),
         ("", entry.pool and n_jobs(entry)),

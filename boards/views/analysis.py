@@ -3,13 +3,15 @@
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
 
 from boards.analysis.breakdown import group_scores, task_groups
 from boards.analysis.charts import strip_paths
-from boards.analysis.plots import cost_plot, steps_plot
 from boards.analysis.task_totals import FLAGS, TaskTotals
 from boards.analysis.tasks import TaskTallies
+from boards.analysis.trade_offs import MEASURES, Chart
 from boards.leaderboard.filters import EntryFilter
 from boards.models import Board, Section, TaskScores
 from boards.stats.scores import Scores, TaskList, disagreement
@@ -25,11 +27,26 @@ MOST_K = 10
 @board_page
 def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
     filtered = filtered_entries(request, board)
-    page = Paginator(filtered.qs.ranking().best_first(), PLOTTED).get_page(request.GET.get("page"))
-    plots = [("cost", cost_plot(page)), ("steps", steps_plot(page))]
-    rows = [(name, plot, len(page) - len(plot.points if plot else ())) for name, plot in plots]
-    context = board_frame(board) | {"filtered": filtered, "page": page, "plots": rows}
+    page = _plotted(request, filtered)
+    context = board_frame(board) | {"filtered": filtered, "page": page}
+    # Lazy, because the template has them cached most times.
+    context["charts"] = [Chart(name, page) for name in MEASURES]
     return render_page(request, "boards/trade_offs.html", context, "view")
+
+
+@board_page
+def chart(request: HttpRequest, board: Board, name: str) -> HttpResponseBase:
+    found = Chart(name, _plotted(request, filtered := filtered_entries(request, board)))
+    if name not in MEASURES or not found.plot:
+        raise Http404
+    context = {"board": board, "chart": found, "plot": found.plot, "filtered": filtered}
+    response = render(request, "boards/saved_chart.svg", context, content_type="image/svg+xml")
+    response["Content-Disposition"] = str(content_disposition_header(True, f"{board.slug}-{name}.svg"))
+    return response
+
+
+def _plotted(request: HttpRequest, filtered: EntryFilter) -> "Page[Any]":
+    return Paginator(filtered.qs.ranking().best_first(), PLOTTED).get_page(request.GET.get("page"))
 
 
 @board_page

@@ -2,6 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boards.analysis.charts import amount_axis, linear_axis, pareto_frontier, strip_paths
+from boards.analysis.labels import Room
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1))
@@ -30,3 +31,11 @@ def test_a_strip_joins_equal_cells():
         "s0": "M2 0h1v1h-1z",
         "none": "M3 0h1v1h-1z",
     }
+
+
+def test_names_go_beside_each_other_until_there_is_no_room():
+    room = Room(200, 100, [(100, 50)])
+    names = [room.take((100, 50), ["a name"]) for _ in range(12)]
+    places = [(line.anchor, line.dx, line.dy) for name in names for line in name]
+    assert 4 <= len(places) == len(set(places)) < 12
+    assert not Room(200, 100, []).take((100, 50), ["x" * 40])

@@ -1,5 +1,6 @@
 from collections import defaultdict
 from statistics import mean
+from xml.etree import ElementTree
 
 import pytest
 from django.utils import timezone
@@ -10,6 +11,7 @@ from catalog.models import Dataset
 from tests.conftest import body
 from tests.jobs import TASKS, JobFiles, run_of
 from tests.odd_jobs import edited
+from tests.pools import part
 
 BOARD = "/boards/shell-basics/"
 
@@ -99,9 +101,27 @@ def test_repeated_runs_fold_into_the_latest(owner, visitor):
 
 def test_unknown_cost_is_not_drawn(three, visitor):
     response = visitor.get(f"{BOARD}trade-offs/")
-    (_, cost, n_unknown), (_, steps, _) = response.context["plots"]
-    assert [(point.entry.model, point.is_joined) for point in cost.points] == [("x/best", True), ("y/close", False)]
-    assert (n_unknown, len(steps.points)) == (1, 3)
+    cost, _, steps, _ = response.context["charts"]
+    drawn = [(point.entry.model, point.is_joined) for point in cost.plot.points]
+    assert drawn == [("x/best", True), ("y/close", False)]
+    assert (cost.n_unknown, len(steps.plot.points)) == (1, 3)
+
+
+def test_a_chart_is_saved_with_its_names_and_filters(owner, visitor):
+    for day, model in ((1, "x/<early>"), (9, "x/late"), (5, "y/other")):
+        owner.entry(part(day, fails=TASKS[day:], model=model))
+    _, time, _, date = visitor.get(f"{BOARD}trade-offs/").context["charts"]
+    assert {point.value for point in time.plot.points} == {"1 min"}
+    assert [(point.value, point.x) for point in date.plot.points] == [
+        ("2026-03-09", 100),
+        ("2026-03-05", 50),
+        ("2026-03-01", 0),
+    ]
+    saved = ElementTree.fromstring(visitor.get(f"{BOARD}trade-offs/date.svg?model=x/").content)
+    words = [each.text for each in saved.iterfind(".//{*}text")]
+    assert {"1. late", "3. <early>"} <= set(words) and "2. other" not in words
+    for missing in ("size.svg", "date.svg?model=nobody"):
+        assert visitor.get(f"{BOARD}trade-offs/{missing}").status_code == 404
 
 
 def test_tasks_are_flagged(three, owner, visitor):
