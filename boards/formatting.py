@@ -5,6 +5,7 @@ from typing import Any
 from wording import count
 
 NONE = "–"
+LONGEST_ROUTE = 24
 
 
 def percent(value: float | None) -> str:
@@ -38,7 +39,16 @@ def short_words(entry: Any) -> list[str]:
 
 
 def short_name(entry: Any) -> str:
-    return " with ".join(short_words(entry)) + (entry.variant and f" ({cut(entry.variant, 48)})")
+    name = " with ".join(short_words(entry))
+    return f"{name} ({cut(entry.variant, 48)})" if entry.variant else name
+
+
+def model_parts(entry: Any) -> tuple[str, str, str]:
+    """Its model's route, which is cut if it is long, its name, and how it was served."""
+    route, slash, name = entry.model.rpartition("/")
+    if len(route) > LONGEST_ROUTE:
+        route = cut(route.partition("/")[0], LONGEST_ROUTE) + "/…"
+    return route + slash, name, entry.full_model.removeprefix(entry.model)
 
 
 def cut(words: str, length: int) -> str:
@@ -61,8 +71,29 @@ def summary(entry: Any) -> str:
     """An entry in one sentence, for feeds and link previews."""
     board, interval = entry.board, f" (95% interval {interval_text(entry)})" if entry.interval else ""
     sentence = f"{score(entry)}{interval} on {board.full_label}, task set {board.task_set}: {entry.standing_label}."
+    if entry.n_flagged:
+        sentence += f" {entry.n_flagged:,} flagged: without them, {score_text(entry.unflagged_score, entry.interval)}."
+    sentence += f" {entry.n_voided:,} voided by a maintainer." * bool(entry.n_voided)
+    sentence += " A maintainer has put a warning on it." * bool(entry.has_warning)
+    sentence += " Many of its replies came from another model." * bool(entry.has_other_model)
     sentence += entry.pool and f" Pooled from {n_jobs(entry)}."
     return sentence + " An example, run by a scripted agent." * bool(entry.latest_job.is_example)
+
+
+def disclaimer(board: Any) -> str:
+    if board.is_known:
+        return "This is not the benchmark's official leaderboard."
+    return "This is an unreviewed dataset. Its scores say nothing about any benchmark that it is named after."
+
+
+def score_with_cautions(entry: Any) -> str:
+    notes = ", ".join(cautions(entry))
+    return score(entry) + (notes and f" ({notes})")
+
+
+def titled(entry: Any) -> str:
+    """Its name with the one that its uploader gave it."""
+    return f"“{entry.display_name}”, {entry}" if entry.display_name else str(entry)
 
 
 def board_summary(board: Any) -> str:

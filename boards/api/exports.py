@@ -5,17 +5,16 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+from django.conf import settings
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from boards import formatting
-from boards.api.serializers import FIGURES, BoardSerializer, EntrySerializer, writer
-from boards.leaderboard.rows import Rows
+from boards.api.markdown import markdown
+from boards.api.serializers import FIGURES, BoardSerializer, CoveringSerializer, EntrySerializer, writer
 from boards.models import Board, Entry
 
-UNREVIEWED = "This is an unreviewed dataset. Its scores say nothing about any benchmark that it is named after."
-UNOFFICIAL = "This is not the benchmark's official leaderboard."
 # Programs read columns by their place, so a new figure comes after these.
 CSV_COLUMNS = (
     *("rank", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high", "ties_leader"),
@@ -27,10 +26,15 @@ CSV_COLUMNS = (
     *("started_at", "cost_is_estimated", "n_in_cost", "n_mispriced", "n_never_reached_model", "n_missing_evidence"),
     "variant",
 )
+# A full run's other figures are for all of its tasks, and would be misread on this board.
+COVERING_COLUMNS = (
+    *("id", "agent", "agent_version", "model", "variant", "display_name"),
+    *("score", "interval_low", "interval_high", "attempts", "n_voided"),
+)
 
 
-def export(rows: Rows, kind: str, origin: str) -> StreamingHttpResponse:
-    return download(FORMATS[kind][0](rows.board, rows, origin), rows.board.slug, kind)
+def export(board: Board, rows: Iterable[Entry], kind: str, origin: str) -> StreamingHttpResponse:
+    return download(FORMATS[kind][0](board, rows, origin), board.slug, kind)
 
 
 def download(lines: Iterable[str], name: str, kind: str) -> StreamingHttpResponse:
@@ -43,14 +47,28 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
     columns = dict.fromkeys(CSV_COLUMNS + FIGURES)
     yield csv_line(*columns)
     for entry in entries:
-        job = entry.latest_job
-        cells = entry.passes | {"findings": " ".join(found["code"] for found in entry.findings)}
-        cells |= {"runner": job.runner, "runner_version": job.runner_version, "example": job.is_example}
-        cells |= {"dataset": board.full_label, "task_set": board.task_set, "url": origin + entry.get_absolute_url()}
-        cells |= {"uploader": entry.owner.username, "uploaded_at": f"{job.uploaded_at:%Y-%m-%dT%H:%M:%SZ}"}
-        cells |= {"witnessed": entry.is_witnessed, "started_at": f"{entry.started_at:%Y-%m-%dT%H:%M:%SZ}"}
-        cells |= {"prices_date": entry.prices and entry.prices["date"]}
-        yield csv_line(*(cells[name] if name in cells else getattr(entry, name) for name in columns))
+        cells: dict[str, Any] = {
+            "dataset": board.full_label,
+            "task_set": board.task_set,
+            "url": origin + entry.get_absolute_url(),
+        }
+        cells |= {"uploader": entry.owner.username, "started_at": f"{entry.started_at:%Y-%m-%dT%H:%M:%SZ}"}
+        cells |= {"example": entry.latest_job.is_example, **(_covering(entry) if entry.whole else _own(entry))}
+        yield csv_line(
+            *(cells[name] if name in cells else None if entry.whole else getattr(entry, name) for name in columns)
+        )
+
+
+def _own(entry: Entry) -> dict[str, Any]:
+    job, codes = entry.latest_job, " ".join(found["code"] for found in entry.findings)
+    cells = entry.passes | {"findings": codes, "runner": job.runner, "runner_version": job.runner_version}
+    cells |= {"uploaded_at": f"{job.uploaded_at:%Y-%m-%dT%H:%M:%SZ}", "witnessed": entry.is_witnessed}
+    return cells | {"prices_date": entry.prices and entry.prices["date"]}
+
+
+def _covering(entry: Entry) -> dict[str, Any]:
+    cells = {name: getattr(entry, name) for name in COVERING_COLUMNS}
+    return cells | {"standing": "covering", "n_passes_flagged": entry.n_flagged}
 
 
 def csv_line(*cells: object) -> str:
@@ -67,38 +85,14 @@ def _without_formulas(cell: str) -> str:
 
 def _json(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
     yield f'{{"board": {json.dumps(BoardSerializer(board, context={"origin": origin}).data)}, "entries": ['
-    for position, entry in enumerate(entries):
-        yield (",\n" if position else "\n") + json.dumps(writer(EntrySerializer)(entry, origin))
-    yield "\n]}\n"
-
-
-def _markdown(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
-    yield f"# [{_literal(board.full_label)} · {board.task_set}]({origin}{board.get_absolute_url()})\n\n"
-    yield f"{UNOFFICIAL if board.is_known else UNREVIEWED}\n\n"
-    yield "| Rank | Agent | Model | Score | 95% interval | Attempts | Cost | Uploader | Date |"
-    yield " Version | Cost per trial | Standing |\n"
-    yield "| ---: | --- | --- | ---: | ---: | ---: | ---: | --- | --- | --- | ---: | --- |\n"
+    covering, comma = [], ""
     for entry in entries:
-        lacks_costs = 0 < entry.n_costed < entry.n_trials - entry.n_never_reached_model
-        cells = (
-            entry.rank or entry.standing_label,
-            f"[{_literal(entry.agent)}]({origin}{entry.get_absolute_url()})"
-            + " (example)" * entry.latest_job.is_example
-            + (entry.pool and f" ({formatting.n_jobs(entry)})"),
-            *(_literal(entry.full_model), formatting.score(entry), formatting.interval_text(entry), entry.attempts),
-            _literal(formatting.dollars(entry.cost_usd)) + " (some trials)" * lacks_costs,
-            *(_literal(entry.owner.username), f"{entry.started_at:%Y-%m-%d}"),
-            _literal(entry.agent_version),
-            _literal(formatting.cost_per_trial(entry))
-            + (f" (estimate, prices of {entry.prices['date']})" if entry.prices and entry.cost_is_estimated else ""),
-            entry.standing,
-        )
-        yield f"| {' | '.join(map(str, cells))} |\n"
+        if entry.whole:
+            covering.append(writer(CoveringSerializer)(entry, origin))
+        else:
+            yield f"{comma}\n{json.dumps(writer(EntrySerializer)(entry, origin))}"
+            comma = ","
+    yield f'\n], "covering": {json.dumps(covering)}, "licence": {json.dumps(settings.DATA_LICENCE or None)}}}\n'
 
 
-def _literal(value: str) -> str:
-    escaped = re.sub(r"[\\`*_\[\]|~$]|:(?=//)", r"\\\g<0>", " ".join(value.split()))
-    return escaped.replace("&", "&amp;").replace("<", "&lt;")
-
-
-FORMATS = {"csv": (_csv, "text/csv"), "json": (_json, "application/json"), "md": (_markdown, "text/markdown")}
+FORMATS = {"csv": (_csv, "text/csv"), "json": (_json, "application/json"), "md": (markdown, "text/markdown")}

@@ -241,6 +241,9 @@ class CoveringSerializer(PlainSerializer):
     agent_version = OptionalText()
     model = OptionalText()
     variant = OptionalText()
+    display_name = OptionalText()
+    n_flagged = s.IntegerField(allow_null=True, help_text="Flagged passes in the whole run, as is the next.")
+    n_voided = s.IntegerField()
     score = s.FloatField(help_text="On these tasks alone.")
     interval = s.ListField(child=s.FloatField(), allow_null=True, min_length=2, max_length=2)
 

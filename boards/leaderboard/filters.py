@@ -109,8 +109,8 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
         return entries.filter(is_fork if runner == "other" else Q(latest_job__runner=runner))
 
     def with_status(self, entries: EntryQuerySet, name: str, status: str) -> QuerySet[Entry]:
-        section = {"history": Section.HISTORY, "pooled": Section.POOLED}.get(status)
-        return entries.filter(section=section) if section else entries.filter(status=status).results()
+        section = {"ranked": Section.RANKING, "history": Section.HISTORY, "pooled": Section.POOLED}.get(status)
+        return entries.filter(status=status).results() if section is None else entries.filter(section=section)
 
     def with_audit(self, entries: QuerySet[Entry], name: str, outcome: str) -> QuerySet[Entry]:
         return entries.filter(AUDITS[outcome][1])

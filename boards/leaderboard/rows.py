@@ -13,6 +13,7 @@ from django.utils.http import RFC3986_SUBDELIMS
 from boards.models import Board, Entry
 from boards.models.entry_queries import BEST_FIRST
 
+ROWS_AT_A_TIME = 500
 KEYS = ("key", "series", "agent_key", "run_key", "name_key")
 NOT_IN_A_TABLE = ("dataset_name", "dataset_version", "dataset_digest", "release", "pass_at_k", "reward_means")
 JOB_IN_A_TABLE = ("name", "display_name", "is_example", "registered_at")
@@ -38,12 +39,13 @@ class Rows:
 
     board: Board
     selected: Any  # `WHOLE_ROWS` or `TABLE_ROWS`, filtered.
+    n_rows: int | None = None  # Where their number is stored.
 
     def count(self) -> int:
-        return int(self.selected.count())
+        return int(self.selected.count()) if self.n_rows is None else self.n_rows
 
     def __iter__(self) -> Iterator[Entry]:
-        return self._rows(self.selected.iterator(chunk_size=500))
+        return self._rows(self.selected.iterator(chunk_size=ROWS_AT_A_TIME))
 
     def __getitem__(self, part: slice) -> list[Entry]:
         is_indexed = self.selected.query.order_by == BEST_FIRST

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from django.apps import apps
@@ -152,6 +153,11 @@ class Board(models.Model):
         """In a list, where a selection's hash says nothing."""
         is_selection = self.is_known and self.kind == Kind.SELECTION
         return f"{self.n_tasks:,} of {self.n_dataset_tasks:,} tasks" if is_selection else self.task_set
+
+    @cached_property
+    def has_warning(self) -> bool:
+        warnings = apps.get_model("boards", "Decision").objects.in_force("warn")
+        return bool(warnings.filter(dataset_key=self.dataset_key).exists())
 
     @property
     def is_featured(self) -> bool:

@@ -13,6 +13,7 @@ from boards.formatting import (
     cost_per_trial,
     cut,
     interval_text,
+    model_parts,
     n_jobs,
     score,
     score_text,
@@ -28,7 +29,7 @@ from boards.templatetags.formatting import day, interval_bar, sparkline
 register = template.Library()
 register.filter(full_runs_beside)
 register.filter(remaining_for)
-LONGEST_VERSION, LONGEST_ROUTE = 24, 24
+LONGEST_VERSION = 24
 # A longer word would not fit a phone, so it may break anywhere.
 LONGEST_WORD = 40
 
@@ -56,12 +57,9 @@ def heading(entry: Entry) -> SafeString:
 
 
 def _model(entry: Entry) -> str:
-    route, slash, name = entry.model.rpartition("/")
-    if len(route) > LONGEST_ROUTE:
-        route = cut(route.partition("/")[0], LONGEST_ROUTE) + "/…"
-    served = entry.full_model.removeprefix(entry.model)
+    route, name, served = model_parts(entry)
     return (
-        (slash and f'<span class="route">{escape(route)}/</span>')
+        (route and f'<span class="route">{escape(route)}</span>')
         + _words([name])
         + (served and f'<span class="version">{escape(served)}</span>')
     )

@@ -12,6 +12,7 @@ from boards import formatting
 from boards.access.contact import with_contact
 from boards.analysis.charts import shade
 from boards.audit.rules import EXCUSES, MEANINGS
+from boards.findings.base import Finding
 from boards.findings.codes import CODES, message_of
 from boards.leaderboard.run_commands import upload_url
 
@@ -20,12 +21,11 @@ register.filter("meaning", lambda code: MEANINGS[code])
 register.filter("excuse", lambda code: EXCUSES[code])
 register.filter(shade)
 register.simple_tag(upload_url)
-register.filter("message", lambda found: with_code(with_contact(message_of(found))))
 for written in (
     *(formatting.percent, formatting.plain, formatting.score_text, formatting.score, formatting.interval_text),
     *(formatting.summary, formatting.board_summary, formatting.gap, formatting.p_value, formatting.n_jobs),
     *(formatting.dollars, formatting.cost_per_trial, formatting.tenths, formatting.whole, formatting.duration),
-    *(formatting.task_set_and_size, formatting.minutes),
+    *(formatting.task_set_and_size, formatting.minutes, formatting.titled),
 ):
     register.filter(written.__name__, written)
 
@@ -34,6 +34,11 @@ for written in (
 def with_code(words: str) -> SafeString:
     """Messages are written for a terminal too, where backticks mark a command."""
     return SafeString(re.sub(r"`([^`]+)`", r"<code>\1</code>", conditional_escape(words)))
+
+
+@register.filter
+def message(found: Finding) -> SafeString:
+    return with_code(with_contact(message_of(found)))
 
 
 @register.filter

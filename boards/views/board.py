@@ -10,17 +10,14 @@ from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_board, origin_of
 from boards.access.visibility import without_hidden_versions
-from boards.analysis.covering import Covering, covering_of
-from boards.leaderboard.filters import SORT_COLUMNS, EntryFilter
-from boards.leaderboard.rows import TABLE_ROWS, Rows
+from boards.analysis.listing import Listing
+from boards.leaderboard.filters import EntryFilter
 from boards.leaderboard.run_commands import best_release, run_for_board
-from boards.models import Board, Decision, Entry
+from boards.models import Board, Decision
 from boards.views.paging import page_of, render_page
 from catalog.models import Assessment
 
 OTHER_TASK_SETS = 12
-# A part of a full run shows none of these, so it comes last.
-SORTS_OF_A_WHOLE_RUN = ("errors", "steps", "cost", "cost_per_trial")
 UNREVIEWED_ONLY = ("likeness", "start_review")
 # The heading's queries, built once and with few columns: building one takes longer than running it.
 OTHERS = Board.objects.listed().in_use().largest_first().defer("facets", "label", "updated_at")
@@ -65,15 +62,14 @@ def _other_task_sets(board: Board) -> list[Board]:
 
 @board_page
 def ranking(request: HttpRequest, board: Board) -> HttpResponse:
-    filtered = EntryFilter(request.GET, TABLE_ROWS.filter(board=board))
-    covering = covering_of(board)
+    listing = Listing(board, request.GET)
     # Lazy, because the template has the tables cached most times.
     context = board_frame(board) | {
-        "filtered": filtered,
+        "filtered": listing.filtered,
         "cache_seconds": 300,
-        "covering": covering,
-        "ranking": SimpleLazyObject(lambda: _ranked_page(request, board, filtered, covering)),
-        "beneath": SimpleLazyObject(lambda: _page_beneath(request, board, filtered)),
+        "covering": listing.covering,
+        "ranking": SimpleLazyObject(lambda: page_of(request, listing.ranking)),
+        "beneath": SimpleLazyObject(lambda: _page_beneath(request, listing)),
     }
     if (board.is_quick or not board.n_ranked) and (release := best_release(board)):
         # The board's version covers neither the release nor the dataset's previous version.
@@ -82,34 +78,7 @@ def ranking(request: HttpRequest, board: Board) -> HttpResponse:
     return render_page(request, "boards/ranking.html", context, "view")
 
 
-def _ranked_page(request: HttpRequest, board: Board, filtered: EntryFilter, covering: Covering | None) -> "Page[Any]":
-    if filtered.values.get("status") == "history":
-        return page_of(request, Rows(board, filtered.qs))
-    if covering and covering.scores:
-        return _page_with_full_runs(request, board, filtered, covering)
-    return page_of(request, Rows(board, filtered.qs.ranking()), count=None if filtered.narrows else board.n_ranked)
-
-
-def _page_with_full_runs(request: HttpRequest, board: Board, filtered: EntryFilter, covering: Covering) -> "Page[Any]":
-    own = dict(filtered.qs.ranking().values_list("pk", "score"))
-    scores, sort = own | covering.scores, filtered.values.get("sort", "")
-    ids = list(scores)
-    if filtered.values:
-        both = EntryFilter(request.GET, Entry.objects.filter(board__in=[board, covering.full]).ranking().best_first())
-        ids = list(filter(scores.__contains__, both.qs.values_list("pk", flat=True)))
-    if sort.removeprefix("-") in SORTS_OF_A_WHOLE_RUN:
-        ids.sort(key=lambda pk: (pk not in own, 0 if pk in own else -scores[pk]))
-    elif sort.removeprefix("-") not in SORT_COLUMNS.keys() - {"score"}:
-        ids.sort(key=scores.__getitem__, reverse=sort != "score")
-    page = page_of(request, ids)
-    rows = {row.pk: row for row in Rows(board, TABLE_ROWS.filter(pk__in=own.keys() & page))}
-    rows |= {row.pk: row for row in covering.rows([pk for pk in page if pk not in own])}
-    page.object_list = [rows[pk] for pk in page if pk in rows]
-    return page
-
-
-def _page_beneath(request: HttpRequest, board: Board, filtered: EntryFilter) -> "Page[Any]":
-    rows: Any = Rows(board, filtered.qs.below_ranking()) if board.n_entries > board.n_ranked else []
-    page = page_of(request, rows, "beneath")
+def _page_beneath(request: HttpRequest, listing: Listing) -> "Page[Any]":
+    page = page_of(request, listing.beneath, "beneath")
     page.has_members = any(entry.is_member for entry in page)  # type: ignore[attr-defined]
     return page
