@@ -1,6 +1,6 @@
 """An entry's cells in a list. As template loops, they took half the time of a board's page."""
 
-from collections.abc import Iterable
+import re
 from html import escape
 from itertools import starmap
 
@@ -30,8 +30,7 @@ register = template.Library()
 register.filter(full_runs_beside)
 register.filter(remaining_for)
 LONGEST_VERSION = 24
-# A longer word would not fit a phone, so it may break anywhere.
-LONGEST_WORD = 40
+LONGEST_WORD = 28
 
 
 @register.filter
@@ -40,7 +39,7 @@ def who(entry: Entry, with_evidence: bool = True) -> SafeString:
     version = (
         entry.agent_version and f' <span class="version">{escape(cut(entry.agent_version, LONGEST_VERSION))}</span>'
     )
-    agent = _words([entry.agent]) + version
+    agent = word(entry.agent) + version
     first, second = (_model(entry), f'<span class="runner">{agent}</span>') if entry.model else (agent, "")
     name = entry.display_name and f" <q>{escape(entry.display_name)}</q>"
     return SafeString(
@@ -51,27 +50,33 @@ def who(entry: Entry, with_evidence: bool = True) -> SafeString:
 
 @register.filter
 def heading(entry: Entry) -> SafeString:
-    model = entry.full_model and f" · {_words([entry.full_model])}"
+    model = entry.full_model and f" · {word(entry.full_model)}"
     version = entry.agent_version and f' <span class="version">{escape(entry.agent_version)}</span>'
-    return SafeString(_words([entry.agent]) + version + model + _variant(entry))
+    return SafeString(word(entry.agent) + version + model + _variant(entry))
 
 
 def _model(entry: Entry) -> str:
     route, name, served = model_parts(entry)
     return (
         (route and f'<span class="route">{escape(route)}</span>')
-        + _words([name])
+        + word(name)
         + (served and f'<span class="version">{escape(served)}</span>')
     )
 
 
 def _variant(entry: Entry) -> str:
-    settings = _words(entry.variant.replace(", ", ",\0").split("\0"))
+    settings = " ".join(map(word, re.split("(?<=,) ", entry.variant)))
     return entry.variant and f' <span class="variant">{settings}</span>'
 
 
-def _words(words: Iterable[str]) -> str:
-    return " ".join(f'<span class="word{" long" * (len(it) > LONGEST_WORD)}">{escape(it)}</span>' for it in words)
+@register.filter
+def word(name: str) -> SafeString:
+    """It moves to the next line whole. One that is wider than a phone's line breaks at a sign, if it has any."""
+    if len(name) <= LONGEST_WORD:
+        return SafeString(f'<span class="word">{escape(name)}</span>')
+    is_unbroken = max(map(len, re.split("[/= -]", name))) > LONGEST_WORD
+    parts = escape(name).replace("/", "/<wbr>").replace("=", "=<wbr>")
+    return SafeString(f'<span class="word{" long" * is_unbroken}">{parts}</span>')
 
 
 @register.filter
@@ -113,7 +118,7 @@ def _evidence(entry: Entry, look: str) -> str:
 @register.filter
 def lead(board: Board) -> SafeString:
     def name(entry: Entry) -> str:
-        words = " with ".join(f"<b>{_words([word])}</b>" for word in short_words(entry))
+        words = " with ".join(f"<b>{word(each)}</b>" for each in short_words(entry))
         return words + (entry.variant and f' <span class="variant">({escape(cut(entry.variant, 48))})</span>')
 
     return SafeString(lead_sentence(board, name))
