@@ -22,7 +22,8 @@ PAGES = [
     *("/entries/4/reproduce/", "/docs/", "/docs/reading/", "/api/", "/moderation/", "/report/?entry=4", "/nowhere/"),
     *("/which-board/", "/boards/shell-basics--quick/", "/accounts/signup/", "/accounts/password/reset/"),
     *("/agents/", "/model/?name=example/large", "/compare/", "/datasets/terminal-bench-2/checklist/"),
-    *("/boards/shell-basics--first-5/", "/datasets/terminal-bench-2/"),
+    *("/boards/shell-basics--first-5/", "/datasets/terminal-bench-2/", "/privacy/"),
+    *("/compare/?entry=4&entry=5&entry=6", f"{BOARD}?model=large"),
 ]
 SIGNED_IN = [
     "/upload/",
@@ -39,6 +40,7 @@ SIGNED_IN = [
     "/admin/catalog/dataset/",
     "/admin/catalog/catalogrun/add/",
     "/admin/boards/board/",
+    "/admin/hbench_site/page/1/change/",
     "/datasets/shell-basics/draw/",
 ]
 
@@ -85,11 +87,13 @@ def uploaded(site):
     ]
 
 
-def faults(page, paths):
+def faults(page, paths, opened=None):
     found = []
     for path in paths:
         page.goto(path)
-        page.evaluate("document.querySelectorAll('.outline, .failures *, .history *').forEach(it => it.open = true)")
+        page.evaluate("document.querySelectorAll('.outline, .failures *, .history *, .fold').forEach(it => it.open = true)")
+        if opened:
+            page.get_by_text(opened, exact=True).first.click()
         page.evaluate(Axe().axe_script)
         for theme, width in (("light", 1200), ("dark", 390)):
             page.emulate_media(color_scheme=theme)
@@ -104,6 +108,11 @@ def faults(page, paths):
 
 def test_axe_finds_nothing_serious_on_public_pages(page, uploaded):
     assert faults(page, [*PAGES, *uploaded, "/accounts/login/"]) == []
+
+
+@pytest.mark.parametrize("opened", ["About", "Filter", "Share", "Evidence"])
+def test_axe_finds_nothing_serious_in_what_a_board_folds_away(page, opened):
+    assert faults(page, [BOARD], opened) == []
 
 
 def test_axe_finds_nothing_serious_when_signed_in(maintainer_page, site):

@@ -31,7 +31,7 @@ def test_from_sign_up_through_a_token_and_a_check_in_to_a_quick_rank(page, site)
     expect(page.locator(".full-runs .lead")).to_contain_text("100% on these 20 tasks; the ")
     expect(page.locator(".placed")).to_contain_text("ranked on")
     page.locator(".placed").get_by_role("link", name="Shell Basics (example)").click()
-    expect(page.get_by_role("columnheader", name="Drawn half")).to_be_visible()
+    expect(page.locator("table.ranking tbody").first).to_contain_text("100.0% drawn")
     expect(page.locator("table.ranking tbody").first).to_contain_text("newcomer")
 
 

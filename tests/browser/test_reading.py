@@ -21,7 +21,7 @@ def press(page, target, key="Enter"):
 def read_down_to_a_trajectory(page):
     page.goto("/")
     press(page, page.get_by_role("link", name="Shell Basics (example)").first)
-    expect(page.locator("[name=model]")).to_be_visible()
+    press(page, page.locator("#f-open"))
     tab_to(page, page.locator("[name=model]"))
     page.keyboard.type("example/t")
     page.keyboard.press("Enter")
@@ -30,7 +30,7 @@ def read_down_to_a_trajectory(page):
     for model in ("example/large", "example/tiny"):
         expect(page.get_by_role("region", name="Ranking").locator("tbody")).to_have_count(5)
         press(page, page.get_by_role("checkbox", name=model), "Space")
-    press(page, page.get_by_role("button", name="Compare the ticked entries"))
+    press(page, page.get_by_role("button", name="Compare", exact=True))
     expect(page.get_by_text("A is ahead").first).to_be_visible()
     row = page.get_by_role("region", name="Tasks that differ").locator("tbody tr").first
     task = row.locator("th").inner_text().split()[0]
