@@ -56,6 +56,7 @@ urlpatterns = [
     path("jobs/<str:job_id>/withdraw/", job_actions.set_state, {"state": "withdrawn"}, name="job-withdraw"),
     path("jobs/<str:job_id>/delete/", job_actions.delete, name="job-delete"),
     path("jobs/<str:job_id>/archive", files.archive, name="job-archive"),
+    path("jobs/<str:job_id>/download.zip", files.download, name="job-download"),
     path("jobs/<str:job_id>/files/", files.job_files, name="job-files"),
     path("jobs/<str:job_id>/files/<path:path>", files.job_file, name="job-file"),
     path("bench/compare/", job_actions.compare_ticked, name="compare-jobs"),

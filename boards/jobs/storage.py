@@ -180,10 +180,13 @@ class WholePack:
         return {path: ListedFile(path, *rest) for path, *rest in self.record(offset)}
 
     def unredacted(self, file: ListedFile, start: int = 0) -> bytes:
+        return b"".join(self.unredacted_chunks(file, start))
+
+    def unredacted_chunks(self, file: ListedFile, start: int = 0) -> Iterator[bytes]:
         self.n_bytes_read += file.size
         n_before, skip = divmod(file.address % pack.BLOCK + start, pack.BLOCK)
         blocks = islice(self._blocks(file.address // pack.BLOCK), n_before, None)
-        return b"".join(pack.cut(blocks, skip, file.size - start))
+        return pack.cut(blocks, skip, file.size - start)
 
     def record(self, offset: int) -> Any:
         return json.loads(self.unparsed_record(offset))

@@ -12,9 +12,11 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_job, find_trial, while_stored
+from boards.access.rate_limits import check_rate_limit
 from boards.access.visibility import may_see_originals
+from boards.jobs.download import folder_name, zipped
 from boards.jobs.storage import Pack
-from boards.models import Job
+from boards.models import Entry, Job
 from boards.steps.outputs import PICTURES
 from boards.views.paging import page_of
 
@@ -56,6 +58,19 @@ def archive(request: HttpRequest, job_id: str) -> HttpResponseBase:
         stored = default_storage.open(upload.archive_name)
     name = upload.filename if upload.filename.isprintable() else ""
     return FileResponse(stored, as_attachment=True, filename=name or "job", content_type="application/octet-stream")
+
+
+@require_safe
+@sandboxed
+def download(request: HttpRequest, job_id: str) -> HttpResponseBase:
+    job = find_job(request, job_id)
+    check_rate_limit(request, "downloads")
+    pieces = zipped(job, Entry.objects.visible_to(request.user))
+    with while_stored():
+        next(pieces)
+    response = StreamingHttpResponse(pieces, content_type="application/zip")
+    response["Content-Disposition"] = str(content_disposition_header(True, f"{folder_name(job)}.zip"))
+    return response
 
 
 def _file(request: HttpRequest, job: Job, files_at: int | None, path: str) -> HttpResponseBase:

@@ -28,7 +28,7 @@ WITHDRAWN = (404, 404, 200, 200)
 # What shows a job's content. Each is tried on a public job, a draft and a withdrawn job.
 CONTENT = [
     *("/jobs/{job}/", "/jobs/{job}/files/", "/jobs/{job}/files/config.json", "/entries/{entry}/"),
-    "/entries/{entry}/signals/",
+    *("/entries/{entry}/signals/", "/jobs/{job}/download.zip"),
     *("/entries/{entry}/badge.svg", "/entries/{entry}/reproduce/", "/entries/{entry}/trials/{trial}/"),
     *("/entries/{entry}/trials/{trial}/files/result.json", "/compare/?entry={entry}", "/report/?job={job}"),
     *("/report/?entry={entry}&trial={trial}", "/report/?board={board}", "/boards/{board}/"),

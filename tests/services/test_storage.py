@@ -30,6 +30,7 @@ def readable(site, job):
     pages = [site.get(f"/api/v1/entries/{entry['id']}"), trials, site.get(f"{trial}files/agent/trajectory.json")]
     pages.append(site.get(f"/api/v1/entries/{entry['id']}/search?q=answer.txt"))
     assert pages[-1].json()["results"]
+    pages.append(site.get(f"/jobs/{job.summary['id']}/download.zip"))
     return [page.raise_for_status() or page.text.replace(site.url, "") for page in pages]
 
 

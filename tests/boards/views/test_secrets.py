@@ -1,7 +1,9 @@
 import html
+import io
 import json
 import re
 import tarfile
+import zipfile
 from urllib.parse import urljoin
 
 import pytest
@@ -34,13 +36,28 @@ def leaky_job():
     return job
 
 
+def unzipped(response):
+    """The names and content of its files."""
+    archive = zipfile.ZipFile(io.BytesIO(response.getvalue()))
+    files = (f"{name} {archive.read(name).decode(errors='replace')}" for name in archive.namelist())
+    return " ".join([response["Content-Disposition"], *files])
+
+
+def unwrapped(text):
+    return re.sub(r"(\x1b|\\u001b)\[[0-9;]*[A-Za-z]|[\r\n]|\\[rn]", "", text)
+
+
 def crawl(client, *starts):
     """Every page and file of jobs and entries that links lead to."""
     waiting, pages = list(starts), {}
     while waiting:
         url = waiting.pop()
         if url not in pages:
-            pages[url] = body(client.get(url))
+            response = client.get(url)
+            if response["Content-Type"] == "application/zip":
+                pages[url] = unzipped(response)
+                continue
+            pages[url] = body(response)
             links = (urljoin(url, html.unescape(link)) for link in re.findall(r'(?:href|src)="([^"#]+)', pages[url]))
             waiting += [
                 link
@@ -70,8 +87,9 @@ def test_each_leak_is_hidden_however_the_job_is_sent(send, visitor, tmp_path, ca
         tar.extractall(tmp_path, filter="data")
     entry = send(tmp_path / "job")
     pages = crawl(visitor, "/", entry.get_absolute_url(), f"/api/v1/entries/{entry.pk}").values()
-    shown = re.sub(r"(\x1b|\\u001b)\[[0-9;]*[A-Za-z]|[\r\n]|\\[rn]", "", html.unescape(" ".join(pages)))
-    assert [text for text in (*case["hidden"], *case["shown"]) if text in shown] == case["shown"]
+    download = unzipped(visitor.get(f"{entry.job.get_absolute_url()}download.zip"))
+    for shown in map(unwrapped, (html.unescape(" ".join(pages)), download)):
+        assert [text for text in (*case["hidden"], *case["shown"]) if text in shown] == case["shown"]
 
     def hits(text):
         return visitor.get(f"/api/v1/entries/{entry.pk}/search", {"q": text}).json()["results"]
@@ -89,6 +107,7 @@ def test_no_page_file_or_response_shows_a_secret(send, visitor, tmp_path):
     assert [url for url, page in pages.items() if PASSWORD in page or "Zq7Zq7" in page] == []
     assert pages[f"{entry.job.get_absolute_url()}files/job.log"] == "[REDACTED] [REDACTED]"
     assert any(url.endswith("trajectory.json?download") for url in pages)
+    assert "trajectory.json" in pages[f"{entry.job.get_absolute_url()}download.zip"]
 
 
 def test_no_row_holds_a_secret(owner):
