@@ -47,6 +47,7 @@ urlpatterns = [
     path("datasets/", datasets.all_datasets, name="datasets"),
     path("datasets/<str:slug>/", datasets.dataset, name="dataset"),
     path("datasets/<str:slug>/task/", task.of_dataset, name="dataset-task"),
+    path("datasets/<str:slug>/trials.csv", datasets.trials, name="dataset-trials"),
     path("datasets/<str:slug>/checklist/", checklist.review, name="checklist"),
     path("datasets/<str:slug>/checklist/<int:version>/", checklist.review, name="checklist-version"),
     path("datasets/<str:slug>/checklist/edit/", checklist.edit, name="checklist-edit"),

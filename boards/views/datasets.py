@@ -1,12 +1,17 @@
+from itertools import chain, starmap
+
 from django.db.models import Count, prefetch_related_objects
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.functional import SimpleLazyObject
 from django.views.decorators.http import require_safe
 
-from boards.access.lookups import find_dataset
+from boards.access.lookups import find_dataset, origin_of
+from boards.access.rate_limits import check_rate_limit
 from boards.access.visibility import datasets_visible_to, without_hidden_versions
+from boards.analysis.public_trials import COLUMNS, public_trials
 from boards.analysis.task_list import TaskListing
+from boards.api.exports import csv_line, download
 from boards.models import Board, Decision
 from boards.views.paging import page_of, render_page
 from catalog.models import Dataset, Release
@@ -46,6 +51,14 @@ def dataset(request: HttpRequest, slug: str) -> HttpResponse:
         "flags": [(flag, label, n) for flag, label, n in tasks.totals.flag_counts if n],
     }
     return render_page(request, "catalog/dataset.html", context, "tasks")
+
+
+@require_safe
+def trials(request: HttpRequest, slug: str) -> HttpResponseBase:
+    dataset = find_dataset(request, slug)
+    check_rate_limit(request, "downloads")
+    batches = chain([[COLUMNS]], public_trials(dataset.slug, origin_of(request)))
+    return download(("".join(starmap(csv_line, rows)) for rows in batches), f"{dataset.slug}-trials", "csv")
 
 
 def _versions(request: HttpRequest, dataset: Dataset) -> list[Dataset]:

@@ -45,6 +45,7 @@ OPEN = [
     *("/", "/boards/", "/datasets/", "/datasets/shell-basics/", "/datasets/terminal-bench-2/checklist/"),
     *("/which-board/", "/datasets/terminal-bench-2/checklist/{version}/", "/agent/?name=scripted"),
     *("/datasets/shell-basics/task/?name=to-csv", "/api/v1/datasets/shell-basics/tasks"),
+    "/datasets/shell-basics/trials.csv",
     *("/agents/", "/client/requirements.txt", f"/client/{wheel_name()}"),
     *("/model/?name={model}", "/moderation/", "/moderation/{decision}/", "/docs/", "/docs/ranking/", "/api/"),
     *(
