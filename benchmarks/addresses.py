@@ -74,6 +74,8 @@ def _variants(route, names):
     }
     if "jobs/" in route or "uploads/" in route:
         values["id"] = names["job_id" if "jobs/" in route else "upload_id"]
+    if "snapshots/<" in route:
+        values["id"] = names["snapshot_id"]
     if route.startswith("admin/"):
         values["id"] = values["object_id"] = names["rows"].get("/".join(route.split("/")[1:3]), 1)
     if route.startswith("client/"):
@@ -98,6 +100,7 @@ def _variants(route, names):
 
 def names_on_the_site():
     from boards.models import Board, Decision, Draw, Entry
+    from boards.snapshots.taking import take_snapshot
     from catalog.models import Dataset
 
     *_, short, long = Board.objects.filter(
@@ -130,6 +133,7 @@ def names_on_the_site():
         "decision_id": Decision.objects.get_or_create(
             action="warn", reason="An example.", job_key=imitation.job.public_id
         )[0].pk,
+        "snapshot_id": take_snapshot(short)[0].pk,
         "job_name": Draw.objects.get().job_name,
         "token_key": "none",
         "rows": {

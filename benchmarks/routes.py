@@ -21,6 +21,7 @@ ROUNDS = 7
 # Whole-board exports, full lists of digests or names, and downloads. They may take ten times as long, and a bit.
 GROWS = re.compile(
     r"entries\.<|/api/v1/datasets/<str:slug>[ ?]|format=csv|/api/v1/boards/<str:slug> |/archive|/jobs/.*/files/<"
+    r"|download\.zip|trials\.csv|/api/v1/snapshots/"
 )
 
 

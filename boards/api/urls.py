@@ -1,6 +1,6 @@
 from django.urls import path
 
-from boards.api import account, check_ins, compare, identify, jobs, read_only, results, runs, tasks, uploads
+from boards.api import account, check_ins, compare, identify, jobs, read_only, results, runs, snapshots, tasks, uploads
 
 app_name = "api"
 urlpatterns = [
@@ -16,6 +16,8 @@ urlpatterns = [
     path("boards/<str:slug>", read_only.BoardDetail.as_view(), name="board"),
     path("boards/<str:slug>/entries", read_only.BoardEntries.as_view(), name="board-entries"),
     path("boards/<str:slug>/covering", read_only.BoardCovering.as_view(), name="board-covering"),
+    path("boards/<str:slug>/snapshots", snapshots.BoardSnapshots.as_view(), name="board-snapshots"),
+    path("snapshots/<str:id>", snapshots.SnapshotDetail.as_view(), name="snapshot"),
     path("compare", compare.Compare.as_view(), name="compare"),
     path("datasets", read_only.Datasets.as_view(), name="datasets"),
     path("datasets/<str:slug>", read_only.DatasetDetail.as_view(), name="dataset"),

@@ -10,6 +10,7 @@ from boards.models.moderation import Action, Decision, Reply, Report
 from boards.models.pools import PoolRecord
 from boards.models.proposals import Proposal
 from boards.models.rate_limits import RateLimit
+from boards.models.snapshots import FrozenEntry, FrozenTasks, Snapshot
 from boards.models.task_counts import TaskCounts
 from boards.models.task_scores import TaskScores
 from boards.models.trials import EntryTrial, Trial
@@ -25,6 +26,8 @@ __all__ = [
     "Entry",
     "EntryDetail",
     "EntryTrial",
+    "FrozenEntry",
+    "FrozenTasks",
     "Job",
     "PendingAudit",
     "PendingReading",
@@ -38,6 +41,7 @@ __all__ = [
     "Revision",
     "Section",
     "SignalReply",
+    "Snapshot",
     "TaskCounts",
     "TaskScores",
     "Trial",

@@ -113,6 +113,8 @@ def upload(
     """Upload job folders or archives. Keys in a folder are hidden first.
 
     A job that ran with the plugin keeps the `draft` and `pool` that it was given there, unless you give others.
+
+    Once a job is public, a snapshot of its board can keep its figures for good, and its names until you delete it.
     """
     # By id, since a later job can change a pooled entry.
     entries: dict[int, Json] = {}

@@ -35,7 +35,7 @@ CONTENT = [
     *("/boards/{board}/trade-offs/", "/boards/{board}/tasks/", "/boards/{board}/task/?name={task}"),
     *("/boards/{board}/breakdown/", "/boards/{board}/entries.csv", "/boards/{board}/feed.atom"),
     *("/boards/{board}/likeness/", "/api/v1/jobs/{job}", "/api/v1/entries/{entry}"),
-    "/api/v1/boards/{board}/covering",
+    *("/api/v1/boards/{board}/covering", "/boards/{board}/snapshots/"),
     *("/entries/{entry}/history/", "/entries/{entry}/search/?q=a", "/entries/{entry}/search/?q=a&history=true"),
     *("/api/v1/entries/{entry}/progress", "/api/v1/entries/{entry}/failures", "/api/v1/entries/{entry}/search?q=a"),
     "/compare/trials/?trial={entry}/{trial}&trial={entry}/{trial}",
@@ -46,6 +46,7 @@ OPEN = [
     *("/which-board/", "/datasets/terminal-bench-2/checklist/{version}/", "/agent/?name=scripted"),
     *("/datasets/shell-basics/task/?name=to-csv", "/api/v1/datasets/shell-basics/tasks"),
     "/datasets/shell-basics/trials.csv",
+    *("/snapshots/{snapshot}/", "/api/v1/snapshots/{snapshot}"),
     *("/agents/", "/client/requirements.txt", f"/client/{wheel_name()}"),
     *("/model/?name={model}", "/moderation/", "/moderation/{decision}/", "/docs/", "/docs/ranking/", "/api/"),
     *(
@@ -87,6 +88,8 @@ ROUTES = {
     "POST /uploads/{upload}/discard/": (IN, 302, 302, 302),
     "GET /boards/{board}/propose/": SIGNED_IN,
     "POST /boards/{board}/propose/": SIGNED_IN,
+    "POST /boards/shell-basics/snapshots/": (IN, 302, 302, 302),
+    "POST /api/v1/boards/shell-basics/snapshots": (401, 200, 200, 200),
     "POST /moderation/proposals/0/": (IN, 403, 403, 404),
     "GET /moderation/flagged/": MAINTAINERS,
     "POST /entries/{entry}/trials/{trial}/reply/": (IN, 403, 200, 200),
@@ -180,6 +183,7 @@ def names(owner):
     owner.check_in(run_of("x/a"), task_set="quick")
     return names_of(entry) | {
         "pooled": pooled(owner, part(1)).pk,
+        "snapshot": owner.api.post("/api/v1/boards/shell-basics/snapshots").json()["id"],
         "draw": Draw.objects.get().job_name,
         "token": Token.objects.get(user=owner.user).token_key,
         "decision": Decision.objects.create(action="warn", reason="Odd.", job_key=entry.job.public_id).pk,

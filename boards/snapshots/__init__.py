@@ -1,0 +1,1 @@
+"""Snapshots of boards, which a paper can cite."""
