@@ -8,7 +8,7 @@ import boards.models.snapshots
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("boards", "0033_failures"),
+        ("boards", "0035_shared_lead"),
     ]
 
     operations = [
