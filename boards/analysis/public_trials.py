@@ -12,8 +12,8 @@ from catalog.changes import current_catalog
 
 BATCH = 500
 COLUMNS = (
-    *("entry", "board", "standing", "agent", "agent_version", "model", "uploader", "example", "job", "trial"),
-    *("task", "digest", "reward", "error", "input_tokens", "cache_tokens", "output_tokens", "cost_usd"),
+    *("entry", "board", "standing", "agent", "agent_version", "model", "variant", "uploader", "example", "job"),
+    *("trial", "task", "digest", "reward", "error", "input_tokens", "cache_tokens", "output_tokens", "cost_usd"),
     *("estimated_cost_usd", "n_steps", "seconds", "signals", "flagged", "voided", "set_aside", "url"),
 )
 _FIGURES = COLUMNS[COLUMNS.index("reward") : COLUMNS.index("signals")]
@@ -30,14 +30,14 @@ def public_trials(dataset_key: str, origin: str) -> Iterator[list[tuple[Any, ...
     for start in range(0, len(ids), BATCH):
         for entry in Entry.objects.results().filter(pk__in=ids[start : start + BATCH]).for_display().order_by("pk"):
             about = (entry.pk, entry.board.slug, entry.standing, entry.agent, entry.agent_version, entry.model)
-            whose = (entry.owner.username, entry.latest_job.is_example)
+            more = (entry.variant, entry.owner.username, entry.latest_job.is_example)
             trials = Trial.objects.held_by(entry.pk).annotate(
                 as_task=F("links__task"), is_set_aside=F("links__is_set_aside")
             )
             trials = trials.filter(entry__in=entry.parts.public().values("pk")).order_by("links__trial")
             found = trials.values_list(*_READ, named=True).iterator(BATCH)
             while batch := list(islice(found, BATCH)):
-                yield [(*about, *whose, *parts.cells(trial, origin)) for trial in parts.without_copies(batch)]
+                yield [(*about, *more, *parts.cells(trial, origin)) for trial in parts.without_copies(batch)]
 
 
 class _Parts:

@@ -30,7 +30,7 @@ from boards.snapshots.reading import Place, Reading
 from boards.snapshots.since import CODES
 from boards.snapshots.taking import take_snapshot
 
-NAMES = ("agent", "agent_version", "model", "display_name", "uploader")
+NAMES = ("agent", "agent_version", "model", "variant", "display_name", "uploader")
 
 
 class SnapshotLinkSerializer(PlainSerializer):
@@ -60,6 +60,7 @@ class PlaceSerializer(PlainSerializer):
     agent = OptionalText()
     agent_version = OptionalText()
     model = OptionalText()
+    variant = OptionalText()
     display_name = OptionalText()
     uploader = OptionalText()
     url = s.URLField(allow_null=True, help_text="The entry today, while it is public.")

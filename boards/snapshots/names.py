@@ -7,7 +7,7 @@ from catalog.identity import short_reference
 
 # With another of these, the figures may be taken for another agent's.
 IDENTITY = ("agent", "agent_version", "model")
-OF_THE_ENTRY = (*IDENTITY, "model_served_by", "model_quantization", "distinction", "display_name")
+OF_THE_ENTRY = (*IDENTITY, "model_served_by", "model_quantization", "variant", "display_name")
 
 
 def names_of(entry: Any) -> dict[str, str]:

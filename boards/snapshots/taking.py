@@ -17,7 +17,7 @@ from catalog.identity import hash_lines
 FIGURES = (
     *("score", "interval", "fixed_score", "drawn_score", "pass_at_k", "attempts", "n_trials", "n_ungraded", "n_errors"),
     *("mean_steps", "cost_per_trial", "cost_is_estimated", "n_in_cost", "audit", "n_missing_evidence", "n_voided"),
-    *("unvoided_score", "n_jobs", "n_runs", "n_unpublished_runs", "dataset_digest"),
+    *("unvoided_score", "n_jobs", "n_runs", "n_unpublished_runs", "dataset_digest", "mean_seconds"),
 )
 
 

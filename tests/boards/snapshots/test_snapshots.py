@@ -20,7 +20,7 @@ from tests.jobs import SHELL_BASICS, TASKS, checked_in, run_of
 from tests.pools import FIRST_HALF, SECOND_HALF, part, pooled, row_of, unreviewed
 
 TITLE = "Shell Basics (example)"
-NAMES = ("name", "agent", "agent_version", "model", "display_name", "uploader")
+NAMES = ("name", "agent", "agent_version", "model", "variant", "display_name", "uploader")
 
 
 def post(account, slug="shell-basics"):
@@ -75,7 +75,7 @@ def test_it_has_the_entries_that_held_a_rank_best_first(owner, take, settings):
     owner.upload(run_of("x/slow").set_everywhere("timeout_multiplier", 2))
     found = (snapshot := take()).json()
     rows = [(each["id"], each["rank"], each["ties_leader"], round(24 * each["score"])) for each in found["entries"]]
-    assert rows == [(tied[0].pk, 1, False, 23), (tied[1].pk, 1, True, 23), (worst.pk, 3, False, 4)]
+    assert rows == [(tied[0].pk, 1, False, 23), (tied[1].pk, 1, False, 23), (worst.pk, 3, False, 4)]
     assert found["entries"][0]["results"] == [
         {"task": task, "score": task != TASKS[0], "n_passed": task != TASKS[0], "n_trials": 1} for task in TASKS
     ]
@@ -126,6 +126,15 @@ def test_a_withdrawn_job_keeps_its_names_but_not_those_that_it_gets_out_of_sight
     owner.entry(job.set_model("x/private").set_rewards(lambda task: 0))
     assert snapshot.leader() == (None, ["withdrawn"])
     assert snapshot.shows("Private name", "x/private") == []
+
+
+def test_a_variant_is_a_name_like_the_others(owner, take):
+    entry = owner.entry(job := part(1).set_everywhere("agent.kwargs.reasoning_effort", "high"))
+    snapshot = take()
+    owner.change(entry.job, state="withdrawn")
+    assert snapshot.shows("reasoning_effort=high")
+    owner.entry(job.set_everywhere("agent.kwargs.reasoning_effort", "unannounced"))
+    assert snapshot.shows("reasoning_effort") == []
 
 
 def test_a_public_revision_is_noted(owner, take):
