@@ -64,6 +64,7 @@ def _variants(route, names):
     values = {
         **dict.fromkeys(("uidb36", "key", "history_id", "proposal_id"), "1"),
         "kind": "csv",
+        "name": "cost",
         "path": "result.json",
         "version": 1,
         "app_label": "catalog",
