@@ -116,7 +116,8 @@ def _neighbour(near: Json) -> str:
 
 
 def _who(entry: Json) -> str:
-    return " with ".join(filter(None, (entry["agent"], entry["model"])))
+    name = " with ".join(filter(None, (entry["agent"], entry["model"])))
+    return f"{name} ({variant})" if (variant := entry.get("variant")) else name
 
 
 def _where(entry: Json) -> str:
