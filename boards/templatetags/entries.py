@@ -31,10 +31,16 @@ register.filter(full_runs_beside)
 register.filter(remaining_for)
 LONGEST_VERSION = 24
 LONGEST_WORD = 28
+CLEAN = '<span class="mark">none flagged</span>'
 
 
 @register.filter
 def who(entry: Entry, with_evidence: bool = True) -> SafeString:
+    return names(entry, entry.get_absolute_url(), tags(entry) if with_evidence else _name_tags(entry))
+
+
+@register.filter
+def names(entry: Entry, url: str, after: str = "") -> SafeString:
     """Its model, and under that its agent and what else tells it from its neighbours."""
     version = (
         entry.agent_version and f' <span class="version">{escape(cut(entry.agent_version, LONGEST_VERSION))}</span>'
@@ -42,9 +48,10 @@ def who(entry: Entry, with_evidence: bool = True) -> SafeString:
     agent = word(entry.agent) + version
     first, second = (_model(entry), f'<span class="runner">{agent}</span>') if entry.model else (agent, "")
     name = entry.display_name and f" <q>{escape(entry.display_name)}</q>"
+    tag, link = ("a", f' href="{url}"') if url else ("span", "")
     return SafeString(
-        f'<a class="name" href="{entry.get_absolute_url()}" title="{escape(entry.full_name)}">{first}</a>\n'
-        f'<span class="by">{second}{_variant(entry)}{name}{tags(entry) if with_evidence else _name_tags(entry)}</span>'
+        f'<{tag} class="name"{link} title="{escape(entry.full_name)}">{first}</{tag}>\n'
+        f'<span class="by">{second}{_variant(entry)}{name}{after}</span>'
     )
 
 
@@ -127,6 +134,7 @@ def lead(board: Board) -> SafeString:
 @register.filter
 def ranking_cells(entry: Entry, board: Board) -> SafeString:
     """For the columns of templates/boards/table.html."""
+    has_passes = bool(entry.n_passed) and entry.status != "baseline"
     halves = [
         (score_text(entry.fixed_score, entry.interval), "fixed"),
         (score_text(entry.drawn_score, entry.interval), "drawn"),
@@ -140,7 +148,7 @@ def ranking_cells(entry: Entry, board: Board) -> SafeString:
         '<td class="pick"><input type="checkbox" form="compare" name="entry"'
         f' value="{entry.pk}" aria-label="Compare {escape(entry.full_name)}"></td>'
         f'<td class="rank">{whole(entry.rank)}</td><td class="who">{who(entry, with_evidence=False)}</td>'
-        f'<td class="score">{_score(entry)}</td><td class="evidence">{_evidence(entry, "mark")}{_runs(entry)}</td>'
+        f'<td class="score">{_score(entry)}</td><td class="evidence">{_evidence(entry, "mark") or CLEAN * has_passes}{_runs(entry)}</td>'
         + "".join(f'<td class="figure">{" ".join(starmap(_figure, cell))}</td>' for cell in cells)
         + f'<td class="when">{day(entry.started_at)} <span>{escape(entry.owner.username)}</span></td>'
     )

@@ -44,8 +44,7 @@ def snapshot(request: HttpRequest, snapshot_id: str) -> HttpResponse:
     context = {
         "snapshot": found,
         "reading": reading,
-        "page": (page := page_of(request, reading)),
-        "has_changes": any(place.since.notes for place in page),
+        "page": page_of(request, reading),
         "notices": Decision.objects.notices().filter(dataset_key=found.dataset_key),
         "bibtex": bibtex(reading, origin_of(request)),
     }

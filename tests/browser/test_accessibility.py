@@ -91,7 +91,9 @@ def faults(page, paths, opened=None):
     found = []
     for path in paths:
         page.goto(path)
-        page.evaluate("document.querySelectorAll('.outline, .failures *, .history *, .fold').forEach(it => it.open = true)")
+        page.evaluate(
+            "document.querySelectorAll('.outline, .failures *, .history *, .fold').forEach(it => it.open = true)"
+        )
         if opened:
             page.get_by_text(opened, exact=True).first.click()
         page.evaluate(Axe().axe_script)

@@ -13,7 +13,7 @@ ANCHOR = r"(?:#([\w-]+))?"
 LINKS = [
     rf"""url ['"]docs-page['"] ['"]([\w/-]+)['"] %}}{ANCHOR}""",
     rf"""['"]docs-page['"], args=[\[(]['"]([\w/-]+)['"],?[\])]\)(?:}}| \+ ['"])?{ANCHOR}""",
-    rf"/docs/([\w/-]+)/(?![\w/-]){ANCHOR}",
+    rf"(?<![a-z])/docs/([\w/-]+)/(?![\w/-]){ANCHOR}",
     rf"\bdocs/([\w/-]+)\.md{ANCHOR}",
 ]
 
