@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from boards.jobfiles.values import fingerprint
 from wording import count
 
 NONE = "–"
@@ -40,7 +41,18 @@ def short_words(entry: Any) -> list[str]:
 
 def short_name(entry: Any) -> str:
     name = " with ".join(short_words(entry))
-    return f"{name} ({cut(entry.variant, 48)})" if entry.variant else name
+    return f"{name} ({short_variant(entry)})" if entry.variant else name
+
+
+def short_variant(entry: Any, length: int = 48) -> str:
+    """Cut between its settings, so that two which differ still do."""
+    settings = entry.variant.split(", ")
+    choices = (with_the_rest(settings[:n], settings[n:]) for n in range(len(settings), -1, -1))
+    return next(each for each in choices if len(each) <= length)
+
+
+def with_the_rest(shown: list[str], rest: list[str]) -> str:
+    return ", ".join([*shown, *[f"{'more' if shown else 'kwargs'}#{fingerprint(rest)[:4]}"] * bool(rest)])
 
 
 def model_parts(entry: Any) -> tuple[str, str, str]:

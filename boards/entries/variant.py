@@ -5,24 +5,27 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from boards.formatting import with_the_rest
 from boards.jobfiles.settings import as_text
 from boards.jobfiles.values import fingerprint
 from catalog.hashes import REDACTED
 
 MOST_SETTINGS, LONGEST_SETTING = 4, 40
 EFFORT = re.compile("effort|reasoning|thinking", re.IGNORECASE)
+# These say nothing about the agent, and should not spread.
+ADDRESS_OR_SECRET = re.compile(r"://|(^|[._])(base|url|host|endpoint|key|token|password|secret)=", re.IGNORECASE)
+# Their names add nothing to those of the settings in them.
+WRAPPER = re.compile(r"(kwargs|extra_body|config|params)$")
 
 
 def variant_of(settings: Mapping[str, list[str]]) -> str:
-    """It depends on no other entry, so it reads the same everywhere. What does not fit is hashed, and still differs."""
-    given = [each for name, values in settings.items() if values for each in _of_the_agent(name, values[0])]
-    # An address or a secret says nothing about the agent.
-    given = sorted({each for each in given if "://" not in each and REDACTED not in each})
-    short = [each for each in given if len(each) <= LONGEST_SETTING and each.isprintable()]
-    shown = sorted(short, key=lambda each: not EFFORT.search(each))[:MOST_SETTINGS]
-    if rest := [each for each in given if each not in shown]:
-        shown.append(f"{'more' if shown else 'kwargs'}#{fingerprint(rest)[:4]}")
-    return ", ".join(shown)
+    """It depends on no other entry, so it reads the same everywhere. What is not shown is hashed, and still differs."""
+    given = {each for name, values in settings.items() if values for each in _of_the_agent(name, values[0])}
+    given = {each for each in given if REDACTED not in each}
+    short = (each for each in given if len(each) <= LONGEST_SETTING and each.isprintable())
+    plain = (each for each in short if not ADDRESS_OR_SECRET.search(each))
+    shown = sorted(plain, key=lambda each: (not EFFORT.search(each), each))[:MOST_SETTINGS]
+    return with_the_rest(shown, sorted(given.difference(shown)))
 
 
 def _of_the_agent(name: str, value: str) -> Iterator[str]:
@@ -39,5 +42,6 @@ def _flat(name: str, value: str) -> list[str]:
     """A kwarg such as `llm_kwargs` holds the settings that matter."""
     with suppress(ValueError, RecursionError):
         if isinstance(inner := json.loads(value), dict):
-            return [each for key, it in inner.items() for each in _flat(key, as_text(it))]
+            prefix = "" if WRAPPER.search(name) else f"{name}."
+            return [each for key, it in inner.items() for each in _flat(prefix + key, as_text(it))]
     return [f"{name}={value}"]

@@ -17,6 +17,7 @@ from boards.formatting import (
     n_jobs,
     score,
     score_text,
+    short_variant,
     short_words,
     tenths,
     whole,
@@ -126,7 +127,7 @@ def _evidence(entry: Entry, look: str) -> str:
 def lead(board: Board) -> SafeString:
     def name(entry: Entry) -> str:
         words = " with ".join(f"<b>{word(each)}</b>" for each in short_words(entry))
-        return words + (entry.variant and f' <span class="variant">({escape(cut(entry.variant, 48))})</span>')
+        return words + (entry.variant and f' <span class="variant">({escape(short_variant(entry))})</span>')
 
     return SafeString(lead_sentence(board, name))
 
@@ -134,7 +135,7 @@ def lead(board: Board) -> SafeString:
 @register.filter
 def ranking_cells(entry: Entry, board: Board) -> SafeString:
     """For the columns of templates/boards/table.html."""
-    has_passes = bool(entry.n_passed) and entry.status != "baseline"
+    evidence = _evidence(entry, "mark") or CLEAN * bool(entry.n_passed and entry.status != "baseline")
     halves = [
         (score_text(entry.fixed_score, entry.interval), "fixed"),
         (score_text(entry.drawn_score, entry.interval), "drawn"),
@@ -148,7 +149,7 @@ def ranking_cells(entry: Entry, board: Board) -> SafeString:
         '<td class="pick"><input type="checkbox" form="compare" name="entry"'
         f' value="{entry.pk}" aria-label="Compare {escape(entry.full_name)}"></td>'
         f'<td class="rank">{whole(entry.rank)}</td><td class="who">{who(entry, with_evidence=False)}</td>'
-        f'<td class="score">{_score(entry)}</td><td class="evidence">{_evidence(entry, "mark") or CLEAN * has_passes}{_runs(entry)}</td>'
+        f'<td class="score">{_score(entry)}</td><td class="evidence">{evidence}{_runs(entry)}</td>'
         + "".join(f'<td class="figure">{" ".join(starmap(_figure, cell))}</td>' for cell in cells)
         + f'<td class="when">{day(entry.started_at)} <span>{escape(entry.owner.username)}</span></td>'
     )

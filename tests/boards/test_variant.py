@@ -1,6 +1,10 @@
+import re
+from types import SimpleNamespace
+
 import pytest
 
 from boards.entries.variant import variant_of
+from boards.formatting import short_variant
 
 
 def variant(**settings):
@@ -11,9 +15,12 @@ def variant(**settings):
     ("settings", "expected"),
     [
         ({"agent__kwargs__a": "1", "agent__kwargs__reasoning_effort": "high"}, "reasoning_effort=high, a=1"),
-        ({"agent__kwargs__llm_kwargs": '{"reasoning": {"effort": "low"}, "top_p": 0.9}'}, "effort=low, top_p=0.9"),
+        (
+            {"agent__kwargs__llm_kwargs": '{"reasoning": {"effort": "low"}, "top_p": 0.9}'},
+            "reasoning.effort=low, top_p=0.9",
+        ),
         ({"agent__env__MAX_THINKING_TOKENS": "8000", "agent__env__HOME": "/root"}, "MAX_THINKING_TOKENS=8000"),
-        ({"agent__kwargs__api_base": "http://a.example", "agent__kwargs__key": "[REDACTED]"}, ""),
+        ({"agent__kwargs__max_tokens": "9", "agent__kwargs__key": "[REDACTED]"}, "max_tokens=9"),
         ({"agent__kwargs__version": "2", "agent__name": "codex", "environment__kwargs__size": "big"}, ""),
     ],
 )
@@ -31,3 +38,15 @@ def test_entries_that_differ_only_in_what_does_not_fit_still_differ():
         variant(**many, agent__skills='["a"]'),
     }
     assert len(variants) == 5 and all(len(each) < 255 and each.isprintable() for each in variants)
+
+
+def test_an_address_tells_entries_apart_without_being_shown():
+    addresses = {"api_base": "10.0.0.5:8000/v1", "host": "llm.example", "proxy": "http://a.example"}
+    variants = {variant(**{f"agent__kwargs__{name}": value}) for name, value in addresses.items()}
+    assert len(variants) == 3 and all(re.fullmatch(r"kwargs#\w{4}", each) for each in variants)
+
+
+def test_a_short_variant_is_cut_between_settings_and_still_differs():
+    start = "command_timeout=300, max_episodes=75, parser_name=xml"
+    short = {short_variant(SimpleNamespace(variant=f"{start}, temperature={n}")) for n in (0, 1)}
+    assert len(short) == 2 and all(each.startswith("command_timeout=300, max_episodes=75, more#") for each in short)

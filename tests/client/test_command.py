@@ -84,7 +84,7 @@ def test_a_job_keeps_the_draft_and_pool_that_the_plugin_was_given(client, tmp_pa
 def test_a_run_of_some_tasks_is_told_how_the_full_runs_did_on_them(client):
     client("upload", part(1, fails=TASKS[:3], model="x/whole"))
     lines = client("upload", part(2, TASKS[:4], model="x/some")).stdout.splitlines()
-    assert "x/some: 100% on these 4 tasks; the " in lines[1] and "does not predict the full score" in lines[1]
+    assert "trouble=0): 100% on these 4 tasks; the " in lines[1] and "does not predict the full score" in lines[1]
     assert " scores " in lines[2] and "(a selection, 4 tasks)" in "".join(lines)
 
 
