@@ -87,15 +87,17 @@ def summary(entry: Any) -> str:
         sentence += f" {entry.n_flagged:,} flagged: without them, {score_text(entry.unflagged_score, entry.interval)}."
     sentence += f" {entry.n_voided:,} voided by a maintainer." * bool(entry.n_voided)
     sentence += " A maintainer has put a warning on it." * bool(entry.has_warning)
+    sentence += " A maintainer has put a warning on its board." * bool(board.has_warning)
     sentence += " Many of its replies came from another model." * bool(entry.has_other_model)
     sentence += entry.pool and f" Pooled from {n_jobs(entry)}."
     return sentence + " An example, run by a scripted agent." * bool(entry.latest_job.is_example)
 
 
 def disclaimer(board: Any) -> str:
+    warning = "A maintainer has put a warning on this board. " * bool(board.has_warning)
     if board.is_known:
-        return "This is not the benchmark's official leaderboard."
-    return "This is an unreviewed dataset. Its scores say nothing about any benchmark that it is named after."
+        return f"{warning}This is not the benchmark's official leaderboard."
+    return f"{warning}This is an unreviewed dataset. Its scores say nothing about any benchmark that it is named after."
 
 
 def score_with_cautions(entry: Any) -> str:

@@ -1,4 +1,4 @@
-"""Lets a page on any other site read what the API and a board's exports show to a visitor."""
+"""Lets a page on any other site read what the API and the exports show to a visitor."""
 
 import re
 
@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 
 from hbench_site.middleware import View
 
-SHARED = re.compile(r"/api/v1(/|$)|/boards/[^/]+/entries\.\w+$")
+SHARED = re.compile(r"/api/v1(/|$)|/boards/[^/]+/entries\.\w+$|/datasets/[^/]+/trials\.csv$")
 READS = ("GET", "HEAD")
 PREFLIGHT = {
     "Access-Control-Allow-Methods": ", ".join(READS),

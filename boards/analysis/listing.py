@@ -26,9 +26,9 @@ class Listing:
     @cached_property
     def ranking(self) -> "Rows | WithFullRuns":
         """Or the earlier runs, where they are asked for."""
-        if self.filtered.values.get("status") == "history":
+        if (status := self.filtered.values.get("status")) == "history":
             return Rows(self.board, self.filtered.qs)
-        if self.covering and self.covering.scores:
+        if self.covering and status != "ranked" and self.covering.scores:
             return WithFullRuns(self._ids_with(self.covering), Rows(self.board, self._selected), self.covering)
         return Rows(self.board, self.filtered.qs.ranking(), None if self.filtered.narrows else self.board.n_ranked)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from boards.analysis.charts import Axis, amount_axis, day_axis, pareto_frontier
 from boards.analysis.labels import Line, Room
 from boards.analysis.plots import Plot, Point, point_of, score_axis, score_ticks
-from boards.formatting import cautions, cost_per_trial, cut, dollars, minutes, short_words, tenths
+from boards.formatting import cautions, cost_per_trial, cut, dollars, minutes, short_variant, short_words, tenths
 from boards.models import Entry
 
 # The least size of the area within the axes, in pixels, by the screen. See charts.css.
@@ -93,8 +93,6 @@ def _labels(points: list[Point], width: int, height: int) -> list[tuple[Point, l
 
 def _name(point: Point) -> list[str]:
     *agent, model = short_words(entry := point.entry)
-    return list(
-        filter(
-            None, (f"{point.number}. {cut(model, 26)}", ", ".join([*agent, *cautions(entry)]), cut(entry.variant, 26))
-        )
-    )
+    name = entry.display_name and f"“{cut(entry.display_name, 26)}”"
+    lines = (f"{point.number}. {cut(model, 26)}", ", ".join([*agent, *cautions(entry)]), short_variant(entry, 34), name)
+    return list(filter(None, lines))

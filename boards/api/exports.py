@@ -15,6 +15,7 @@ from boards.api.markdown import markdown
 from boards.api.serializers import FIGURES, BoardSerializer, CoveringSerializer, EntrySerializer, writer
 from boards.models import Board, Entry
 
+FORMATS = {"csv": "text/csv", "json": "application/json", "md": "text/markdown"}
 # Programs read columns by their place, so a new figure comes after these.
 CSV_COLUMNS = (
     *("rank", "agent", "agent_version", "model", "status", "score", "interval_low", "interval_high", "ties_leader"),
@@ -24,21 +25,23 @@ CSV_COLUMNS = (
     *("n_estimated", "prices_date", "pool", "n_jobs", "n_set_aside", "n_passes", "n_passes_with_trajectory"),
     *("n_passes_flagged", "score_without_flagged", "witnessed", "n_unpublished_runs", "n_partial_trajectories"),
     *("started_at", "cost_is_estimated", "n_in_cost", "n_mispriced", "n_never_reached_model", "n_missing_evidence"),
-    "variant",
+    *("variant", "has_warning", "has_other_model", "board_has_warning"),
 )
 # A full run's other figures are for all of its tasks, and would be misread on this board.
 COVERING_COLUMNS = (
     *("id", "agent", "agent_version", "model", "variant", "display_name"),
-    *("score", "interval_low", "interval_high", "attempts", "n_voided"),
+    *("score", "interval_low", "interval_high", "attempts", "n_voided", "has_warning", "has_other_model"),
 )
 
 
-def export(board: Board, rows: Iterable[Entry], kind: str, origin: str) -> StreamingHttpResponse:
-    return download(FORMATS[kind][0](board, rows, origin), board.slug, kind)
+def export(board: Board, rows: Iterable[Entry], kind: str, origin: str, caption: str) -> StreamingHttpResponse:
+    writers = {"csv": _csv, "json": _json}
+    lines = writers[kind](board, rows, origin) if kind in writers else markdown(board, rows, origin, caption)
+    return download(lines, board.slug, kind)
 
 
 def download(lines: Iterable[str], name: str, kind: str) -> StreamingHttpResponse:
-    response = StreamingHttpResponse(lines, content_type=f"{FORMATS[kind][1]}; charset=utf-8")
+    response = StreamingHttpResponse(lines, content_type=f"{FORMATS[kind]}; charset=utf-8")
     response["Content-Disposition"] = str(content_disposition_header(True, f"{name}.{kind}"))
     return response
 
@@ -53,6 +56,7 @@ def _csv(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
             "url": origin + entry.get_absolute_url(),
         }
         cells |= {"uploader": entry.owner.username, "started_at": f"{entry.started_at:%Y-%m-%dT%H:%M:%SZ}"}
+        cells |= {"board_has_warning": board.has_warning}
         cells |= {"example": entry.latest_job.is_example, **(_covering(entry) if entry.whole else _own(entry))}
         yield csv_line(
             *(cells[name] if name in cells else None if entry.whole else getattr(entry, name) for name in columns)
@@ -93,6 +97,3 @@ def _json(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
             yield f"{comma}\n{json.dumps(writer(EntrySerializer)(entry, origin))}"
             comma = ","
     yield f'\n], "covering": {json.dumps(covering)}, "licence": {json.dumps(settings.DATA_LICENCE or None)}}}\n'
-
-
-FORMATS = {"csv": (_csv, "text/csv"), "json": (_json, "application/json"), "md": (markdown, "text/markdown")}

@@ -35,12 +35,13 @@ FOR_FEW: Columns = {
 }
 
 
-def markdown(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[str]:
+def markdown(board: Board, entries: Iterable[Entry], origin: str, caption: str) -> Iterator[str]:
     columns = FOR_FEW if board.n_tasks <= FEW_TASKS else FOR_MANY
     yield f"**[{_literal(board.full_label)} · {board.shown_task_set}]({origin}{board.get_absolute_url()})**\n\n"
-    yield "**A maintainer has put a warning on this board.**\n\n" * board.has_warning
     if lead := lead_sentence(board, lambda entry: _literal(short_name(entry))):
         yield f"{lead}\n\n"
+    if caption:
+        yield f"{_literal(caption)}.\n\n"
     yield _line("Rank", "Model", "Agent", "Score", *columns) + _line(
         "---:", "---", "---", "---:", *["---:"] * len(columns)
     )
@@ -48,7 +49,7 @@ def markdown(board: Board, entries: Iterable[Entry], origin: str) -> Iterator[st
     for entry in entries:
         links.append(f"[e{entry.pk}]: {origin}{entry.get_absolute_url()}\n")
         name = entry.display_name and f"“{entry.display_name}”"
-        agent = " ".join(filter(None, (entry.agent_version, entry.variant, name)))
+        agent = " ".join(filter(None, (entry.agent_version, entry.variant, name, f"by {entry.owner.username}")))
         notes = ", ".join([*cautions(entry), *[n_jobs(entry)] * bool(entry.pool)])
         yield _line(
             "full run" if entry.whole else str(entry.rank or entry.standing_label),

@@ -85,7 +85,7 @@ class BoardEntries(ReadOnlyView, generics.ListAPIView[Entry]):
             return Rows(board, self.filter_queryset(WHOLE_ROWS.filter(board=board)))
 
         if kind in ("csv", "md"):
-            return export(board, rows(), kind, origin)
+            return export(board, rows(), kind, origin, EntryFilter(request.GET, self.queryset).caption)
 
         def page() -> Any:
             write, found = serializers.writer(self.serializer_class), self.paginate_queryset(rows()) or ()

@@ -128,6 +128,7 @@ class BoardSerializer(BoardLinkSerializer):
     featured = s.BooleanField(source="is_featured")
     n_entries = s.IntegerField()
     n_ranked = s.IntegerField()
+    has_warning = s.BooleanField(help_text="A maintainer has put one on its dataset.")
     rules = RulesSerializer()
 
 
@@ -244,6 +245,7 @@ class CoveringSerializer(PlainSerializer):
     display_name = OptionalText()
     n_flagged = s.IntegerField(allow_null=True, help_text="Flagged passes in the whole run, as is the next.")
     n_voided = s.IntegerField()
+    has_warning = s.BooleanField()
     score = s.FloatField(help_text="On these tasks alone.")
     interval = s.ListField(child=s.FloatField(), allow_null=True, min_length=2, max_length=2)
 

@@ -24,7 +24,7 @@ from boards.api.serializers import (
     PageUrl,
     PlainSerializer,
 )
-from boards.models import Snapshot
+from boards.models import Action, Decision, Snapshot
 from boards.snapshots.bibtex import bibtex
 from boards.snapshots.reading import Place, Reading
 from boards.snapshots.since import CODES
@@ -68,6 +68,8 @@ class PlaceSerializer(PlainSerializer):
     score = s.FloatField()
     interval = s.ListField(child=s.FloatField(), allow_null=True, min_length=2, max_length=2)
     n_voided = s.IntegerField()
+    has_warning = s.BooleanField(help_text="It had one then.")
+    other_model = s.BooleanField(help_text="It had that finding.")
     audit = AuditSerializer(allow_null=True)
     dataset_digest = s.CharField()
     results = TaskResultSerializer(many=True, required=False)
@@ -81,6 +83,8 @@ class SnapshotSerializer(SnapshotLinkSerializer):
     digest = s.CharField()
     task_set = s.CharField()
     n_tasks = s.IntegerField()
+    lead = s.CharField(help_text="For people: who led, and whether the lead was real.")
+    has_warning = s.BooleanField(help_text="Its dataset has one today.")
     licence = OptionalText()
     bibtex = s.CharField()
     entries = PlaceSerializer(many=True)
@@ -125,6 +129,8 @@ def _head(reading: Reading, origin: str) -> dict[str, Any]:
         "dataset": reading.label or None,
         "reviewed": snapshot.is_known,
         **{name: getattr(snapshot, name) for name in ("digest", "task_set", "n_tasks")},
+        "lead": reading.lead,
+        "has_warning": Decision.objects.in_force(Action.WARN).filter(dataset_key=snapshot.dataset_key).exists(),
         "licence": settings.DATA_LICENCE or None,
         "bibtex": bibtex(reading, origin),
     }

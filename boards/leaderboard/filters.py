@@ -11,6 +11,7 @@ from django import forms
 from django.db.models import Expression, F, Q, QuerySet
 from django.utils.html import format_html
 from django.utils.http import urlencode
+from django.utils.text import capfirst
 
 from boards.leaderboard.alphabetical import Alphabetical
 from boards.models import Entry, Section
@@ -90,6 +91,14 @@ class EntryFilter(filters.FilterSet):  # type: ignore[misc]
         """The filters that apply."""
         applied = ((name, value) for name, value in self.values.items() if name not in (*self.errors, "sort"))
         return "".join(filter(str.isprintable, ", ".join(f"{name}: {value}" for name, value in applied)))
+
+    @property
+    def caption(self) -> str:
+        """For rows that are shown without their controls."""
+        sort = self.values.get("sort", "-score")
+        order = f"by {sort.removeprefix('-').replace('_', ' ')}, {'descending' if sort[0] == '-' else 'ascending'}"
+        parts = [self.words and f"Only {self.words}", order if sort != "-score" and "sort" not in self.errors else ""]
+        return capfirst("; ".join(filter(None, parts))) or ""
 
     def inputs(self) -> list[str]:
         names = (name for name in EntryFilter.declared_filters if name != "sort")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from boards.formatting import score, short_name
+from boards.formatting import cautions, score, short_name
 from boards.leaderboard.rows import TABLE_ROWS, Rows
 from boards.models import Board, Entry
 from wording import count
@@ -11,15 +11,20 @@ from wording import count
 def lead_sentence(board: Board, name: Callable[[Entry], str] = short_name) -> str:
     """Only `name` writes uploaded text, so it can escape it."""
     leaders = list(Rows(board, TABLE_ROWS.filter(pk__in=board.leader_ids[:2]))) if board.leader_ids else []
-    if not leaders:
-        return ""
-    first, *_ = names = [name(each) + (f" ({each.n_flagged:,} flagged)" if each.n_flagged else "") for each in leaders]
+    names = [name(each) + (f" ({', '.join(notes)})" if (notes := cautions(each)) else "") for each in leaders]
+    return who_leads(board, names, score(leaders[0])) if leaders else ""
+
+
+def who_leads(board: Board, names: list[str], top_score: str) -> str:
+    """`names` are those of its first two leaders."""
+    first = names[0]
     if board.n_ranked == 1:
-        return f"{first} is the only ranked entry, with {score(leaders[0])}."
+        return f"{first} is the only ranked entry, with {top_score}."
     if board.n_leaders == 1:
-        return f"{first} leads with {score(leaders[0])}{_verdict(board, 'it')}."
-    who = " and ".join(names) if board.n_leaders == 2 else f"{first} and {board.n_leaders - 1:,} others"
-    return f"{who} share the lead with {score(leaders[0])}{_verdict(board, 'them')}."
+        return f"{first} leads with {top_score}{_verdict(board, 'it')}."
+    is_pair = board.n_leaders == len(set(names))
+    others = names[-1] if is_pair else count(board.n_leaders - 1, "other")
+    return f"{first} and {others} share the lead with {top_score}{_verdict(board, 'them')}."
 
 
 def _verdict(board: Board, them: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from django.db.models import Count
 
 from boards.leaderboard.catching_up import catch_up_soon
-from boards.models import Board, Decision, Section, bulk
+from boards.models import Action, Board, Decision, Section, bulk
 from boards.models.entry_queries import EntryQuerySet
 
 RUNS_IN_A_TREND = 12
@@ -58,6 +58,7 @@ def _update_board(board: Board) -> None:
         Board.objects.filter(dataset_key=board.dataset_key).renew_versions()
     board.n_entries, board.n_ranked = sum(counts.values()), counts.get(Section.RANKING, 0)
     board.is_hidden = Decision.objects.hidden_datasets().filter(dataset_key=board.dataset_key).exists()
+    board.has_warning = Decision.objects.in_force(Action.WARN).filter(dataset_key=board.dataset_key).exists()
     ranking = board.entries.ranking().best_first()
     leaders = ranking.filter(score=ranking.values("score")[:1])
     leader_ids = list(leaders.values_list("pk", flat=True)[:MOST_LEADERS])
@@ -65,6 +66,6 @@ def _update_board(board: Board) -> None:
         board.entries.filter(pk__in=leader_ids).update(leader_p=None)
     board.n_leaders = leaders.count() if len(leader_ids) == MOST_LEADERS else len(leader_ids)
     board.n_accounts, board.leader_ids, board.refresh_id = n_accounts, leader_ids, uuid.uuid4()
-    counted = ["n_entries", "n_ranked", "n_accounts", "n_leaders"]
-    board.save(update_fields=["is_hidden", "moved_to", *counted, "leader_ids", "refresh_id", "updated_at"])
+    kept = ["has_warning", "n_entries", "n_ranked", "n_accounts", "n_leaders"]
+    board.save(update_fields=["is_hidden", "moved_to", *kept, "leader_ids", "refresh_id", "updated_at"])
     catch_up_soon(board)

@@ -1,4 +1,3 @@
-from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from django.apps import apps
@@ -85,6 +84,7 @@ class Board(models.Model):
     facets = models.JSONField(default=dict, blank=True, help_text="The commonest values of each filter.")
     refresh_id = models.UUIDField(null=True, blank=True, help_text="Set while its ranks and ties are out of date.")
     is_hidden = models.BooleanField(default=False)
+    has_warning = models.BooleanField(default=False, help_text="A maintainer has put one on its dataset.")
     updated_at = models.DateTimeField(auto_now=True)
 
     objects = BoardQuerySet.as_manager()
@@ -153,11 +153,6 @@ class Board(models.Model):
         """In a list, where a selection's hash says nothing."""
         is_selection = self.is_known and self.kind == Kind.SELECTION
         return f"{self.n_tasks:,} of {self.n_dataset_tasks:,} tasks" if is_selection else self.task_set
-
-    @cached_property
-    def has_warning(self) -> bool:
-        warnings = apps.get_model("boards", "Decision").objects.in_force("warn")
-        return bool(warnings.filter(dataset_key=self.dataset_key).exists())
 
     @property
     def is_featured(self) -> bool:

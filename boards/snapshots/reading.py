@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from boards.formatting import score, short_name
+from boards.leaderboard.lead import who_leads
 from boards.leaderboard.rows import Row
 from boards.models import Board, Decision, EntryDetail, FrozenEntry, FrozenTasks, Snapshot
 from boards.snapshots.names import OF_THE_ENTRY
 from boards.snapshots.since import Present, Since
 from boards.snapshots.taking import batch_size
 from boards.stats.scores import Scores, TaskList, tasks_key
+from catalog.task_sets import Kind
 
 # In `TaskScores.columns`.
 BYTES_FOR_A_TASK = 16
@@ -68,6 +71,19 @@ class Reading:
         if self.snapshot.is_known:
             return self.label or "A hidden dataset"
         return f"{self.label} {self.snapshot.digest.removeprefix('sha256:')[:8]}, unreviewed dataset".strip()
+
+    @property
+    def lead(self) -> str:
+        """As its board said then."""
+        snapshot, ranking = self.snapshot, self.snapshot.ranking
+        then = Board(
+            kind=Kind.QUICK if snapshot.task_set == Kind.QUICK else Kind.FULL,
+            n_tasks=snapshot.n_tasks,
+            n_ranked=snapshot.n_entries,
+        )
+        then.n_leaders, then.n_ties = sum(rank == 1 for _, rank, _ in ranking), sum(ties for *_, ties in ranking)
+        leaders = [place.entry for place in self[: min(then.n_leaders, 2)]]
+        return who_leads(then, [short_name(each) or "[name removed]" for each in leaders], score(leaders[0]))
 
     @cached_property
     def board(self) -> Board | None:

@@ -57,6 +57,8 @@ class Present:
             return Since({}, notes, None, [])
         if voided := {key for part in named for key in self._voided[part.pk]}.difference(frozen.voided):
             notes.append(Note("voided", f"{count(len(voided), 'trial')} voided"))
+        if any(part.has_warning for part in named) and not frozen.figures["has_warning"]:
+            notes.append(Note("warning", "has a warning"))
 
         source = max(reversed(named), key=lambda part: part.is_public)
         # Otherwise a pool's id may have passed to other jobs.
@@ -86,8 +88,6 @@ def _losses(states: Counter[str]) -> Iterator[Note]:
 
 
 def _changes(entry: Entry, frozen: FrozenEntry, is_renamed: bool) -> Iterator[Note]:
-    if entry.has_warning:
-        yield Note("warning", "has a warning")
     if entry.pk != frozen.entry_id:
         yield Note("dissolved", "pool dissolved")
     else:

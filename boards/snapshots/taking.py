@@ -18,6 +18,7 @@ FIGURES = (
     *("score", "interval", "fixed_score", "drawn_score", "pass_at_k", "attempts", "n_trials", "n_ungraded", "n_errors"),
     *("mean_steps", "cost_per_trial", "cost_is_estimated", "n_in_cost", "audit", "n_missing_evidence", "n_voided"),
     *("unvoided_score", "n_jobs", "n_runs", "n_unpublished_runs", "dataset_digest", "mean_seconds"),
+    "has_warning",
 )
 
 
@@ -68,6 +69,7 @@ def _freeze(board: Board, entries: Sequence[Entry]) -> list[int]:
         (tasks_key, columns), own = results[entry.pk], parts[entry.pk]
         figures = {name: getattr(entry, name) for name in FIGURES}
         figures |= {"witnessed": entry.is_witnessed, "example": entry.latest_job.is_example}
+        figures |= {"other_model": entry.has_other_model}
         figures |= {"started_at": f"{entry.started_at:%Y-%m-%dT%H:%M:%SZ}"}
         values = {"entry_id": entry.pk, "parts": own, "marks": marks_of(entry), "figures": figures}
         values |= {"voided": sorted(key for pk, _ in own for key in voided[pk]), "tasks_key": tasks_key}

@@ -25,7 +25,13 @@ for written in (
     *(formatting.percent, formatting.plain, formatting.score_text, formatting.score, formatting.interval_text),
     *(formatting.summary, formatting.board_summary, formatting.gap, formatting.p_value, formatting.n_jobs),
     *(formatting.dollars, formatting.cost_per_trial, formatting.tenths, formatting.whole, formatting.duration),
-    *(formatting.task_set_and_size, formatting.minutes, formatting.titled, formatting.short_name),
+    *(
+        formatting.task_set_and_size,
+        formatting.minutes,
+        formatting.titled,
+        formatting.short_name,
+        formatting.disclaimer,
+    ),
 ):
     register.filter(written.__name__, written)
 

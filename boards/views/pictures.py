@@ -23,7 +23,7 @@ def badge(request: HttpRequest, entry_id: int) -> HttpResponse:
     entry = find_entry(request, entry_id)
     board, name = entry.board, entry.display_name and f"“{cut(entry.display_name, 32)}”"
     label = " · ".join(filter(None, (cut(board.label, 48), "" if board.kind == "full" else board.task_set, name)))
-    notes = [*["unreviewed dataset"] * (not board.is_known), *cautions(entry)]
+    notes = [*["unreviewed dataset"] * (not board.is_known), *["board warning"] * board.has_warning, *cautions(entry)]
     value = " · ".join([score(entry), entry.standing_label, *[n_jobs(entry)] * bool(entry.pool), *notes])
     left, right = (round(6.4 * len(words)) + 14 for words in (label, value))
     colour = WARN if notes else ACCENT if entry.rank else MUTED

@@ -22,7 +22,8 @@ ENTRIES_IN_A_FEED = 50
 def export(request: HttpRequest, board: Board, kind: str) -> HttpResponseBase:
     if kind not in exports.FORMATS:
         raise Http404
-    response = exports.export(board, Listing(board, request.GET, WHOLE_ROWS), kind, origin_of(request))
+    listing = Listing(board, request.GET, WHOLE_ROWS)
+    response = exports.export(board, listing, kind, origin_of(request), listing.filtered.caption)
     if kind == "csv":
         # Without a byte order mark, Excel reads the file in the machine's own code page.
         response.streaming_content = chain(["\ufeff".encode()], response.streaming_content)  # type: ignore[arg-type]

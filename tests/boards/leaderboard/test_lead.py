@@ -44,6 +44,11 @@ def test_one_sentence_says_who_leads(owner, passes, expected):
     assert not any(entry.ties_leader for entry in Entry.objects.filter(rank=1))
 
 
+def test_two_leaders_of_one_name_are_not_named_twice(owner, other):
+    entries = [account.entry(solving("a", TASKS[:12])) for account in (owner, other)]
+    assert sentence(entries[0]) == "a and 1 other share the lead with 50.0%."
+
+
 def test_a_leaders_flags_are_in_the_sentence(owner):
     assert sentence(owner.entry(cheat())).startswith("example/a (2 flagged) is")
 

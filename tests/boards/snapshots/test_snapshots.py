@@ -322,3 +322,18 @@ def test_uploaders_are_told_before_they_publish_or_delete(owner):
     pages = [owner.browser.post("/bench/publish/", {"job": job.public_id}), owner.browser.get("/bench/delete/")]
     for page in (*pages, owner.browser.get(f"{job.get_absolute_url()}delete/")):
         assert re.search(r"snapshot</a>.* keeps .*figures", page.text)
+
+
+def test_a_warning_that_came_first_is_a_figure_and_outlasts_a_withdrawal(owner, maintainer, visitor):
+    job = owner.entry(run_of("x/a")).job
+    decide(maintainer, f"job={job.public_id}", "warn")
+    taken = Taken(visitor, post(owner))
+    assert taken.leader() == ("x/a", []) and taken.json()["entries"][0]["has_warning"]
+    owner.api.patch(f"/api/v1/jobs/{job.public_id}", {"state": "withdrawn"}, "application/json")
+    assert taken.leader() == ("x/a", ["withdrawn"]) and taken.shows(">warning<")
+
+
+def test_it_says_whether_the_lead_was_real(owner, visitor):
+    entries = [owner.entry(run_of(f"x/{n}", TASKS[:n].__contains__).keep_tasks(TASKS[:4])) for n in (4, 0)]
+    lead = Taken(visitor, post(owner, entries[0].board.slug)).json()["lead"]
+    assert lead.endswith("leads with 100.0%, but 4 tasks are too few to test a lead.")

@@ -30,7 +30,7 @@ PUBLIC = {
     "/boards/shell-basics/breakdown/": 11,
     "/boards/shell-basics/entries.csv": 3,
     "/boards/shell-basics/entries.json": 3,
-    "/boards/shell-basics/entries.md": 5,
+    "/boards/shell-basics/entries.md": 4,
     "/boards/shell-basics/feed.atom": 2,
     "{copy}likeness/": 8,
     "/entries/{entry}/": 9,

@@ -128,8 +128,8 @@ def test_the_picture_is_live_and_takes_the_filters(owner, visitor, monkeypatch):
     for model, n in (("x/<best>", 20), ("y/mid", 10), ("x/last", 2)):
         owner.entry(run_of(model, TASKS[:n].__contains__))
     top, filtered = (texts(visitor.get(f"{BOARD}board.svg{query}")) for query in ("", "?model=x/%01"))
-    assert {"<best>", "mid", "83.3%"} <= set(top) and "last" not in top and top[-2].startswith("2 of 3 rows")
-    assert {"<best>", "last", "Only model: x/"} <= set(filtered) and "mid" not in filtered
+    assert {"x/<best>", "y/mid", "83.3%"} <= set(top) and "x/last" not in top and top[-2].startswith("2 of 3 rows")
+    assert {"x/<best>", "x/last", "Only model: x/"} <= set(filtered) and "y/mid" not in filtered
     assert "No entry matches." in texts(visitor.get(f"{BOARD}board.svg?agent=nobody"))
 
 
@@ -141,3 +141,31 @@ def test_links_get_a_preview_image(owner, visitor):
         assert (image.format, image.size) == ("PNG", (1200, 630))
         images.add(image.tobytes())
     assert len(images) == 3
+
+
+def test_a_boards_warning_goes_with_its_scores(owner, maintainer, visitor):
+    entry = owner.entry(run_of("x/a"))
+    names = ("entries.md", "feed.atom", "board.svg", "trade-offs/cost.svg")
+    urls = [*(BOARD + name for name in names), f"/entries/{entry.pk}/badge.svg"]
+    assert not any("warning" in body(visitor.get(url)) for url in urls)
+    maintainer.browser.post("/moderation/decide/?board=shell-basics", {"action": "warn", "reason": "It leaks."})
+    assert [url for url in urls if "warning" not in body(visitor.get(url))] == []
+    [row] = csv.DictReader(body(visitor.get(f"{BOARD}entries.csv")).splitlines())
+    assert (row["board_has_warning"], row["has_warning"]) == ("True", "False")
+    assert "its board has a warning" in body(visitor.get(entry.get_absolute_url()))
+
+
+def test_shared_rows_say_how_they_were_chosen(owner, visitor):
+    owner.entry(run_of("x/a"))
+    for name in ("entries.md", "board.svg"):
+        assert "Only model: x; by score, ascending" in body(visitor.get(f"{BOARD}{name}?model=x&sort=score"))
+
+
+def test_a_selections_own_leader_is_in_its_picture_and_alone_among_the_ranked(owner, visitor, monkeypatch):
+    monkeypatch.setattr("boards.views.pictures.ROWS_IN_A_PICTURE", 2)
+    for model in ("x/a", "x/b"):
+        owner.entry(run_of(model))
+    own = owner.entry(part(2, TASKS[:4], fails=TASKS[:1], model="x/own"))
+    board = own.board.get_absolute_url()
+    assert {"x/a", "x/own"} <= set(texts(visitor.get(f"{board}board.svg")))
+    assert all(ids == [own.pk] for ids in ids_by_export(visitor, board, "?status=ranked").values())
