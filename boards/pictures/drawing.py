@@ -95,5 +95,5 @@ def _font(size: int) -> Any:
 
 def _plain(words: str) -> str:
     """Pillow's own font has few letters, and no accents."""
-    decomposed = unicodedata.normalize("NFKD", words.replace("–", "-").replace("≈", "~"))
+    decomposed = unicodedata.normalize("NFKD", words.replace("–", "-").replace("≈", "near"))
     return "".join(letter for letter in decomposed if not unicodedata.combining(letter))
