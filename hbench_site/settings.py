@@ -145,6 +145,7 @@ TEMPLATES = [
                 "boards.templatetags.entries",
                 "boards.templatetags.formatting",
                 "boards.templatetags.paging",
+                "boards.templatetags.ranking",
                 "boards.templatetags.reports",
                 "boards.templatetags.steps",
                 "boards.templatetags.trials",

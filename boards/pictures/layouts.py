@@ -39,7 +39,7 @@ def board_picture(listing: Listing, n_rows: int, height: int = 0) -> Drawing:
     # A filter may leave the leader out.
     lead = filtered.caption or lead_sentence(board)
     y = 38
-    for line in textwrap.wrap(lead, 110, max_lines=3, placeholder=" …", break_on_hyphens=False):
+    for line in textwrap.wrap(lead, 110, max_lines=4, placeholder=" …", break_on_hyphens=False):
         drawing.write(MARGIN, y := y + 16, line, 11.5, INNER + 20, MUTED)
     y += 10
     for entry in rows:
