@@ -142,6 +142,7 @@ TEMPLATES = [
                 "hbench_site.context_processors.site",
             ],
             "builtins": [
+                "boards.templatetags.charts",
                 "boards.templatetags.entries",
                 "boards.templatetags.formatting",
                 "boards.templatetags.paging",

@@ -1,4 +1,4 @@
-"""A board's charts: score against something else, with named points, for templates/boards/chart.svg."""
+"""A board's charts: score against something else, with named points."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +14,8 @@ from boards.models import Entry
 
 # The least size of the area within the axes, in pixels, by the screen. See charts.css.
 SIZES = {"wide": (1000, 440), "medium": (600, 440), "narrow": (250, 300)}
+# More would not fit.
+MOST_NAMED = 60
 
 
 class Measure(NamedTuple):
@@ -51,7 +53,7 @@ class Chart:
 
     @property
     def n_unknown(self) -> int:
-        return len(self.entries) - len(self.plot.points if self.plot else ())
+        return len(self.entries) - len(self.points)
 
     @cached_property
     def plot(self) -> Plot | None:
@@ -75,20 +77,25 @@ class Chart:
         return Plot(measure.title.capitalize() + ", logarithmic" * x.is_log, ticks, score_ticks(y, entries), points)
 
     @property
-    def labels(self) -> dict[str, list[tuple[Point, list[Line]]]]:
-        return {size: _labels(self.plot.points if self.plot else [], *pixels) for size, pixels in SIZES.items()}
+    def points(self) -> list[Point]:
+        return self.plot.points if self.plot else []
 
+    def labels(self, size: str) -> list[tuple[Point, list[Line]]]:
+        """A point with no room for its name gets its rank, if that fits."""
+        width, height = SIZES[size]
+        room = Room(width, height, [(point.x * width / 100, point.y * height / 100) for point in self.points])
+        placed = [(point, (point.x * width / 100, point.y * height / 100), name) for point, name in self._names]
+        names = [room.take(place, name, point.is_joined) for point, place, name in placed]
+        return [
+            (point, name or room.take(place, [str(point.number)]))
+            for (point, place, _), name in zip(placed, names, strict=True)
+        ]
 
-def _labels(points: list[Point], width: int, height: int) -> list[tuple[Point, list[Line]]]:
-    """The leaders and the frontier are named first, and then the others by rank. The rest get a rank if that fits."""
-    points = sorted(points, key=lambda point: (point.number != 1, not point.is_joined))
-    places = [(point.x * width / 100, point.y * height / 100) for point in points]
-    room, placed = Room(width, height, places), list(zip(points, places, strict=True))
-    names = [room.take(place, _name(point), point.is_joined) for point, place in placed]
-    return [
-        (point, name or room.take(place, [str(point.number)]))
-        for (point, place), name in zip(placed, names, strict=True)
-    ]
+    @cached_property
+    def _names(self) -> list[tuple[Point, list[str]]]:
+        """The leaders and the frontier come first, and then the others by rank."""
+        points = sorted(self.points, key=lambda point: (point.number != 1, not point.is_joined))
+        return [(point, _name(point)) for point in points[:MOST_NAMED]]
 
 
 def _name(point: Point) -> list[str]:

@@ -13,6 +13,7 @@ from boards.analysis.task_totals import FLAGS, TaskTotals
 from boards.analysis.tasks import TaskTallies
 from boards.analysis.trade_offs import MEASURES, Chart
 from boards.leaderboard.filters import EntryFilter
+from boards.leaderboard.rows import TABLE_ROWS, Rows
 from boards.models import Board, Section, TaskScores
 from boards.stats.scores import Scores, TaskList, disagreement
 from boards.views.board import board_frame, board_page, filtered_entries
@@ -26,8 +27,8 @@ MOST_K = 10
 
 @board_page
 def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
-    filtered = filtered_entries(request, board)
-    page = _plotted(request, filtered)
+    filtered = EntryFilter(request.GET, TABLE_ROWS.filter(board=board))
+    page = _plotted(request, board, filtered)
     context = board_frame(board) | {"filtered": filtered, "page": page}
     # Lazy, because the template has them cached most times.
     context["charts"] = [Chart(name, page) for name in MEASURES]
@@ -36,7 +37,8 @@ def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
 
 @board_page
 def chart(request: HttpRequest, board: Board, name: str) -> HttpResponseBase:
-    found = Chart(name, _plotted(request, filtered := filtered_entries(request, board)))
+    filtered = EntryFilter(request.GET, TABLE_ROWS.filter(board=board))
+    found = Chart(name, _plotted(request, board, filtered))
     if name not in MEASURES or not found.plot:
         raise Http404
     context = {"board": board, "chart": found, "plot": found.plot, "filtered": filtered}
@@ -45,8 +47,9 @@ def chart(request: HttpRequest, board: Board, name: str) -> HttpResponseBase:
     return response
 
 
-def _plotted(request: HttpRequest, filtered: EntryFilter) -> "Page[Any]":
-    return Paginator(filtered.qs.ranking().best_first(), PLOTTED).get_page(request.GET.get("page"))
+def _plotted(request: HttpRequest, board: Board, filtered: EntryFilter) -> "Page[Any]":
+    rows: Any = Rows(board, filtered.qs.ranking().best_first())
+    return Paginator(rows, PLOTTED).get_page(request.GET.get("page"))
 
 
 @board_page
