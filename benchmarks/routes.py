@@ -82,7 +82,9 @@ def measure(large, tenth, only=""):
             (tenth, tenth.addresses[label], signed_in),
             (large, SMALL_BOARD, False),
         )
-        times = [[get(*turn)[1] for turn in turns] for _ in range(ROUNDS + 1)][1:]
+        # A million trials take most of a minute.
+        n_rounds, n_unmeasured = (1, 0) if "trials.csv" in label else (ROUNDS, 1)
+        times = [[get(*turn)[1] for turn in turns] for _ in range(n_rounds + n_unmeasured)][n_unmeasured:]
         rows.append((label, *(median(each) for each in zip(*times, strict=True))))
     print(f"  {len(rows)} addresses answer a GET with 200. The others, by status: {dict(unmeasured)}")
     bounded = [row for row in rows if not GROWS.search(row[0])]
