@@ -32,9 +32,13 @@ def _html(name: str) -> str:
     html = markdown.markdown(_source(name)[1], extensions=["tables", "fenced_code", "toc"])
     folder = posixpath.dirname(f"/docs/{name}")
     html = re.sub(r'(?<=href=")([a-z./-]+)\.md', lambda link: posixpath.normpath(f"{folder}/{link[1]}") + "/", html)
-    # What scrolls sideways must be reachable by keyboard.
-    html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
+    html = with_scrolling_tables(html)
     return html.replace("<pre>", '<div class="command"><pre tabindex="0">').replace("</pre>", "</pre></div>")
+
+
+def with_scrolling_tables(html: str) -> str:
+    """What scrolls sideways must be reachable by keyboard."""
+    return html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
 
 
 @require_safe

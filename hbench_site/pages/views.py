@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_safe
 
 from hbench_site.models import Page
+from hbench_site.reference import with_scrolling_tables
 
 SAFE_LINKS = ("https://", "http://", "mailto:", "/", "#")
 
@@ -26,8 +27,7 @@ def html_of(text: str) -> SafeString:
     converter.preprocessors.deregister("html_block")
     converter.inlinePatterns.deregister("html")
     html = re.sub(r'<a href="([^"]*)"', _if_safe, converter.convert(text))
-    html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
-    return mark_safe(html)
+    return mark_safe(with_scrolling_tables(html))
 
 
 def _if_safe(link: re.Match[str]) -> str:
