@@ -78,10 +78,10 @@ class Pair:
         is_as_on_the_board = leader.board_id == board.pk and (board.is_quick or not self.a.n_left_out)
         if not (self.difference.is_clear and leader.rank == 1 and other.rank and is_as_on_the_board):
             return ""
-        if board.can_test_a_lead and not other.ties_leader:
-            return ""
         if not board.can_test_a_lead:
             return "ahead in this pair, but their board has too few tasks to test a lead"
+        if not other.ties_leader:
+            return ""
         if board.is_tie(self.difference.p):
             return f"ahead in this pair, but not beyond chance among {board.n_ranked:,} entries"
         return "ahead in this pair, but another entry of rank 1 is not"

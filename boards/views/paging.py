@@ -17,9 +17,9 @@ def page_of(request: HttpRequest, rows: Any, parameter: str = "page", count: int
     return paginator.get_page(request.GET.get(parameter))
 
 
-def page_of_sorted(request: HttpRequest, entries: EntryQuerySet, count: int | None = None) -> "Page[Any]":
+def page_of_sorted(request: HttpRequest, entries: EntryQuerySet) -> "Page[Any]":
     """For entries in an order that no index has."""
-    page = page_of(request, entries, count=count)
+    page = page_of(request, entries)
     page.object_list = entries.between(max(page.start_index() - 1, 0), page.end_index())
     return page
 
