@@ -3,7 +3,7 @@
 from typing import Any
 
 from boards.jobfiles.values import fingerprint
-from wording import count
+from wording import count, cut
 
 NONE = "–"
 LONGEST_ROUTE = 24
@@ -63,10 +63,6 @@ def model_parts(entry: Any) -> tuple[str, str, str]:
     return route + slash, name, entry.full_model.removeprefix(entry.model)
 
 
-def cut(words: str, length: int) -> str:
-    return words if len(words) <= length else words[: length - 1] + "…"
-
-
 def cautions(entry: Any) -> list[str]:
     """What must go wherever its score does."""
     possible = (
@@ -100,9 +96,8 @@ def disclaimer(board: Any) -> str:
     return f"{warning}This is an unreviewed dataset. Its scores say nothing about any benchmark that it is named after."
 
 
-def score_with_cautions(entry: Any) -> str:
-    notes = ", ".join(cautions(entry))
-    return score(entry) + (notes and f" ({notes})")
+def with_notes(words: str, notes: list[str]) -> str:
+    return f"{words} ({', '.join(notes)})" if notes else words
 
 
 def titled(entry: Any) -> str:

@@ -7,10 +7,14 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def cut(words: str, length: int) -> str:
+    return words if len(words) <= length else words[: length - 1] + "…"
+
+
 def few(names: Iterable[str], limit: int = 3, n_omitted: int = 0) -> str:
     """The first few distinct names, and how many more there are. `n_omitted` counts those not among `names`."""
     distinct = sorted(set(names))
-    shown = ", ".join(name if len(name) <= 120 else name[:119] + "…" for name in distinct[:limit])
+    shown = ", ".join(cut(name, 120) for name in distinct[:limit])
     n_more = len(distinct[limit:]) + n_omitted
     return f"{shown} and {n_more:,} more" if n_more else shown
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from boards.analysis.charts import Axis, amount_axis, day_axis, pareto_frontier
 from boards.analysis.labels import Line, Room
 from boards.analysis.plots import Plot, Point, point_of, score_axis, score_ticks
-from boards.formatting import cautions, cost_per_trial, cut, dollars, minutes, short_variant, short_words, tenths
+from boards.formatting import cautions, cost_per_trial, dollars, minutes, short_variant, short_words, tenths
 from boards.models import Entry
+from wording import cut
 
 # The least size of the area within the axes, in pixels, by the screen. See charts.css.
 SIZES = {"wide": (1000, 440), "medium": (600, 440), "narrow": (250, 300)}

@@ -17,6 +17,7 @@ from boards.formatting import (
     short_name,
     tenths,
     whole,
+    with_notes,
 )
 from boards.leaderboard.lead import lead_sentence
 from boards.models import Board, Entry
@@ -50,12 +51,11 @@ def markdown(board: Board, entries: Iterable[Entry], origin: str, caption: str) 
         links.append(f"[e{entry.pk}]: {origin}{entry.get_absolute_url()}\n")
         name = entry.display_name and f"“{entry.display_name}”"
         agent = " ".join(filter(None, (entry.agent_version, entry.variant, name, f"by {entry.owner.username}")))
-        notes = ", ".join([*cautions(entry), *[n_jobs(entry)] * bool(entry.pool)])
         yield _line(
             "full run" if entry.whole else str(entry.rank or entry.standing_label),
             _literal("".join(model_parts(entry))) or NONE,
             f"[{_literal(entry.agent)}][e{entry.pk}] {_literal(agent)}".strip(),
-            score(entry) + (notes and f" ({notes})"),
+            with_notes(score(entry), [*cautions(entry), *[n_jobs(entry)] * bool(entry.pool)]),
             *(write(entry) for write in columns.values()),
         )
     licence = settings.DATA_LICENCE and f" The data's licence: {_literal(settings.DATA_LICENCE)}"

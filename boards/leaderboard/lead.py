@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from boards.formatting import cautions, score, short_name
+from boards.formatting import cautions, score, short_name, with_notes
 from boards.leaderboard.rows import TABLE_ROWS, Rows
 from boards.models import Board, Entry
 from wording import count
@@ -11,7 +11,7 @@ from wording import count
 def lead_sentence(board: Board, name: Callable[[Entry], str] = short_name) -> str:
     """Only `name` writes uploaded text, so it can escape it."""
     leaders = list(Rows(board, TABLE_ROWS.filter(pk__in=board.leader_ids[:2]))) if board.leader_ids else []
-    names = [name(each) + (f" ({', '.join(notes)})" if (notes := cautions(each)) else "") for each in leaders]
+    names = [with_notes(name(each), cautions(each)) for each in leaders]
     return who_leads(board, names, score(leaders[0])) if leaders else ""
 
 

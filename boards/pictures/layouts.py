@@ -7,7 +7,6 @@ from django.conf import settings
 from boards.analysis.listing import Listing
 from boards.formatting import (
     cautions,
-    cut,
     disclaimer,
     interval_text,
     model_parts,
@@ -20,6 +19,7 @@ from boards.leaderboard.lead import lead_sentence
 from boards.leaderboard.rows import TABLE_ROWS, Rows
 from boards.models import Board, Entry
 from boards.pictures.drawing import ACCENT, MUTED, RANGE, RULE, WARN, Box, Drawing
+from wording import cut
 
 WIDTH, MARGIN, ROW = 800, 20, 54
 INNER = WIDTH - 2 * MARGIN

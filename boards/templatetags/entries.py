@@ -8,12 +8,12 @@ from django.utils.safestring import SafeString
 
 from boards.analysis.full_runs import full_runs_beside
 from boards.formatting import (
-    cut,
     model_parts,
     n_jobs,
 )
 from boards.models import Entry
 from boards.pools.remaining import remaining_for
+from wording import cut
 
 register = template.Library()
 register.filter(full_runs_beside)

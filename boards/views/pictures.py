@@ -7,12 +7,13 @@ from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_entry
 from boards.analysis.listing import Listing
-from boards.formatting import cautions, cut, n_jobs, score
+from boards.formatting import cautions, n_jobs, score
 from boards.jobfiles.values import fingerprint
 from boards.models import Board
 from boards.pictures import layouts
 from boards.pictures.drawing import ACCENT, MUTED, WARN, Drawing
 from boards.views.board import board_page
+from wording import cut
 
 ROWS_IN_A_PICTURE, PREVIEW_WIDTH = 10, 1200
 SVG = "image/svg+xml"

@@ -10,7 +10,7 @@ from django.utils.html import escape
 from boards.access.lookups import origin_of
 from boards.analysis.listing import Listing
 from boards.api import exports
-from boards.formatting import disclaimer, score_with_cautions, summary, titled
+from boards.formatting import cautions, disclaimer, score, summary, titled, with_notes
 from boards.leaderboard.rows import WHOLE_ROWS
 from boards.models import Board
 from boards.views.board import board_page
@@ -49,7 +49,7 @@ def feed(request: HttpRequest, board: Board) -> HttpResponse:
     for entry in latest[:ENTRIES_IN_A_FEED]:
         url = origin + entry.get_absolute_url()
         atom.add_item(
-            f"{titled(entry)}: {score_with_cautions(entry)}",
+            f"{titled(entry)}: {with_notes(score(entry), cautions(entry))}",
             url,
             escape(summary(entry)),  # Readers take it as HTML.
             author_name=entry.owner.username,
