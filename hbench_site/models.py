@@ -3,6 +3,7 @@ from functools import cached_property
 from django.conf import settings
 from django.contrib.auth.models import AbstractUser, AnonymousUser
 from django.db import models
+from django.db.models.functions import Lower
 from django.urls import reverse
 from knox.models import AbstractAuthToken
 
@@ -10,15 +11,58 @@ MAINTAINERS = "Maintainers"
 
 
 class User(AbstractUser):  # type: ignore[django-manager-missing]
+    """An owner of jobs: an account or a team. With one table, a rule about owners holds for both, and names differ."""
+
+    is_team = models.BooleanField(default=False, editable=False, help_text="It is inactive, so nobody signs in as it.")
+    creator = models.ForeignKey(
+        "self", models.SET_NULL, null=True, editable=False, related_name="created_teams", help_text="Of a team."
+    )
+    website = models.CharField(max_length=500, blank=True, editable=False, help_text="Of a team, while it is verified.")
+    drafts_by_default = models.BooleanField(default=False)
+
     @cached_property
     def is_maintainer(self) -> bool:
         return self.is_active and (self.is_superuser or self.groups.filter(name=MAINTAINERS).exists())
+
+    @cached_property
+    def teams(self) -> list["User"]:
+        """Those that it has joined."""
+        joined = User.objects.filter(members__user=self, members__joined_at__isnull=False)
+        return list(joined.order_by(Lower("username")))
+
+    @cached_property
+    def owner_ids(self) -> list[int]:
+        """The one rule for whose jobs it sees and manages: its own, and its teams'."""
+        return [self.pk, *(team.pk for team in self.teams)]
+
+    @property
+    def people(self) -> list["User"]:
+        """Who acts for it: a team's members, or the account itself."""
+        if not self.is_team:
+            return [self]
+        return list(User.objects.filter(memberships__team=self, memberships__joined_at__isnull=False))
+
+
+class Membership(models.Model):
+    team = models.ForeignKey(User, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    is_owner = models.BooleanField(default=False, help_text="Owners manage the members.")
+    joined_at = models.DateTimeField(null=True, help_text="Null while it is an invitation.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_membership_of_a_team")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.team}"
 
 
 class Token(AbstractAuthToken):  # type: ignore[misc]
     """An API token. Only its hash and its first characters are stored."""
 
     name: "models.CharField[str, str]" = models.CharField(max_length=60)
+    membership: "models.ForeignKey[Membership | None, Membership | None]" = models.ForeignKey(
+        Membership, models.CASCADE, null=True, related_name="+", help_text="It only uploads for that team."
+    )
 
     def __str__(self) -> str:
         return self.name

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 import pytest
 from django.core.management import call_command
 from django.test import Client
+from django.utils import timezone
 from hypothesis import HealthCheck, settings
 
 from boards.models import Entry
 from hbench_site.accounts.maintainers import maintainers_group
 from hbench_site.accounts.tokens import create_token
-from hbench_site.models import User
+from hbench_site.models import Membership, User
 from tests.jobs import SHELL_BASICS, announcement, archive_of
 from tests.live import live_site
 from tests.programs import STARTUP
@@ -112,6 +113,20 @@ def maintainer(db):
     account = Account("keeper")
     account.user.groups.add(maintainers_group())
     return account
+
+
+@pytest.fixture
+def colleague(db):
+    return Account("colleague")
+
+
+@pytest.fixture
+def team(owner, colleague):
+    """`owner` made it, and `colleague` has joined."""
+    team = User.objects.create_user("lab", is_team=True, is_active=False, creator=owner.user)
+    Membership.objects.create(team=team, user=owner.user, is_owner=True, joined_at=timezone.now())
+    Membership.objects.create(team=team, user=colleague.user, joined_at=timezone.now())
+    return team
 
 
 @pytest.fixture

@@ -16,6 +16,11 @@ def is_maintainer(user: "Viewer") -> bool:
     return user.is_authenticated and user.is_maintainer
 
 
+def acts_for(user: "Viewer", owner_id: int | None) -> bool:
+    """Whether the user is that owner, or a member of it."""
+    return user.is_authenticated and owner_id in user.owner_ids
+
+
 def datasets_visible_to(user: "Viewer") -> QuerySet[Dataset]:
     """Not a method of the catalog's queryset, since the catalog knows nothing of decisions."""
     return Dataset.objects.exclude(slug__in=[] if is_maintainer(user) else Decision.objects.hidden_datasets())
@@ -31,4 +36,4 @@ def without_hidden_versions(user: "Viewer", datasets: Iterable[Dataset]) -> None
 
 def may_see_originals(user: "Viewer", job: Job) -> bool:
     """The archive and binary files, in which no secret can be hidden. The user must be able to see the job."""
-    return job.owner_id == user.pk or is_maintainer(user)
+    return acts_for(user, job.owner_id) or is_maintainer(user)

@@ -17,6 +17,7 @@ class Draw(models.Model):
 
     # A draw outlives its account if its job has gone to another.
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="draws")
+    uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     dataset_key = models.CharField(max_length=80)
     agent = models.CharField(max_length=255)
     model = models.CharField(max_length=255, blank=True)
@@ -49,6 +50,7 @@ class CheckIn(models.Model):
     """A job that was announced before it ran."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="check_ins")
+    uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     job_key = models.CharField("job id", max_length=64, unique=True)
     job_name = models.TextField(blank=True)
     nonce = models.CharField(max_length=64, unique=True, default=secrets.token_hex)

@@ -45,7 +45,8 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         """Owners also see their own entries, and maintainers all but other people's drafts."""
         if not user.is_authenticated:
             return self.public()
-        return self.filter(Q(owner=user) | (~Q(job__state=Job.State.DRAFT) if user.is_maintainer else _PUBLIC))
+        others = ~Q(job__state=Job.State.DRAFT) if user.is_maintainer else _PUBLIC
+        return self.filter(Q(owner__in=user.owner_ids) | others)
 
     def results(self) -> Self:
         """The public entries, without those that a pooled entry stands for."""

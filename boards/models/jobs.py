@@ -49,6 +49,7 @@ class Job(models.Model):
     registered_at = models.DateTimeField(null=True, help_text="When it checked in, if it did so before it ran.")
     draw = models.ForeignKey(Draw, models.SET_NULL, null=True, related_name="jobs")
     pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="The name of its owner's pool.")
+    link_key = models.CharField(max_length=32, blank=True, db_index=True, help_text="Of a draft's secret link.")
     n_results_removed = models.PositiveBigIntegerField(default=0, help_text="Counted as completed, but not there.")
 
     display_name = models.CharField(max_length=80, blank=True, help_text="Shown on the board, beside agent and model.")
@@ -111,10 +112,11 @@ class Upload(Leased):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="uploads")
+    uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     filename = models.TextField(blank=True)
     size = models.PositiveBigIntegerField()
     is_example = models.BooleanField(default=False)
-    is_draft = models.BooleanField(default=False)
+    is_draft = models.BooleanField(null=True, default=False, help_text="Null leaves it to the job's owner.")
     has_quota = models.BooleanField(default=False, help_text="False for the site's own commands.")
     pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="Empty leaves a job where it is.")
     joined_pool = models.BooleanField(default=False, help_text="It was a duplicate, and moved its job to that pool.")

@@ -35,6 +35,8 @@ class Action(models.TextChoices):
     CLEAR = "clear", "Cleared"
     REASSIGN = "reassign", "Reassigned"
     READ = "read", "Read"
+    VERIFY = "verify", "Verified"
+    RULES = "rules", "Changed the rules"
     UNDO = "undo", "Reversed a decision"
 
 
@@ -80,9 +82,9 @@ class Decision(About):
         help_text="The one on a dataset that its job has left.",
     )
     account = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", help_text="The one that it suspends."
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", help_text="The owner that it is about."
     )
-    score_change = models.CharField(max_length=60, blank=True, help_text="The entry's score before and after.")
+    change = models.TextField(blank=True, help_text="A score or rules before and after, or a team's website.")
     signals_key = models.CharField(max_length=64, blank=True, help_text="Of the signals that a Clear is for.")
     old_owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     new_owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")

@@ -118,8 +118,8 @@ def _apply(decision: Decision) -> None:
                 Job.objects.filter(public_id=decision.job_key).update(owner=decision.new_owner, pool="")
                 Upload.objects.filter(job__public_id=decision.job_key).update(owner=decision.new_owner)
         if before and (after := _entry_counting(decision)):
-            decision.score_change = f"from {score(before)} to {score(after)}" * (after.n_voided != before.n_voided)
-            decision.save(update_fields=["score_change"])
+            decision.change = f"from {score(before)} to {score(after)}" * (after.n_voided != before.n_voided)
+            decision.save(update_fields=["change"])
 
 
 def _entry_counting(decision: Decision) -> Entry | None:

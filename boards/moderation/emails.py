@@ -30,40 +30,42 @@ def notify_owners(decision: Decision) -> bool:
     if Action.DISMISS in (decision.action, decision.undoes and decision.undoes.action):
         return True
     subject = f"A maintainer has decided on your {'job' if decision.job_key else 'account'}"
-    return _send(parties(decision), subject, "decision", {"decision": decision})
+    return send(parties(decision), subject, "decision", {"decision": decision})
 
 
 def notify_maintainers(report: Report, subject: Subject) -> bool:
     """The report's text stays on the site, since it may quote a key."""
     if not Report.objects.queued().filter(pk=report.pk):
         return True
-    return _send(_maintainers(), "A new report", "report", {"report": report, "subject": subject})
+    return send(maintainers(), "A new report", "report", {"report": report, "subject": subject})
 
 
 def notify_of_reply(reply: Reply) -> bool:
     decision = reply.decision
     recipients = filter(None, {decision.by, *parties(decision)} - {reply.author})
-    return _send(recipients, f"A reply to decision {decision.pk}", "reply", {"decision": decision, "reply": reply})
+    return send(recipients, f"A reply to decision {decision.pk}", "reply", {"decision": decision, "reply": reply})
 
 
 def notify_of_proposal(proposal: Proposal) -> bool:
-    return _send(_maintainers(), "A dataset is proposed", "proposal", {"proposal": proposal})
+    return send(maintainers(), "A dataset is proposed", "proposal", {"proposal": proposal})
 
 
 def notify_author(proposal: Proposal) -> bool:
-    return _send([proposal.author], f"Your proposal is {proposal.state}", "proposal_outcome", {"proposal": proposal})
+    return send([proposal.author], f"Your proposal is {proposal.state}", "proposal_outcome", {"proposal": proposal})
 
 
-def _maintainers() -> "list[User]":
+def maintainers() -> "list[User]":
     accounts = get_user_model().objects.filter(Q(is_superuser=True) | Q(groups__isnull=False)).distinct()
     return [account for account in accounts if account.is_maintainer]
 
 
-def _send(recipients: "Iterable[User]", subject: str, template: str, context: dict[str, Any]) -> bool:
+def send(recipients: "Iterable[User]", subject: str, template: str, context: dict[str, Any]) -> bool:
+    """A team's mail goes to its members."""
     body = render_to_string(f"moderation/{template}.txt", context | {"origin": settings.SITE_URL})
     subject = settings.EMAIL_SUBJECT_PREFIX + subject
+    addresses = {person.email for recipient in recipients for person in recipient.people} - {""}
     try:
-        send_mass_mail([(subject, body, None, [recipient.email]) for recipient in recipients if recipient.email])
+        send_mass_mail([(subject, body, None, [address]) for address in sorted(addresses)])
     except OSError:
         logger.exception("Mail could not be sent")
         return False

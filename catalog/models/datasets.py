@@ -5,6 +5,7 @@ import uuid
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator, URLValidator
 from django.db import models
@@ -96,6 +97,14 @@ class Dataset(models.Model):
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(1000)],
         help_text="Multipliers from 1 up to this leave an entry ranked.",
+    )
+    curator = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="curated",
+        help_text="The account or team that keeps its description, subsets and rules.",
     )
     history = HistoricalRecords()
 

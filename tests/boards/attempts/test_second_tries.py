@@ -300,7 +300,7 @@ def test_a_hub_jobs_earlier_tries(owner, error, expected):
 def test_a_void_gives_the_score_that_holds_the_rank(owner, maintainer, mailoutbox):
     member = pooled(owner, part(1, FIRST_HALF), part(2, SECOND_HALF)).members.first()
     decide(maintainer, f"entry={member.pk}&trial={member.trials.first().key}", "void")
-    assert Decision.objects.get().score_change == "from 100.0% to 95.8%" and "to 95.8%" in mailoutbox[0].body
+    assert Decision.objects.get().change == "from 100.0% to 95.8%" and "to 95.8%" in mailoutbox[0].body
 
 
 def test_the_owner_is_told_which_jobs_are_left_out_and_visitors_get_a_count(owner, visitor):

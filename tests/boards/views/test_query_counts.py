@@ -51,7 +51,7 @@ PUBLIC = {
 }
 SIGNED_IN = {
     "/bench/": 23,
-    "/moderation/queue/": 14,
+    "/moderation/queue/": 15,
     "/moderation/flagged/": 12,
     "/admin/boards/board/": 12,
     "/admin/catalog/dataset/": 14,
