@@ -81,6 +81,8 @@ def _variants(route, names):
         values["id"] = values["object_id"] = names["rows"].get("/".join(route.split("/")[1:3]), 1)
     if route.startswith("client/"):
         values["name"] = wheel_name()
+    if route.startswith(("teams/", "users/")):
+        values["name"] = names["team"] if route == "teams/<str:name>/" else "benchmark"
     if route.startswith("docs/"):
         values |= {"name": "ranking"}
     elif "slug>" in route:
@@ -137,6 +139,7 @@ def names_on_the_site():
         "snapshot_id": take_snapshot(short)[0].pk,
         "job_name": Draw.objects.get().job_name,
         "token_key": "none",
+        "team": "benchmarkers",
         "rows": {
             "boards/board": long.pk,
             "catalog/dataset": long.dataset_id,
@@ -148,15 +151,17 @@ def names_on_the_site():
 
 
 def prepare():
-    """Features the boards and makes a draw. Returns the owner's cookies."""
+    """Features the boards and makes a team and a draw. Returns the owner's cookies."""
     from boards.leaderboard.featured import feature
     from boards.models import Board
     from hbench_site.models import User
+    from hbench_site.teams.members import create_team
 
     for board in Board.objects.filter(kind="full", dataset__slug__regex="^(load-|empty)").order_by("n_tasks"):
         feature(board)
     client = Client(headers={"Host": "localhost"})
-    client.force_login(User.objects.get(username="benchmark"))
+    client.force_login(user := User.objects.get(username="benchmark"))
+    create_team("benchmarkers", user)
     client.post("/datasets/empty/draw/", {"agent": "scripted"})
     return {settings.SESSION_COOKIE_NAME: client.cookies[settings.SESSION_COOKIE_NAME].value}
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from allauth.account.models import EmailAddress
 from django.core.files import File
 
+from boards.access.owners import Sender
 from boards.leaderboard.featured import feature_full_board
 from boards.management.accounts import account_named
 from boards.tasks.uploads import process_upload
@@ -33,5 +34,6 @@ def load_example() -> None:
     feature_full_board(dataset)
     for path in sorted(DEMO_DIR.glob("*.tar.gz")):
         with path.open("rb") as archive:
-            upload = store_upload(owner=account_named("example"), archive=File(archive), is_example=True)
+            owner = account_named("example")
+            upload = store_upload(sender=Sender(owner, owner), archive=File(archive), is_example=True)
         process_upload.apply((str(upload.pk),))

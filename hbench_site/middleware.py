@@ -11,6 +11,7 @@ from django.views.defaults import page_not_found
 from rest_framework.exceptions import Throttled
 
 from boards.outages import outage_in
+from boards.views.secret_links import COOKIE as LINKS
 from hbench_site.errors import server_error
 
 logger = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ def cache_headers(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         if not response.has_header("Cache-Control"):
-            has_cookie = not request.COOKIES.keys().isdisjoint((settings.SESSION_COOKIE_NAME, "messages"))
+            has_cookie = not request.COOKIES.keys().isdisjoint((settings.SESSION_COOKIE_NAME, "messages", LINKS))
             is_personal = has_cookie or "Authorization" in request.headers or response.cookies
             response["Cache-Control"] = "private, no-cache" if is_personal else "public, no-cache"
             patch_vary_headers(response, ["Cookie", "Authorization"])

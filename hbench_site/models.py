@@ -20,6 +20,20 @@ class User(AbstractUser):  # type: ignore[django-manager-missing]
     website = models.CharField(max_length=500, blank=True, editable=False, help_text="Of a team, while it is verified.")
     drafts_by_default = models.BooleanField(default=False)
 
+    # Set for one request, by a token that is limited to uploading.
+    only_team: "User | None" = None
+
+    def get_absolute_url(self) -> str:
+        return reverse("team" if self.is_team else "user", args=[self.username])
+
+    @property
+    def kind(self) -> str:
+        return "team" if self.is_team else "account"
+
+    @property
+    def bench_url(self) -> str:
+        return reverse("team-bench", args=[self.username]) if self.is_team else reverse("bench")
+
     @cached_property
     def is_maintainer(self) -> bool:
         return self.is_active and (self.is_superuser or self.groups.filter(name=MAINTAINERS).exists())
@@ -34,6 +48,13 @@ class User(AbstractUser):  # type: ignore[django-manager-missing]
     def owner_ids(self) -> list[int]:
         """The one rule for whose jobs it sees and manages: its own, and its teams'."""
         return [self.pk, *(team.pk for team in self.teams)]
+
+    def limit_to(self, team: "User") -> None:
+        self.only_team, self.teams, self.owner_ids, self.is_maintainer = team, [team], [team.pk], False
+
+    def manages(self, owner: "User") -> bool:
+        """Whether that is itself, or a team of which it is an owner."""
+        return owner == self or self.memberships.filter(team=owner, is_owner=True, joined_at__isnull=False).exists()
 
     @property
     def people(self) -> list["User"]:
@@ -54,6 +75,10 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.team}"
+
+    @property
+    def role(self) -> str:
+        return "owner" if self.is_owner else "member" if self.joined_at else "invited"
 
 
 class Token(AbstractAuthToken):  # type: ignore[misc]

@@ -7,7 +7,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 
 from hbench_site.accounts.tokens import BearerAuthentication
 from hbench_site.middleware import try_again_later
@@ -22,6 +22,8 @@ class PrivateSite(MiddlewareMixin):
         try:
             if request.user.is_authenticated or _has_token(request):
                 return None
+        except PermissionDenied as error:
+            return JsonResponse({"code": "permission-denied", "detail": error.detail}, status=403)
         except Error as error:
             if response := try_again_later(request, error):
                 return response

@@ -74,6 +74,7 @@ HOURLY_LIMITS = {
     "searches": whole_number("HBENCH_SEARCHES_PER_HOUR", 300),
     "snapshots": whole_number("HBENCH_SNAPSHOTS_PER_HOUR", 20),
     "downloads": whole_number("HBENCH_DOWNLOADS_PER_HOUR", 60),
+    "invitations": whole_number("HBENCH_INVITATIONS_PER_HOUR", 100),
     "held forms": 60,
 }
 QUOTA_BYTES = whole_number("HBENCH_QUOTA_BYTES", 20 * 2**30)
@@ -115,6 +116,7 @@ MIDDLEWARE = [
     "hbench_site.middleware.refuse_nul",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "boards.views.secret_links.note_links",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",

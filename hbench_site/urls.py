@@ -8,6 +8,7 @@ from hbench_site.accounts import views as accounts
 from hbench_site.models import Page
 from hbench_site.pages import views as pages
 from hbench_site.posts import held
+from hbench_site.teams import views as teams
 
 urlpatterns = [
     path("", include("boards.urls")),
@@ -18,6 +19,15 @@ urlpatterns = [
     path("bench/tokens/", accounts.new_token, name="token-new"),
     path("bench/tokens/<str:key>/revoke/", accounts.revoke_token, name="token-revoke"),
     path("bench/delete/", accounts.delete, name="account-delete"),
+    path("bench/drafts/", accounts.set_drafts, name="drafts"),
+    path("teams/", teams.new, name="team-new"),
+    path("teams/<str:team>/bench/", accounts.bench, name="team-bench"),
+    path("teams/<str:team>/drafts/", accounts.set_drafts, name="team-drafts"),
+    path("teams/<str:team>/members/", teams.members, name="team-members"),
+    path("teams/<str:team>/members/<str:name>/", teams.change_member, name="team-member"),
+    path("teams/<str:team>/join/", teams.join, name="team-join"),
+    path("teams/<str:team>/leave/", teams.leave, name="team-leave"),
+    path("teams/<str:team>/delete/", teams.delete, name="team-delete"),
     path("send-again/<slug:key>/", held.held_form, name="held-form"),
     *(path(f"{name}/", pages.page, {"name": name}, name=name) for name in Page.NAMES),
     path("docs/", reference.page, name="docs"),

@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, settings
 from boards.models import Entry
 from hbench_site.accounts.maintainers import maintainers_group
 from hbench_site.accounts.tokens import create_token
-from hbench_site.models import Membership, User
+from hbench_site.models import User
+from hbench_site.teams.members import create_team
 from tests.jobs import SHELL_BASICS, announcement, archive_of
 from tests.live import live_site
 from tests.programs import STARTUP
@@ -85,8 +86,8 @@ class Account:
         """`job` is a recorded job's name, a JobFiles or an archive's bytes."""
         return self.api.post(f"/api/v1/uploads{query}", archive_of(job), content_type="application/gzip")
 
-    def check_in(self, job, **run):
-        return self.api.post("/api/v1/check-ins", announcement(job, **run), content_type="application/json")
+    def check_in(self, job, query="", **run):
+        return self.api.post(f"/api/v1/check-ins{query}", announcement(job, **run), content_type="application/json")
 
     def change(self, job, **fields):
         return self.api.patch(f"/api/v1/jobs/{job.public_id}", fields, content_type="application/json")
@@ -123,9 +124,8 @@ def colleague(db):
 @pytest.fixture
 def team(owner, colleague):
     """`owner` made it, and `colleague` has joined."""
-    team = User.objects.create_user("lab", is_team=True, is_active=False, creator=owner.user)
-    Membership.objects.create(team=team, user=owner.user, is_owner=True, joined_at=timezone.now())
-    Membership.objects.create(team=team, user=colleague.user, joined_at=timezone.now())
+    team = create_team("lab", owner.user)
+    team.members.create(user=colleague.user, joined_at=timezone.now())
     return team
 
 

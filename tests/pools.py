@@ -24,10 +24,10 @@ def unreviewed(job, name="homemade"):
     return job.edit_tasks(lambda task: task.update(source=name))
 
 
-def pooled(account, *jobs, pool="week"):
+def pooled(account, *jobs, pool="week", team=""):
     """Uploads the jobs, and returns the row of the last one's pooled entry."""
     for job in jobs:
-        response = account.upload(job, f"?pool={pool}")
+        response = account.upload(job, f"?pool={pool}&team={team}")
         assert response.status_code in (200, 201), response.content
     return Entry.objects.get(pk=response.json()["pooled"][0]["id"])
 

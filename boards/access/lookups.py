@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
+from uuid import UUID
 
+from django.contrib.auth import get_user_model
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_list_or_404, get_object_or_404
 
-from boards.access.visibility import datasets_visible_to
-from boards.models import Board, Entry, EntryDetail, Job, PoolRecord, Trial
+from boards.access.visibility import acts_for, datasets_visible_to
+from boards.models import Board, Entry, EntryDetail, Job, PoolRecord, Trial, Upload
 from catalog.models import Dataset
 
 if TYPE_CHECKING:
@@ -44,15 +46,29 @@ def find_dataset(request: HttpRequest, slug: str) -> Dataset:
     return get_object_or_404(datasets_visible_to(request.user), slug=slug)
 
 
+def find_owner(name: str, is_team: bool) -> "User":
+    return get_list_or_404(get_user_model(), username__iexact=name, is_team=is_team)[0]
+
+
+def find_own_team(request: HttpRequest, name: str) -> "User":
+    if not acts_for(request.user, (team := find_owner(name, is_team=True)).pk):
+        raise PermissionDenied("Only the team's members can do that.")
+    return team
+
+
 def find_job(request: HttpRequest, job_id: str) -> Job:
     return get_object_or_404(Job.objects.visible_to(request.user).select_related("owner"), public_id=job_id)
 
 
 def find_own_job(request: HttpRequest, job_id: str) -> Job:
     job = find_job(request, job_id)
-    if job.owner_id != request.user.pk:
+    if not acts_for(request.user, job.owner_id):
         raise PermissionDenied("Only the job's owner can change it.")
     return job
+
+
+def find_upload(request: HttpRequest, upload_id: UUID) -> Upload:
+    return get_object_or_404(Upload, pk=upload_id, owner__in=signed_in(request).owner_ids)
 
 
 def find_entry(request: HttpRequest, entry_id: int) -> Entry:

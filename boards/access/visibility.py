@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from boards.models import Decision, Job
+from boards.models import CheckIn, Decision, Draw, Job
+from boards.models.check_ins import binding
 from catalog.models import Dataset
 
 if TYPE_CHECKING:
-    from hbench_site.models import Viewer
+    from hbench_site.models import User, Viewer
 
 
 def is_maintainer(user: "Viewer") -> bool:
@@ -32,6 +33,12 @@ def without_hidden_versions(user: "Viewer", datasets: Iterable[Dataset]) -> None
         visible = set(datasets_visible_to(user).values_list("pk", flat=True))
         for dataset in (each for each in newer if each.follows_id not in visible):
             dataset.follows = None
+
+
+def draws_of(user: "User") -> QuerySet[Draw]:
+    """A team's check-in may have been given the draw that its uploader had."""
+    given = CheckIn.objects.filter(owner__in=user.owner_ids, draw__isnull=False).values("draw")
+    return Draw.objects.filter(binding(user.owner_ids) | Q(pk__in=given))
 
 
 def may_see_originals(user: "Viewer", job: Job) -> bool:

@@ -10,6 +10,8 @@ from boards.api.serializers import ErrorSerializer, PlainSerializer
 
 class AccountSerializer(PlainSerializer):
     username = s.CharField()
+    teams = s.ListField(child=s.CharField(), help_text="Those that the token can upload for.")
+    only_team = s.CharField(allow_null=True, help_text="Set if the token can only upload, and only for this team.")
 
 
 class Account(APIView):

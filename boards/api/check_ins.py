@@ -9,10 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from boards.access.lookups import signed_in
+from boards.access.owners import sender_of
 from boards.access.rate_limits import check_rate_limit
 from boards.api.parsing import JsonObject
-from boards.api.serializers import ErrorSerializer, PlainSerializer
+from boards.api.serializers import TEAM, ErrorSerializer, PlainSerializer
 from boards.jobfiles.announcement import read_announcement
 from boards.jobfiles.results import read_job_id
 from boards.jobfiles.secrets import Secrets
@@ -60,10 +60,11 @@ class CheckIns(APIView):
     parser_classes = [JsonObject]
 
     @extend_schema(
+        parameters=[TEAM],
         request={"application/json": CheckInSerializer},
         responses={
             **dict.fromkeys((200, 201), CheckInResponseSerializer),
-            **dict.fromkeys((400, 401, 409, 413, 429), ErrorSerializer),
+            **dict.fromkeys((400, 401, 403, 409, 413, 429), ErrorSerializer),
         },
     )
     def post(self, request: Request) -> Response:
@@ -74,7 +75,7 @@ class CheckIns(APIView):
         check_rate_limit(request, "check-ins")
         (sent := CheckInSerializer(data=request.data)).is_valid(raise_exception=True)
         check_in, is_new = register(
-            owner=signed_in(request),
+            sender=sender_of(request, request.GET.getlist("team")),
             job_key=read_job_id(sent.validated_data["job_id"]),
             job_name=Secrets().hide_name(sent.validated_data.get("job_name") or ""),
             announced=read_announcement(sent.initial_data["run"]),

@@ -13,12 +13,14 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from boards.access.lookups import find_job, find_own_job, origin_of, signed_in
+from boards.access.owners import owner_named
 from boards.api.parsing import JsonObject
 from boards.api.read_only import ReadOnlyView
 from boards.api.responses import job_body
-from boards.api.serializers import EntrySerializer, ErrorSerializer, JobResponseSerializer, JobSerializer
+from boards.api.serializers import TEAM, EntrySerializer, ErrorSerializer, JobResponseSerializer, JobSerializer
 from boards.jobs import actions
 from boards.jobs.listing import JobFilter, jobs_of
+from boards.jobs.moving import move_jobs
 from boards.models import Job
 from boards.pools.names import pool_name
 from catalog.changes import exclusive_write
@@ -29,18 +31,22 @@ REFUSALS: dict[Any, Any] = dict.fromkeys((400, 401, 403, 404, 413), ErrorSeriali
 class JobChangeSerializer(s.ModelSerializer[Job]):
     state = s.ChoiceField([Job.State.PUBLIC.value, Job.State.WITHDRAWN.value])
     pool = s.CharField(allow_blank=True, allow_null=True, help_text="Null or empty takes the job out of its pool.")
+    team = s.CharField(
+        allow_blank=True, allow_null=True, help_text="Moves it there. Null moves it to your own account."
+    )
 
     class Meta:
         model = Job
-        fields = ["state", "pool", *actions.DESCRIPTION]
+        fields = ["state", "pool", "team", *actions.DESCRIPTION]
 
 
 class OwnJobSerializer(JobSerializer):
     entries = EntrySerializer(source="listed_entries", many=True)
 
 
+@extend_schema(parameters=[TEAM])
 class OwnJobs(ReadOnlyView, generics.ListAPIView[Job]):
-    """Your jobs, drafts included, the one that started last first."""
+    """Your own jobs or a team's, drafts included, the one that started last first."""
 
     permission_classes = [IsAuthenticated]
     serializer_class = OwnJobSerializer
@@ -49,7 +55,7 @@ class OwnJobs(ReadOnlyView, generics.ListAPIView[Job]):
     filterset_class = JobFilter
 
     def get_queryset(self) -> QuerySet[Job]:
-        return jobs_of(signed_in(self.request))
+        return jobs_of([owner_named(signed_in(self.request), self.request.GET.get("team", "")).pk])
 
 
 class JobDetail(APIView):
@@ -63,11 +69,13 @@ class JobDetail(APIView):
 
     @extend_schema(request={"application/json": JobChangeSerializer}, responses={200: JobResponseSerializer} | REFUSALS)
     def patch(self, request: Request, id: str) -> Response:
-        """Publish, withdraw, pool or describe one of your jobs."""
+        """Publish, withdraw, move, pool or describe one of your jobs."""
         job = find_own_job(request, id)
         (change := JobChangeSerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
         values, pool = change.validated_data, pool_name(change.validated_data.get("pool") or "")
         with exclusive_write():
+            if "team" in values:
+                move_jobs([job], owner_named(user := signed_in(request), values["team"] or ""), by=user)
             if "pool" in values:
                 actions.set_pool([job], pool)
             actions.describe(job, values)

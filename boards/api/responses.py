@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 STATUS_OF_REFUSAL = {
     "invalid": 400,
+    "not-a-member": 403,
+    "permission-denied": 403,
     "job-taken": 409,
     "already-public": 409,
     "superseded": 409,

@@ -30,8 +30,8 @@ REFUSALS: dict[Any, Any] = dict.fromkeys((400, 401, 404, 411, 413, 415, 422, 429
 
 
 def _run(request: Request, job_id: str) -> CheckIn:
-    runs = signed_in(request).check_ins.filter(clock_offset__isnull=False).defer("announced")
-    return get_object_or_404(runs, job_key=read_job_id(job_id))
+    runs = CheckIn.objects.filter(owner__in=signed_in(request).owner_ids, clock_offset__isnull=False)
+    return get_object_or_404(runs.defer("announced"), job_key=read_job_id(job_id))
 
 
 class Plan(APIView):

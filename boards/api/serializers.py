@@ -5,7 +5,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import OpenApiParameter, extend_schema_field
 from rest_framework import serializers as s
 
 from boards.access.contact import with_contact
@@ -25,6 +25,8 @@ FIGURES = (
     *("n_costed", "n_estimated", "n_jobs", "n_runs", "cost_per_trial", "cost_is_estimated", "n_in_cost"),
     *("n_mispriced", "n_never_reached_model", "n_missing_evidence", "mean_seconds"),
 )
+
+TEAM = OpenApiParameter("team", description="The name of a team of yours, in place of your own account.")
 
 
 class PlainSerializer(s.Serializer[Any]):
@@ -140,7 +142,9 @@ class JobSerializer(PlainSerializer):
     id = s.CharField(source="public_id")
     name = s.CharField()
     url = PageUrl("job", "public_id")
-    uploader = s.CharField(source="owner.username")
+    uploader = s.CharField(source="owner.username", help_text="Its owner: an account or a team.")
+    team = s.SerializerMethodField(help_text="The same name, if that is a team.")
+    verified_website = OptionalText(source="owner.website", help_text="The team's, if a maintainer has verified it.")
     uploaded_at = s.DateTimeField()
     runner = s.CharField()
     runner_version = OptionalText()
@@ -151,7 +155,10 @@ class JobSerializer(PlainSerializer):
     display_name = OptionalText()
     link = OptionalText()
     note = OptionalText()
-    pool = OptionalText(help_text="The name of the uploader's pool that it is in.")
+    pool = OptionalText(help_text="The name of its owner's pool that it is in.")
+
+    def get_team(self, job: Any) -> str | None:
+        return job.owner.username if job.owner.is_team else None
 
 
 class EntryDatasetSerializer(PlainSerializer):

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import IsAuthenticated
@@ -11,9 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from boards.access.lookups import origin_of, signed_in
+from boards.access.lookups import find_upload, origin_of
 from boards.api.responses import upload_response
-from boards.api.serializers import ErrorSerializer, JobResponseSerializer, PendingSerializer
+from boards.api.serializers import TEAM, ErrorSerializer, JobResponseSerializer, PendingSerializer
 from boards.models import Upload
 from boards.uploads.receive import declared_length, is_form, receive_upload, refusing_io_errors
 from boards.uploads.store import submit_and_wait
@@ -23,7 +22,7 @@ RESPONSES: dict[Any, Any] = {
     200: JobResponseSerializer,
     201: JobResponseSerializer,
     202: PendingSerializer,
-    **dict.fromkeys((400, 401, 404, 409, 411, 413, 422, 429, 507), ErrorSerializer),
+    **dict.fromkeys((400, 401, 403, 404, 409, 411, 413, 422, 429, 507), ErrorSerializer),
 }
 
 
@@ -40,7 +39,10 @@ class Uploads(APIView):
 
     @extend_schema(
         parameters=[
-            OpenApiParameter("draft", bool, description="Keep the job private until you publish it."),
+            OpenApiParameter(
+                "draft", bool, description="Keep the job private until you publish it. Left out, its owner's choice."
+            ),
+            TEAM,
             OpenApiParameter("pool", description="Put the job in your pool of this name, even if it is a duplicate."),
         ],
         request={
@@ -63,7 +65,7 @@ class UploadStatus(APIView):
     @extend_schema(responses=RESPONSES)
     def get(self, request: Request, id: UUID) -> Response:
         """The result of one of your uploads: 202 while it is being read."""
-        return _response(request, get_object_or_404(Upload, pk=id, owner=signed_in(request)))
+        return _response(request, find_upload(request, id))
 
 
 def _response(request: Request, upload: Upload) -> Response:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from boards.attempts.binding import records_for
 from boards.attempts.keys import AgentKeys, job_key, task_key
 from boards.findings.board_rules import allows
 from boards.findings.settings import is_rerun
@@ -54,16 +55,18 @@ def attempts_outside(
     first_shown = own.exclude(setup="").values_list("agent", "version", "setup").distinct()
     agents |= {AgentKeys(name, name, version, setup) for name, version, setup in first_shown}
     outside = _not_in_the_pool(parts, beside, {key for each in agents for key in each[:2]}, catalog)
-    if not (rows := outside.values_list("task", "start", "job", "changes", "agent", "version", "setup")):
+    if not (rows := outside.values_list("key", "task", "start", "job", "changes", "agent", "version", "setup")):
         return []
     task_of, jobs = _task_finder(parts, more_tasks, catalog), {job_key(part.latest_job.public_id) for part in parts}
     judged_with = frozenset(part.pk for part in parts if len(jobs) > 1)
-    return [
-        LeftOut(task, start or 0, first_job, first_job in jobs, judged_with)
-        for key, start, first_job, changes, *agent in rows
+    # An attempt may be in several of the records.
+    found = {
+        attempt: LeftOut(task, start or 0, first_job, first_job in jobs, judged_with)
+        for attempt, key, start, first_job, changes, *agent in rows
         if (task := task_of(key)) and any(each.fit(*agent) for each in agents)
         if all(_could_count(code, settings, parts[-1].board.rules) for code, settings in (changes or {}).items())
-    ]
+    }
+    return list(found.values())
 
 
 def _not_in_the_pool(
@@ -77,7 +80,7 @@ def _not_in_the_pool(
     if later := later_versions(parts[-1].board.dataset_key, follows_in(catalog)):
         end = Trial.objects.filter(entry__in=parts).aggregate(end=Max("start_time", default=0.0))["end"]
         is_pooled |= Q(entry__in=list(in_the_pool.filter(board__dataset_key__in=later).only("pk")), start_time__gt=end)
-    own = Attempt.objects.filter(owner=job.owner_id)
+    own = Attempt.objects.filter(records_for(parts))
     shown = own.filter(Q(was_public=True) | Q(is_reported=True), is_fair=True, agent__in=agents, start__isnull=False)
     # With NOT EXISTS, SQLite would read all of a part's trials for each attempt.
     return own.filter(key__in=shown.values("key").difference(Trial.objects.filter(is_pooled).values("attempt")))
@@ -105,7 +108,7 @@ def _could_count(code: str, settings: list[list[Any]], rules: Rules) -> bool:
 
 
 def shown_first_by_others(parts: Sequence[Entry]) -> set[str]:
-    """The keys of their attempts that another account showed earlier, and has in a public job."""
+    """The keys of their attempts that another owner showed earlier, and has in a public job."""
     job, keys = parts[-1].latest_job, Trial.objects.filter(entry__in=parts).values("attempt")
     own = Attempt.objects.filter(owner=job.owner_id, key=OuterRef("key")).values("shown_at")
     public = Trial.objects.filter(
@@ -114,5 +117,8 @@ def shown_first_by_others(parts: Sequence[Entry]) -> set[str]:
     theirs = Attempt.objects.filter(key__in=keys).exclude(owner=job.owner_id)
     if not theirs.exists():
         return set()
-    earlier = theirs.filter(Exists(public), shown_at__lt=Coalesce(Subquery(own), job.uploaded_at.timestamp()))
+    since = Coalesce(Subquery(own), job.uploaded_at.timestamp())
+    # A team and its uploader are shown an attempt at once. It is then the job that tells the copy.
+    is_copy = Q(shown_at=since) & ~Q(job__in=[job_key(part.latest_job.public_id) for part in parts])
+    earlier = theirs.filter(Exists(public), Q(shown_at__lt=since) | is_copy)
     return set(earlier.values_list("key", flat=True))

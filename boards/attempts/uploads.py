@@ -1,4 +1,4 @@
-"""Records an upload's attempts, and compares it with what its account has shown before."""
+"""Records an upload's attempts, and compares it with what its owner and uploaders have shown before."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -8,7 +8,7 @@ from functools import cached_property
 from django.db.models import Q
 
 from boards.attempts.keys import AgentKeys, agent_of, attempt_key, job_key, task_key
-from boards.attempts.record import fair_among, remember
+from boards.attempts.record import fair_among, remember, share, tell
 from boards.findings.base import Finding, finding, listed
 from boards.findings.codes import lasting
 from boards.findings.errors import is_fair
@@ -105,11 +105,15 @@ class ShownAttempts:
             return
         # Version 0.1 knew less of these attempts.
         migrated = Q(upload=self.upload.pk.hex, task="") | Q(upload="", is_reported=False)
-        Attempt.objects.filter(migrated, owner=self.job.owner_id, job=self._job_key).delete()
+        bound = self.job.bound_ids
+        Attempt.objects.filter(migrated, owner__in=bound, job=self._job_key).delete()
+        trials = (trial for entry in self.source.entries for trial in entry.own_trials)
+        share([self.source.id], map(self._key_of, trials), bound)
         self.source = self._with_fair_attempts_kept()
         for each in self._all:
             each.name, each.was_public = hide(each.name), not self.job.is_draft
         stored = remember(self.job.owner_id, self._all)
+        tell(bound - {self.job.owner_id}, stored.values())
         self.by_folder.update({folder: stored[each.key] for folder, each in self.by_folder.items()})
 
     @property

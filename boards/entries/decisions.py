@@ -9,11 +9,12 @@ from boards.models import Action, Attempt, Board, Decision, Entry, Job, Trial
 
 
 def voids_on(job: Job) -> list[Decision]:
-    """Also those on its account's other copies of its trials, even deleted ones."""
+    """Also those on its owner's and uploaders' other copies of its trials, even deleted ones."""
     voids, trials = Decision.objects.in_force(Action.VOID), Trial.objects.filter(entry__job=job)
     first_shown = Attempt.objects.filter(owner=job.owner_id, key=OuterRef("trial_key")).values("job")
     of_copies = voids.filter(trial_key__in=trials.values("attempt")).exclude(job_key=job.public_id)
-    marked = of_copies.annotate(first=Subquery(first_shown), is_own=Q(job_key__in=job.owner.jobs.values("public_id")))
+    theirs = Job.objects.filter(owner__in=job.bound_ids).values("public_id")
+    marked = of_copies.annotate(first=Subquery(first_shown), is_own=Q(job_key__in=theirs))
     rows = marked.values_list("pk", "job_key", "first", "is_own")
     own = [pk for pk, job_id, first, is_own in rows if is_own or first == job_key(job_id)]
     return list(voids.filter(Q(job_key=job.public_id) | Q(pk__in=own)))

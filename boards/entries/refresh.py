@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Min, Q
 
+from boards.attempts.binding import may_bind
 from boards.attempts.record import attempts_of
 from boards.entries.decisions import carry_decisions, mark_trials
 from boards.entries.groups import add_carried, groups_of, match_records, poolable
@@ -58,8 +59,8 @@ def _sharing_trials(entries: EntryQuerySet) -> list[int]:
 
 def pools_open_to(owner_id: int, agent: str, start: float | None, with_notes: bool = False) -> list[int]:
     """The pooled entries that attempts from that start on could unrank or, `with_notes`, give `runs-left-out`."""
-    pooled = Entry.objects.filter(Q(run_key=agent) | Q(name_key=agent), owner=owner_id, job=None)
-    later = PoolRecord.objects.filter(owner=owner_id, last_start__gt=start or 0).values("entry_id")
+    pooled = Entry.objects.filter(Q(run_key=agent) | Q(name_key=agent), owners := may_bind(owner_id), job=None)
+    later = PoolRecord.objects.filter(owners, last_start__gt=start or 0).values("entry_id")
     is_open = Q(pk__in=later, n_jobs__gt=1) | (LACKS_THE_NOTE if with_notes else Q())
     return list(pooled.filter(is_open).values_list("pk", flat=True))
 
@@ -67,10 +68,12 @@ def pools_open_to(owner_id: int, agent: str, start: float | None, with_notes: bo
 def _pools_beside(entries: EntryQuerySet) -> Iterator[int]:
     """Those of the same agent and dataset that may gain `runs-left-out` or, as a quick run joins them, lose it."""
     fields = ("owner", "agent_key", "board__dataset_key", "dataset_name", "job__pool")
-    for owner_id, agent_key, dataset_key, name, pool in entries.values_list(*fields).distinct():
+    of_uploaders = entries.filter(job__bound__isnull=False).values_list("job__bound", *fields[1:])
+    for owner_id, agent_key, dataset_key, name, pool in entries.values_list(*fields).union(of_uploaders):
         versions = [dataset_key, *other_versions(dataset_key, follows_in(current_catalog()))]
         same = Entry.objects.filter(Q(board__dataset_key__in=versions) | Q(dataset_name=name), agent_key=agent_key)
-        yield from same.filter(LACKS_THE_NOTE | Q(pool=pool), owner=owner_id, job=None).values_list("pk", flat=True)
+        beside = same.filter(LACKS_THE_NOTE | Q(pool=pool), may_bind(owner_id), job=None)
+        yield from beside.values_list("pk", flat=True)
 
 
 def places_of(entries: EntryQuerySet) -> list[Any]:
@@ -94,7 +97,7 @@ def refresh_entries(stale: Collection[int], before: Sequence[Any] = (), agents: 
     for owner_id, *agent in (*agents, *((each.owner_id, each.run_key, each.name_key) for each in touched)):
         keys[owner_id].update(agent)
     for owner_id, agent_keys in keys.items():
-        count_unpublished(owner_id, agent_keys)
+        count_unpublished(may_bind(owner_id), agent_keys)
     rank_series((each.board_id, each.series) for each in touched)
     _follow_moves(touched)
 

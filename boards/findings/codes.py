@@ -97,7 +97,7 @@ CODES = {
     "foreign-trials": _reason(
         m.foreign_trials,
         "A trial names another job, two trials share an id, a task has more results than were planned, or another "
-        "account showed a trial first and its job is public.",
+        "owner showed a trial first and its job is public.",
         "trials_of_another_job trials_sharing_an_id tasks_with_extra_results trials_of_another_account",
         Lasts.NOT,
     ),
@@ -255,10 +255,10 @@ CODES = {
     ),
     "runs-left-out": Code(
         lambda facts: (
-            "The account has made other fair attempts with this agent at these tasks, outside the pool. "
+            "Its owner or an uploader made other fair attempts with this agent at these tasks, outside the pool. "
             "Bear that in mind when comparing."
         ),
-        "The account has fair attempts at these tasks outside the [pool](#pools).",
+        "Its owner or an uploader has fair attempts at these tasks outside the [pool](#pools).",
     ),
     "may-reroll": Code(
         lambda facts: (

@@ -96,7 +96,7 @@ def limits(facts: Facts) -> str:
 def foreign_trials(facts: Facts) -> str:
     if facts.get("trials_of_another_account"):
         return (
-            f"Another account showed these trials first, in a job that is public "
+            f"Another account or team showed these trials first, in a job that is public "
             f"({named(facts, 'trials_of_another_account')}). If they are yours, report that job to a maintainer."
         )
     faults = {
@@ -118,7 +118,7 @@ def rerolled(facts: Facts) -> str:
         )
     if facts["kind"] == "left-the-pool":
         return (
-            f"Since the pool's first trial, the account made fair attempts at {n_tasks(facts)} "
+            f"Since the pool's first trial, its owner or an uploader made fair attempts at {n_tasks(facts)} "
             f"({named(facts, 'tasks')}) that the pool leaves out, and it counts later ones in their place. "
             "Put those jobs in the pool and publish them, or run all tasks afresh."
         )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import Case, Count, F, Max, Q, QuerySet, When
 
+from boards.access.visibility import acts_for
 from boards.models import Entry
 from boards.models.entry_queries import EntryQuerySet
 
@@ -31,7 +32,7 @@ def _alike(entry: Entry, user: "Viewer") -> EntryQuerySet:
         dataset = Q(board__dataset=None, dataset_name=entry.dataset_name)
     same = Q(owner=entry.owner_id, agent=entry.agent, model_key=entry.model_key, score__isnull=entry.score is None)
     runs = Entry.objects.filter(same, dataset)
-    if entry.owner_id != user.pk:
+    if not acts_for(user, entry.owner_id):
         # A maintainer may have opened one that is withdrawn.
         runs = runs.public() if entry.is_public else runs.public() | runs.filter(pk=entry.pk)
     return runs.for_display().latest_first()
@@ -39,12 +40,13 @@ def _alike(entry: Entry, user: "Viewer") -> EntryQuerySet:
 
 def histories_of(agent: str, user: "Viewer") -> QuerySet[Entry, dict[str, Any]]:
     """Those of several runs, the user's own first and then the most recent. `entry` is the id of one of each."""
-    runs = Entry.objects.public() | Entry.objects.filter(owner=user.pk or 0)
+    own = user.owner_ids if user.is_authenticated else [0]
+    runs = Entry.objects.public() | Entry.objects.filter(owner__in=own)
     dataset = Case(When(board__dataset=None, then=F("dataset_name")))
     groups = runs.filter(agent=agent, pooled_in=None, score__isnull=False)
     return (
         groups.values("owner", "model_key", "board__dataset", name=dataset)
         .annotate(n_runs=Count("pk"), entry=Max("pk"), latest=Max("started_at"))
         .filter(n_runs__gt=1)
-        .order_by(Case(When(owner=user.pk or 0, then=0), default=1), "-latest", "-entry")
+        .order_by(Case(When(owner__in=own, then=0), default=1), "-latest", "-entry")
     )

@@ -1,16 +1,22 @@
 """Decides what an upload becomes: a new job, a revision, a duplicate or a refusal."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from boards.access.owners import Sender
 from boards.ingest import revisions
 from boards.ingest.read import ParsedUpload, read_upload
 from boards.ingest.save import save_job, set_fingerprints
 from boards.jobfiles.refusals import Refusal
 from boards.jobs.actions import set_pool
+from boards.jobs.moving import claim
 from boards.jobs.quota import check_quota
 from boards.models import Job, Revision, Upload
 from boards.pools.names import check_room
 from catalog.changes import exclusive_write
+
+if TYPE_CHECKING:
+    from hbench_site.models import User
 
 
 def ingest(upload: Upload) -> None:
@@ -30,13 +36,10 @@ def ingest(upload: Upload) -> None:
 
 def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> None:
     source = parsed.source
-    state = Job.State.DRAFT if upload.is_draft else Job.State.PUBLIC
+    upload.owner = _owner_of(upload, source.id)
+    is_draft = upload.owner.drafts_by_default if upload.is_draft is None else upload.is_draft
+    state = Job.State.DRAFT if is_draft else Job.State.PUBLIC
     job = Job.objects.filter(public_id=source.id).first() or Job(public_id=source.id, owner=upload.owner, state=state)
-    if job.owner_id != upload.owner_id:
-        raise Refusal(
-            "job-taken",
-            f"Another account has already uploaded the job {source.id}; if it is yours, ask a maintainer.",
-        )
     earlier = list(job.revisions.all()) if job.pk else []
     if earlier and revisions.is_duplicate(job, upload, parsed, files_fingerprint):
         upload.state, upload.joined_pool = Upload.State.DUPLICATE, upload.pool not in ("", job.pool)
@@ -45,6 +48,7 @@ def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> Non
         _check_is_wanted(upload, job, earlier)
         if upload.has_quota:
             # Exactly, now that the job is known and no other upload can take the room.
+            Upload.objects.filter(pk=upload.pk).update(owner=upload.owner)
             check_quota(upload.owner, parsed.pack.size - job.pack_size)
         revision = Revision(number=len(earlier) + 1, upload=upload, files_fingerprint=files_fingerprint)
         set_fingerprints(revision, parsed)
@@ -60,7 +64,19 @@ def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> Non
         revision.save()
         upload.state = Upload.State.ACCEPTED
     upload.job, upload.code, upload.detail = job, "", ""
-    upload.save(update_fields=["state", "joined_pool", "job", "code", "detail"])
+    upload.save(update_fields=["owner", "state", "joined_pool", "job", "code", "detail"])
+
+
+def _owner_of(upload: Upload, job_id: str) -> "User":
+    if not upload.uploader or upload.owner_id not in upload.uploader.owner_ids:
+        raise Refusal("not-a-member", f"Its uploader left {upload.owner} before it was read; send it again.")
+    if owner := claim(job_id, Sender(upload.uploader, upload.owner, upload.may_move)):
+        return owner
+    raise Refusal(
+        "job-taken",
+        f"Another account or team has already uploaded the job {job_id}; "
+        "if it is yours, move it on its page or ask a maintainer.",
+    )
 
 
 def _check_is_wanted(upload: Upload, job: Job, earlier: Sequence[Revision]) -> None:

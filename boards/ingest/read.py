@@ -87,5 +87,5 @@ def read_files_fingerprint(upload: Upload) -> str:
 
 def _earlier_secrets(source: files.Job, upload: Upload) -> list[str]:
     """An owner who takes a key out of config.json and uploads again may have left it in a log."""
-    job = Job.objects.filter(public_id=source.id, owner=upload.owner_id).first()
+    job = Job.objects.filter(public_id=source.id, owner__in=upload.owner_ids).first()
     return stored_secrets(job).values if job else []

@@ -15,7 +15,7 @@ from boards.models import Entry, Job, Revision, Trial, Upload
 
 def with_equal_results(upload: Upload, parsed: ParsedUpload) -> QuerySet[Revision]:
     """The revisions with the very same result.json files. Only their other files can show a duplicate."""
-    own = Revision.objects.filter(job__public_id=parsed.source.id, job__owner=upload.owner_id)
+    own = Revision.objects.filter(job__public_id=parsed.source.id, job__owner__in=upload.owner_ids)
     return own.filter(fingerprint=parsed.fingerprint).exclude(upload=upload)
 
 

@@ -46,8 +46,10 @@ def save_job(job: Job, parsed: ParsedUpload, revision: Revision, earlier: Sequen
         job.pack, job.files_at, job.secrets_at = pack.name, pack.files_at[""], pack.secrets_at
         job.pack_size, job.n_results_removed = pack.size, n_results_removed(source)
         job.has_secrets = parsed.has_secrets
-        announced = match_check_in(job, source)
+        announced = match_check_in(job, source, uploader_id := revision.upload.uploader_id)
         redact_job(job, parsed.secrets)
+        starters = job.owner.check_ins.filter(job_key=job.public_id).values_list("uploader", flat=True)
+        job.bound.add(*filter(None, {uploader_id, *starters} - {job.owner_id}))
 
         shown = record_attempts(job, revision.upload, parsed)
         source = shown.source

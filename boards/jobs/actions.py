@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from boards.attempts.record import erase_names, note_published
@@ -16,7 +17,7 @@ from boards.jobfiles.secrets import Secrets
 from boards.jobs.check_ins import close_draw
 from boards.jobs.storage import stored_secrets
 from boards.leaderboard.boards import delete_empty_boards
-from boards.models import Entry, Job, PoolRecord, Upload
+from boards.models import Action, Decision, Entry, Job, PoolRecord, Upload
 from boards.pools.names import check_room
 from catalog.changes import exclusive_write
 
@@ -37,14 +38,18 @@ def set_state(jobs: Sequence[Job], state: str) -> None:
                 job.uploaded_at = timezone.now()
             job.state = state
             job.save(update_fields=["state", "uploaded_at"])
+            # Or it would show a job that is withdrawn later.
+            job.secret_links.all().delete()
             note_published(job)
             close_draw(job)
 
 
 def set_pool(jobs: Sequence[Job], pool: str) -> None:
-    """The jobs are one account's, and an empty name takes them out of their pools. Raises Refusal for a full pool."""
+    """An empty name takes them out of their pools. Raises Refusal."""
     with exclusive_write():
         moving = list(Job.objects.filter(pk__in=[job.pk for job in jobs]).exclude(pool=pool))
+        if pool and len({job.owner_id for job in moving}) > 1:
+            raise Refusal("invalid", "A pool's jobs have one owner. Move them to the same team first.")
         if moving:
             check_room(pool, moving, Entry.objects.filter(job__in=moving).aggregate(n=Sum("n_trials"))["n"])
             with changing_jobs([job.public_id for job in moving]):
@@ -92,7 +97,9 @@ def delete_jobs(jobs: QuerySet[Job]) -> None:
         boards = {pk for pair in entries.values_list("board", "pooled_in__board") for pk in pair if pk}
         _delete_files(jobs.values_list("pack", flat=True))
         _delete_files(upload.archive_name for upload in Upload.objects.filter(job__in=jobs))
-        for upload in Upload.objects.kept().filter(owner__in=jobs.values("owner"), job=None):
+        # A member's upload need not name the team.
+        senders = Q(owner__in=jobs.values("owner")) | Q(owner__memberships__team__in=jobs.values("owner"))
+        for upload in Upload.objects.kept().filter(senders, job=None).distinct():
             upload.deleted_jobs += jobs.values_list("public_id", flat=True)
             upload.save(update_fields=["deleted_jobs"])
         for job in jobs:
@@ -109,13 +116,19 @@ def delete_uploads(uploads: QuerySet[Upload]) -> None:
         uploads.delete()
 
 
-def delete_account(user: "User") -> None:
+def delete_owner(owner: "User") -> None:
+    """An account or a team. What an account uploaded for teams stays theirs, and hidden if it was suspended."""
     with exclusive_write():
-        delete_jobs(user.jobs.all())
-        delete_uploads(user.uploads.all())
-        user.check_ins.exclude(job_key__in=Job.objects.values("public_id")).delete()
-        user.draws.filter(jobs=None).delete()
-        user.delete()
+        delete_jobs(owner.jobs.all())
+        delete_uploads(owner.uploads.all())
+        owner.check_ins.exclude(job_key__in=Job.objects.values("public_id")).delete()
+        owner.draws.filter(jobs=None, check_ins=None).delete()
+        left = list(owner.bound_jobs.values_list("public_id", flat=True))
+        with changing_jobs(left):
+            for decision, job_id in product(Decision.objects.in_force(Action.SUSPEND).filter(account=owner), left):
+                same = {field: getattr(decision, field) for field in ("reason", "by", "created_at")}
+                decision.copies.create(action=Action.HIDE, job_key=job_id, **same)
+            owner.delete()
 
 
 def _delete_files(names: Iterable[str]) -> None:

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 from django.db.models import Q
 from django.utils import timezone
 
+from boards.access.owners import Sender
 from boards.findings.announcement import QuickDraw
 from boards.jobfiles import job as files
 from boards.jobfiles.announcement import Announcement, nonce_in
 from boards.jobfiles.refusals import Refusal
+from boards.jobs.moving import claim
 from boards.models import CheckIn, Draw, Job
+from boards.models.check_ins import binding
 from catalog.changes import current_catalog, exclusive_write
 from catalog.identity import KnownDataset, named_releases
 from catalog.quick import draw_tasks, has_quick_set
@@ -24,7 +27,7 @@ MOST_OPEN_DRAWS = 10
 
 def register(
     *,
-    owner: "User",
+    sender: Sender,
     job_key: str,
     job_name: str,
     announced: Announcement,
@@ -37,16 +40,17 @@ def register(
     now = timezone.now()
     clock_offset = (now - sent_at).total_seconds() if sent_at else None
     with exclusive_write():
+        owner = claim(job_key, sender)
         earlier = CheckIn.objects.filter(job_key=job_key).first()
-        holder = Job.objects.filter(public_id=job_key).first() or earlier
-        if (holder and holder.owner_id != owner.pk) or (earlier and earlier.owner_id != owner.pk):
-            raise Refusal("job-taken", f"The job id {job_key} belongs to another account; start a new job.")
+        if not owner or (earlier and earlier.owner_id != owner.pk):
+            raise Refusal("job-taken", f"The job id {job_key} belongs to another account or team; start a new job.")
         if earlier:
             if is_late:
                 CheckIn.objects.filter(pk=earlier.pk).update(is_late=True)
             return earlier, False
-        draw = _draw_for(owner, announced) if is_quick else None
+        draw = _draw_for(owner, sender.uploader, announced) if is_quick else None
         return owner.check_ins.create(
+            uploader=sender.uploader,
             job_key=job_key,
             job_name=job_name,
             announced=announced,
@@ -57,19 +61,21 @@ def register(
         ), True
 
 
-def _draw_for(owner: "User", announced: Announcement) -> Draw | None:
+def _draw_for(owner: "User", uploader: "User", announced: Announcement) -> Draw | None:
     if len(announced["datasets"]) != 1:
         return None
     wanted, agent = announced["datasets"][0], announced["agents"][0]
     for dataset, _ in named_releases(wanted["name"], wanted["version"], current_catalog()):
         if has_quick_set(dataset):
-            return open_draw(owner=owner, dataset=dataset, agent=agent["name"], model=agent["model"])
+            return open_draw(owner=owner, uploader=uploader, dataset=dataset, agent=agent["name"], model=agent["model"])
     return None
 
 
-def open_draw(*, owner: "User", dataset: KnownDataset, agent: str, model: str) -> Draw:
+def open_draw(*, owner: "User", uploader: "User", dataset: KnownDataset, agent: str, model: str) -> Draw:
     with exclusive_write():
-        draws = owner.draws.filter(dataset_key=dataset.slug, is_open=True)
+        draws = Draw.objects.filter(binding([owner.pk, uploader.pk]), dataset_key=dataset.slug, is_open=True).order_by(
+            "pk"
+        )
         usable = [draw for draw in draws if dataset.task_names.issuperset(draw.task_names)]
         for draw in usable:
             if (draw.agent, draw.model) == (agent, model):
@@ -84,6 +90,7 @@ def open_draw(*, owner: "User", dataset: KnownDataset, agent: str, model: str) -
                 f"or wait until the oldest expires on {min(ends):%Y-%m-%d at %H:%M} UTC.",
             )
         return owner.draws.create(
+            uploader=uploader,
             dataset_key=dataset.slug,
             agent=agent,
             model=model,
@@ -99,16 +106,15 @@ def close_draw(job: Job) -> None:
         Draw.objects.filter(pk=job.draw_id).update(is_open=False)
 
 
-def match_check_in(job: Job, source: files.Job) -> Announcement | None:
+def match_check_in(job: Job, source: files.Job, uploader_id: int | None) -> Announcement | None:
     """Set the job's `registered_at` and `draw`, and return what it announced. A reassigned job keeps both."""
     # Harbor's config.json has no room for a nonce.
     is_its_own = Q(nonce=nonce_in(source.config)) | Q(clock_offset__isnull=False)
     check_in = CheckIn.objects.filter(is_its_own, job_key=job.public_id).first()
     if check_in and not ((job.registered_at or _came_first(check_in, job)) and came_before_trials(check_in, source)):
         check_in = None
-    named = Draw.objects.filter(job_name=source.name).first()
-    if named and named.owner_id != job.owner_id and named.pk != job.draw_id:
-        named = None
+    is_theirs = binding([job.owner_id, uploader_id]) | Q(pk=job.draw_id)
+    named = Draw.objects.filter(is_theirs, job_name=source.name).first()
     job.registered_at = check_in.registered_at if check_in else None
     job.draw = (check_in and check_in.draw) or named
     return check_in.announced if check_in else None

@@ -1,6 +1,6 @@
-"""An account's own jobs, for its bench and the API."""
+"""An owner's jobs, for its bench and the API."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
 from django import forms
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
@@ -8,17 +8,14 @@ from django_filters import rest_framework as filters
 
 from boards.models import Entry, Job
 
-if TYPE_CHECKING:
-    from hbench_site.models import User
-
 MOST_WORDS = 10
 
 
-def jobs_of(user: "User", most_entries: int | None = None) -> QuerySet[Job]:
+def jobs_of(owner_ids: Collection[int], most_entries: int | None = None) -> QuerySet[Job]:
     """The one that started last is first. Each has `started_at` and `listed_entries`."""
     starts = Entry.objects.filter(job=OuterRef("pk")).order_by("started_at").values("started_at")[:1]
     entries = Entry.objects.for_display().order_by("pk")[:most_entries]
-    jobs = user.jobs.annotate(started_at=Subquery(starts)).order_by("-started_at", "-pk")
+    jobs = Job.objects.filter(owner__in=owner_ids).annotate(started_at=Subquery(starts)).order_by("-started_at", "-pk")
     return jobs.prefetch_related(Prefetch("entries", entries, to_attr="listed_entries"))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import product
 from typing import NamedTuple
 
 from django.conf import settings
@@ -9,8 +10,9 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
+from boards.attempts.binding import may_bind
 from boards.attempts.keys import attempt_key, job_key, task_key, version_key
-from boards.attempts.record import lock_record, remember
+from boards.attempts.record import lock_records, remember, tell
 from boards.attempts.uploads import ShownAttempts
 from boards.entries.refresh import pools_open_to, refresh_entries, refresh_jobs
 from boards.findings.errors import is_fair
@@ -19,6 +21,7 @@ from boards.jobfiles import job as files
 from boards.jobfiles.refusals import too_large
 from boards.jobs.check_ins import came_before_trials
 from boards.models import Attempt, CheckIn, Entry, Job, PlannedEntry, Receipt, Trial
+from boards.models.check_ins import binding
 from catalog.changes import exclusive_write
 from wording import count
 
@@ -37,9 +40,9 @@ class Sent(NamedTuple):
 
 def add_receipts(check_in: CheckIn, sent: Sequence[Sent]) -> int:
     """Returns how many were new. The first of a trial and kind stands. Few batches need the site's write lock."""
-    now, owner_id = timezone.now(), check_in.owner_id or 0
+    now, bound = timezone.now(), check_in.bound_ids
     with transaction.atomic():
-        lock_record(owner_id)
+        lock_records(bound)
         check_in.refresh_from_db(fields=["n_receipts", "n_ended"])
         stored = check_in.receipts.filter(trial_id__in={each.receipt.trial_id for each in sent})
         known = set(stored.values_list("trial_id", "is_end"))
@@ -61,10 +64,15 @@ def add_receipts(check_in: CheckIn, sent: Sequence[Sent]) -> int:
             heard_at=now,
         )
         # Starts come before ends, which know less of when a trial started.
-        attempts = remember(owner_id, (_attempt(check_in, *new[key]) for key in sorted(new)))
+        attempts = remember(bound[0], (_attempt(check_in, *new[key]) for key in sorted(new)))
+        tell(bound[1:], attempts.values())
         is_due = _follow_plan(check_in) | _note_job(check_in)
     earliest = {each.agent: each.start for each in sorted(attempts.values(), key=_latest_first) if each.is_fair}
-    pools = {pk for each in earliest.items() for pk in pools_open_to(owner_id, *each, with_notes=not check_in.n_ended)}
+    pools = {
+        pk
+        for owner_id, each in product(bound, earliest.items())
+        for pk in pools_open_to(owner_id, *each, with_notes=not check_in.n_ended)
+    }
     if pools:
         with exclusive_write():
             refresh_entries(pools)
@@ -98,7 +106,7 @@ def _attempt(check_in: CheckIn, receipt: Receipt, digest: str, version: str, nev
 def add_plan(check_in: CheckIn, planned: Sequence[PlannedEntry], n_trials: int) -> None:
     """The first plan stands."""
     with transaction.atomic():
-        lock_record(check_in.owner_id or 0)
+        lock_records(check_in.bound_ids)
         if check_in.planned.exists():
             return
         PlannedEntry.objects.bulk_create(planned)
@@ -115,13 +123,14 @@ def _follow_plan(check_in: CheckIn) -> bool:
         if not each.name_key and (receipt := check_in.receipts.filter(run_key=each.run_key).first()):
             each.name_key, has_started = receipt.name_key, True
             each.save(update_fields=["name_key"])
-    unknown = Attempt.objects.filter(job=job_key(check_in.job_key), owner=check_in.owner_id, setup="")
+    unknown = Attempt.objects.filter(job=job_key(check_in.job_key), owner__in=check_in.bound_ids, setup="")
     for each in planned:
         # A receipt cannot tell apart two agents that differ only in their settings.
         alike = (other for other in planned if other.name_key == each.name_key)
         if each.name_key and all((other.setup_key, other.changes) == (each.setup_key, each.changes) for other in alike):
             unknown.filter(agent=each.name_key).update(setup=each.setup_key, changes=each.changes)
-    return has_started and Entry.objects.filter(owner=check_in.owner_id or 0, is_witnessed=True).exists()
+    witnessed = Entry.objects.filter(is_witnessed=True)
+    return has_started and any(witnessed.filter(may_bind(each)).exists() for each in check_in.bound_ids)
 
 
 def _note_job(check_in: CheckIn) -> bool:
@@ -149,9 +158,9 @@ def receipts_of(job: Job, source: files.Job, uploaded_at: datetime) -> Receipts 
 
 
 def receipts_of_originals(shown: ShownAttempts) -> list[Receipts]:
-    """Receipts go by a trial's id, so those of its account's runs count under any other job id too."""
+    """Receipts go by a trial's id, so those of its owner's and uploaders' runs count under any other job id too."""
     others = shown.job_keys - {job_key(shown.source.id)}
-    runs = shown.job.owner.check_ins.filter(n_receipts__gt=0).defer("announced") if others else ()
+    runs = CheckIn.objects.filter(binding(shown.job.bound_ids), n_receipts__gt=0).defer("announced") if others else ()
     return [_receipts(run, shown.source, shown.upload.created_at) for run in runs if job_key(run.job_key) in others]
 
 

@@ -28,7 +28,7 @@ def rank_series(changed: Iterable[tuple[int, str]]) -> None:
 
 
 def _sort_into_sections(entries: EntryQuerySet) -> bool:
-    """Of each account's ranked runs in a series, the latest is in the ranking. Returns whether there are entries."""
+    """Of each owner's ranked runs in a series, the latest is in the ranking. Returns whether there are entries."""
     wanted, histories = {}, defaultdict(list)
     runs = entries.publishable().latest_first().values_list("pk", "owner", "series", "status", "score", "pooled_in")
     for pk, owner, series, status, score, pooled_in in runs:

@@ -26,7 +26,11 @@ Row = type("Row", (SimpleNamespace,), _PROPERTIES | {"whole": None})
 def _selection(leaving_out: tuple[str, ...], of_the_job: tuple[str, ...]) -> Any:
     own = (field.attname for field in Entry._meta.fields if field.name not in leaving_out)
     job = (f"latest_job__{name}" for name in of_the_job)
-    return Entry.objects.public().best_first().values_list("owner__username", *own, *job)
+    return (
+        Entry.objects.public()
+        .best_first()
+        .values_list("owner__username", "owner__is_team", "owner__website", *own, *job)
+    )
 
 
 # Built once: naming this many columns takes Django longer than the database takes to read them.
@@ -52,11 +56,12 @@ class Rows:
         return list(self._rows(self.selected[part] if is_indexed else self.selected.between(part.start, part.stop)))
 
     def _rows(self, found: Iterable[tuple[Any, ...]]) -> Iterator[Entry]:
-        names = list(self.selected.query.selected)[1:]
+        names = list(self.selected.query.selected)[3:]
         own = [name for name in names if "__" not in name]
         job = [name.removeprefix("latest_job__") for name in names[len(own) :]]
-        for username, *values in found:
-            row = Row(board=self.board, owner=SimpleNamespace(username=username), pk=values[0])
+        for username, is_team, website, *values in found:
+            owner = SimpleNamespace(username=username, is_team=is_team, website=website)
+            row = Row(board=self.board, owner=owner, pk=values[0])
             row.latest_job, row.get_absolute_url = SimpleNamespace(owner=row.owner), partial(path_to, "entry", row.pk)
             row.__dict__.update(zip(own, values, strict=False))
             row.latest_job.__dict__.update(zip(job, values[len(own) :], strict=True))

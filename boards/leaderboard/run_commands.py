@@ -50,7 +50,7 @@ class Run:
     rules: Rules = field(default_factory=Rules)
     # The dataset's other tasks. Harbor is given these in place of `task_names` where they are fewer.
     other_names: Sequence[str] = ()
-    # The upload's `pool` and `draft`.
+    # The upload's `pool`, `draft` and `team`.
     upload: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -1,13 +1,15 @@
-"""Counts the runs that an account started with the plugin and did not publish. The caller holds `exclusive_write`."""
+"""Counts the runs with the plugin that an owner or uploader did not publish. The caller holds `exclusive_write`."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from itertools import product
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from boards.jobfiles.values import fingerprint
-from boards.models import Board, Entry, Job, PlannedEntry
+from boards.models import Binding, Board, Entry, Job, PlannedEntry
+from boards.models.check_ins import binding
+from boards.models.jobs import NO_END
 
 
 def reported_key(name: str, version: str, registry: str) -> str:
@@ -15,25 +17,32 @@ def reported_key(name: str, version: str, registry: str) -> str:
     return fingerprint([name, version, registry])
 
 
-def count_unpublished(owner_id: int, agents: Collection[str]) -> None:
+def count_unpublished(owners: Q, agents: Collection[str]) -> None:
     """An agent is the same if it is configured alike, or reports the same name."""
-    entries = Entry.objects.filter(Q(run_key__in=agents) | Q(name_key__in=agents), owner=owner_id, is_witnessed=True)
+    entries = Entry.objects.filter(Q(run_key__in=agents) | Q(name_key__in=agents), owners, is_witnessed=True)
     fields = ("pk", "board", "n_unpublished_runs", "job__public_id", "run_key", "name_key", "board__dataset_key")
     if not (rows := list(entries.values_list(*fields, "dataset_name", "dataset_version", "detail__registry"))):
         return
-    public = Job.objects.filter(owner=owner_id, state=Job.State.PUBLIC).values("public_id")
-    started = PlannedEntry.objects.filter(check_in__owner=owner_id).exclude(name_key="")
-    unpublished = started.exclude(check_in__job_key__in=public, check_in__is_in_its_job=True)
+    ends = {pk: {owner_id: NO_END} for pk, owner_id in entries.values_list("pk", "owner")}
+    for path in ("job__entries", "job__entries__pooled_in"):
+        bindings = Binding.objects.filter(**{f"{path}__in": entries}).order_by("until")
+        for pk, owner_id, until in bindings.values_list(path, "owner", "until"):
+            ends[pk][owner_id] = until
+    public = Job.objects.filter(public_id=OuterRef("check_in__job_key"), owner=OuterRef("check_in__owner"))
+    started = PlannedEntry.objects.filter(binding(set().union(*ends.values()), "check_in__")).exclude(name_key="")
+    unpublished = started.exclude(Exists(public.filter(state=Job.State.PUBLIC)), check_in__is_in_its_job=True)
     jobs = defaultdict(set)
-    for job_id, *keys in unpublished.values_list(
-        "check_in__job_key", "run_key", "name_key", "dataset_key", "reported_key"
+    for job_id, at, *keys in unpublished.values_list(
+        *("check_in__job_key", "check_in__registered_at", "check_in__owner", "check_in__uploader"),
+        *("run_key", "name_key", "dataset_key", "reported_key"),
     ):
-        for pair in product(keys[:2], keys[2:]):
-            jobs[pair].add(job_id)
+        for key in product(keys[:2], keys[2:4], keys[4:]):
+            jobs[key].add((job_id, at.timestamp()))
     boards = set()
     for pk, board, stored, job_id, run_key, name_key, dataset_key, *reported in rows:
-        pairs = product((run_key, name_key), (dataset_key, reported_key(*reported)))
-        if (n := len({other for pair in pairs for other in jobs[pair]} - {job_id})) != stored:
+        wanted = product(ends[pk], (run_key, name_key), (dataset_key, reported_key(*reported)))
+        others = {other for key in wanted for other, at in jobs[key] if at < ends[pk][key[0]]}
+        if (n := len(others - {job_id})) != stored:
             Entry.objects.filter(pk=pk).update(n_unpublished_runs=n)
             boards.add(board)
     Board.objects.filter(pk__in=boards).renew_versions()

@@ -31,11 +31,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="job",
-            name="link_key",
-            field=models.CharField(blank=True, db_index=True, help_text="Of a draft's secret link.", max_length=32),
-        ),
-        migrations.AddField(
             model_name="upload",
             name="uploader",
             field=models.ForeignKey(

@@ -5,11 +5,12 @@ from boards.models.check_ins import CheckIn, Draw, PlannedEntry, Receipt
 from boards.models.entries import Entry
 from boards.models.entry_details import EntryDetail
 from boards.models.entry_queries import Section
-from boards.models.jobs import Job, Revision, Upload
+from boards.models.jobs import Binding, Job, Revision, Upload
 from boards.models.moderation import Action, Decision, Reply, Report
 from boards.models.pools import PoolRecord
 from boards.models.proposals import Proposal
 from boards.models.rate_limits import RateLimit
+from boards.models.secret_links import SecretLink
 from boards.models.snapshots import FrozenEntry, FrozenTasks, Snapshot
 from boards.models.task_counts import TaskCounts
 from boards.models.task_scores import TaskScores
@@ -18,6 +19,7 @@ from boards.models.trials import EntryTrial, Trial
 __all__ = [
     "Action",
     "Attempt",
+    "Binding",
     "Board",
     "BoardTasks",
     "CheckIn",
@@ -39,6 +41,7 @@ __all__ = [
     "Reply",
     "Report",
     "Revision",
+    "SecretLink",
     "Section",
     "SignalReply",
     "Snapshot",

@@ -3,9 +3,9 @@ from django.db import models
 
 
 class Attempt(models.Model):
-    """A trial that an account has shown the site, by upload or receipt. It outlasts its job, so most of it is hashes.
+    """A trial that an owner has shown the site, by upload or receipt. It outlasts its job, so most of it is hashes.
 
-    An empty value is one that the site has not been told.
+    A team's is also in its uploader's record. An empty value is one that the site has not been told.
     """
 
     owner = models.ForeignKey(

@@ -6,6 +6,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
+from boards.models.secret_links import keys_held_by
 from boards.stats.paired import sign_p, threshold
 from catalog.models import Dataset
 from catalog.rules import Rules
@@ -21,14 +22,16 @@ class BoardQuerySet(models.QuerySet["Board"]):
         return self.filter(Q(n_entries__gt=0) | Q(is_predefined=True, is_hidden=False))
 
     def visible_to(self, user: "Viewer") -> Self:
-        if not user.is_authenticated:
+        if not (user.is_authenticated or keys_held_by(user)):
             return self.public()
         entries = apps.get_model("boards", "Entry").objects.visible_to(user)
         others = self.filter(Exists(entries.filter(board=OuterRef("pk"))))
-        return others | (self.filter(is_predefined=True) if user.is_maintainer else self.public())
+        return others | (
+            self.filter(is_predefined=True) if user.is_authenticated and user.is_maintainer else self.public()
+        )
 
     def listed(self) -> Self:
-        """Those that pages offer unasked. A selection that one account ran is mostly its debugging."""
+        """Those that pages offer unasked. A selection that one owner ran is mostly its debugging."""
         return self.public().exclude(kind=Kind.SELECTION, dataset__isnull=False, n_accounts__lt=2)
 
     def in_use(self) -> Self:

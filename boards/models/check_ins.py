@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -12,8 +13,13 @@ from catalog.identity import hash_lines
 LIFE_OF_A_DRAW = timedelta(days=7)
 
 
+def binding(owner_ids: Collection[int | None], path: str = "") -> models.Q:
+    """The draws or check-ins of these owners, also those that they made for a team."""
+    return models.Q(**{f"{path}owner__in": owner_ids}) | models.Q(**{f"{path}uploader__in": owner_ids})
+
+
 class Draw(models.Model):
-    """The 20 tasks of a quick run. An account keeps one for an agent and model until it publishes a result."""
+    """The 20 tasks of a quick run. An owner keeps one for an agent and model until it publishes a result."""
 
     # A draw outlives its account if its job has gone to another.
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="draws")
@@ -73,6 +79,11 @@ class CheckIn(models.Model):
 
     def __str__(self) -> str:
         return self.job_name or self.job_key
+
+    @property
+    def bound_ids(self) -> list[int]:
+        """Of those whom its receipts bind, the owner first."""
+        return list(dict.fromkeys(filter(None, (self.owner_id, self.uploader_id))))
 
 
 class PlannedEntry(models.Model):

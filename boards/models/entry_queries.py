@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from boards.models.jobs import Job
 from boards.models.moderation import Decision
+from boards.models.secret_links import SecretLink, keys_held_by
 
 if TYPE_CHECKING:
     from boards.models.entries import Entry  # noqa: F401
@@ -42,11 +43,14 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(_PUBLIC)
 
     def visible_to(self, user: "Viewer") -> Self:
-        """Owners also see their own entries, and maintainers all but other people's drafts."""
-        if not user.is_authenticated:
-            return self.public()
-        others = ~Q(job__state=Job.State.DRAFT) if user.is_maintainer else _PUBLIC
-        return self.filter(Q(owner__in=user.owner_ids) | others)
+        """Owners also see their own entries, maintainers all but others' drafts, and a link's holder its draft."""
+        seen = _PUBLIC
+        if user.is_authenticated:
+            seen = Q(owner__in=user.owner_ids) | (~Q(job__state=Job.State.DRAFT) if user.is_maintainer else _PUBLIC)
+        if keys := keys_held_by(user):
+            shared = SecretLink.objects.filter(~Decision.objects.hide("job__"), key__in=keys).values("job")
+            seen |= Q(job__in=shared) & ~Q(board__dataset_key__in=Decision.objects.hidden_datasets())
+        return self.filter(seen)
 
     def results(self) -> Self:
         """The public entries, without those that a pooled entry stands for."""

@@ -14,11 +14,12 @@ from boards.models.check_ins import Draw
 from catalog.models.runs import Leased
 
 if TYPE_CHECKING:
-    from hbench_site.models import Viewer
+    from hbench_site.models import User, Viewer
 
 # Raise it when stored jobs must be read again: `setup` rebuilds each job that has a lower one.
 RULES_VERSION = 12
 LONGEST_POOL_NAME = 80
+NO_END = 1e18
 
 
 class JobQuerySet(models.QuerySet["Job"]):
@@ -38,6 +39,9 @@ class Job(models.Model):
 
     public_id = models.CharField("job id", max_length=64, unique=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="jobs")
+    bound: "models.ManyToManyField[User, Binding]" = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, through="Binding", related_name="bound_jobs"
+    )
     name = models.TextField()
     runner = models.CharField(max_length=40)
     runner_version = models.TextField(blank=True)
@@ -49,7 +53,6 @@ class Job(models.Model):
     registered_at = models.DateTimeField(null=True, help_text="When it checked in, if it did so before it ran.")
     draw = models.ForeignKey(Draw, models.SET_NULL, null=True, related_name="jobs")
     pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="The name of its owner's pool.")
-    link_key = models.CharField(max_length=32, blank=True, db_index=True, help_text="Of a draft's secret link.")
     n_results_removed = models.PositiveBigIntegerField(default=0, help_text="Counted as completed, but not there.")
 
     display_name = models.CharField(max_length=80, blank=True, help_text="Shown on the board, beside agent and model.")
@@ -75,6 +78,11 @@ class Job(models.Model):
         return reverse("job", args=[self.public_id])
 
     @property
+    def bound_ids(self) -> set[int]:
+        """Of all whom its attempts bind."""
+        return {self.owner_id, *Binding.objects.filter(job=self.pk).values_list("owner", flat=True)}
+
+    @property
     def is_draft(self) -> bool:
         return self.state == self.State.DRAFT
 
@@ -85,6 +93,22 @@ class Job(models.Model):
     @property
     def runner_name(self) -> str:
         return f"{'Harbor' if self.runner == 'harbor' else self.runner} {self.runner_version}".strip()
+
+
+class Binding(models.Model):
+    """Ties a job to whoever uploaded it for another owner, or moved it away. Their record and suspension apply."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="bindings", db_index=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="bindings")
+    until = models.FloatField(
+        default=NO_END, help_text="When they lost access to it. No run that they show later can harm it."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "owner"], name="one_binding_of_an_owner")]
+
+    def __str__(self) -> str:
+        return f"{self.owner} and {self.job}"
 
 
 class UploadQuerySet(models.QuerySet["Upload"]):
@@ -117,6 +141,7 @@ class Upload(Leased):
     size = models.PositiveBigIntegerField()
     is_example = models.BooleanField(default=False)
     is_draft = models.BooleanField(null=True, default=False, help_text="Null leaves it to the job's owner.")
+    may_move = models.BooleanField(default=False, help_text="It may take its uploader's own job into its team.")
     has_quota = models.BooleanField(default=False, help_text="False for the site's own commands.")
     pool = models.CharField(max_length=LONGEST_POOL_NAME, blank=True, help_text="Empty leaves a job where it is.")
     joined_pool = models.BooleanField(default=False, help_text="It was a duplicate, and moved its job to that pool.")
@@ -138,6 +163,11 @@ class Upload(Leased):
     @property
     def is_finished(self) -> bool:
         return self.state not in self.UNFINISHED
+
+    @property
+    def owner_ids(self) -> list[int]:
+        """Whose job it may turn out to be."""
+        return [self.owner_id, *(self.uploader.owner_ids if self.uploader else ())]
 
     @property
     def archive_name(self) -> str:

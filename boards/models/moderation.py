@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from boards.models.boards import Board
-from boards.models.jobs import Job
+from boards.models.jobs import Binding, Job
 
 if TYPE_CHECKING:
     from hbench_site.models import Viewer
@@ -57,13 +57,17 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
     def suspended_accounts(self) -> "models.QuerySet[Decision, dict[str, int]]":
         return self.in_force(Action.SUSPEND).exclude(account=None).values("account")  # type: ignore[return-value]
 
-    def leave_public(self, to_job: str) -> Q:
-        """Holds where the job at that path is published, and neither hidden nor its owner's suspended."""
+    def hide(self, to_job: str = "") -> Q:
+        """Holds where the job at that path is hidden, or its owner or an uploader of it is suspended."""
+        suspended = self.suspended_accounts()
         return (
-            Q(**{f"{to_job}state": Job.State.PUBLIC})
-            & ~Q(**{f"{to_job}public_id__in": self.hidden_jobs()})
-            & ~Q(**{f"{to_job}owner__in": self.suspended_accounts()})
+            Q(**{f"{to_job}public_id__in": self.hidden_jobs()})
+            | Q(**{f"{to_job}owner__in": suspended})
+            | Q(**{f"{to_job}id__in": Binding.objects.filter(owner__in=suspended).values("job")})
         )
+
+    def leave_public(self, to_job: str) -> Q:
+        return Q(**{f"{to_job}state": Job.State.PUBLIC}) & ~self.hide(to_job)
 
 
 class Decision(About):
@@ -79,7 +83,7 @@ class Decision(About):
         models.CASCADE,
         null=True,
         related_name="copies",
-        help_text="The one on a dataset that its job has left.",
+        help_text="The one on a dataset that its job has left, or on a deleted account that uploaded it.",
     )
     account = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", help_text="The owner that it is about."
@@ -99,6 +103,10 @@ class Decision(About):
 
     def get_absolute_url(self) -> str:
         return reverse("decision", args=[self.pk])
+
+    def is_about(self, action: Action) -> bool:
+        """Whether it is that action, or reverses one."""
+        return action == (self.undoes or self).action
 
     @property
     def reversal(self) -> "Decision | None":

@@ -50,22 +50,30 @@ def reports_settled_by(action: str, subject: Subject) -> QuerySet[Report]:
     return reports_within(subject) if action in (Action.HIDE, Action.SUSPEND) else open_reports(subject)
 
 
-def _about(subject: Subject, action: str) -> dict[str, Any]:
-    """A suspension is decided on one job, but is about its account."""
-    return {"account": subject.job.owner} if subject.job and action == Action.SUSPEND else dict(subject.keys)
+def _about(subject: Subject, account: "User | None") -> dict[str, Any]:
+    """A suspension is decided on one job, but is about its owner or an uploader."""
+    return {"account": account} if account else dict(subject.keys)
 
 
-def holding(subject: Subject, action: str) -> Decision | None:
+def holding(subject: Subject, action: str, account: "User | None" = None) -> Decision | None:
     """The decision that is in force already, where a second would change nothing."""
-    same = Decision.objects.filter(action=action, is_undone=False, copy_of=None, **_about(subject, action))
+    same = Decision.objects.filter(action=action, is_undone=False, copy_of=None, **_about(subject, account))
     return same.first() if action in STATES else None
 
 
-def decide(*, subject: Subject, action: str, reason: str, by: "User", new_owner: "User | None" = None) -> Decision:
+def decide(
+    *,
+    subject: Subject,
+    action: str,
+    reason: str,
+    by: "User",
+    account: "User | None" = None,
+    new_owner: "User | None" = None,
+) -> Decision:
     """It closes no report, since only the caller knows which of them the maintainer was shown."""
     with exclusive_write():
-        if not (decision := holding(subject, action)):
-            decision = Decision(action=action, reason=reason, by=by, **_about(subject, action))
+        if not (decision := holding(subject, action, account)):
+            decision = Decision(action=action, reason=reason, by=by, **_about(subject, account))
             if action == Action.CLEAR and subject.trial:
                 decision.signals_key = subject.trial.signals_key
             if action == Action.REASSIGN:
@@ -75,6 +83,12 @@ def decide(*, subject: Subject, action: str, reason: str, by: "User", new_owner:
         if new_owner and (new_owner.check_ins.filter(job_key=decision.job_key) or new_owner.draws.exists()):
             for job in Job.objects.filter(public_id=decision.job_key):
                 transaction.on_commit(partial(enqueue, read_again, str(PendingReading.objects.create(job=job).pk)))
+    return decision
+
+
+def verify(*, team: "User", website: str, reason: str, by: "User") -> Decision:
+    """Call it inside `exclusive_write`."""
+    _apply(decision := Decision(action=Action.VERIFY, account=team, change=website, reason=reason, by=by))
     return decision
 
 
@@ -102,8 +116,13 @@ def undo(*, decision: Decision, reason: str, by: "User") -> Decision:
 
 def _apply(decision: Decision) -> None:
     decision.save()
-    if decision.account:
-        refresh_jobs(list(decision.account.jobs.values_list("public_id", flat=True)))
+    if (owner := decision.account) and decision.is_about(Action.VERIFY):
+        latest = Decision.objects.in_force(Action.VERIFY).filter(account=owner).first()
+        owner.website = latest.change if latest else ""
+        owner.save(update_fields=["website"])
+        Board.objects.filter(pk__in=owner.entries.values("board")).renew_versions()
+    elif owner:
+        refresh_jobs(list(owner.jobs.values_list("public_id", flat=True).union(owner.bound_jobs.values("public_id"))))
     elif not decision.job_key:
         boards = list(Board.objects.filter(dataset_key=decision.dataset_key).values_list("pk", flat=True))
         rank_series((pk, "") for pk in boards)
@@ -114,9 +133,11 @@ def _apply(decision: Decision) -> None:
             if decision.new_owner:
                 for job in Job.objects.filter(public_id=decision.job_key):
                     hand_over(job, decision.new_owner.pk)
-                # A pool's name is its account's own.
+                    job.bound.clear()
+                # A pool's name is its owner's own.
                 Job.objects.filter(public_id=decision.job_key).update(owner=decision.new_owner, pool="")
-                Upload.objects.filter(job__public_id=decision.job_key).update(owner=decision.new_owner)
+                uploads = Upload.objects.filter(job__public_id=decision.job_key)
+                uploads.update(owner=decision.new_owner, uploader=decision.new_owner)
         if before and (after := _entry_counting(decision)):
             decision.change = f"from {score(before)} to {score(after)}" * (after.n_voided != before.n_voided)
             decision.save(update_fields=["change"])

@@ -27,9 +27,10 @@ def parties(decision: Decision) -> "set[User]":
 
 def notify_owners(decision: Decision) -> bool:
     """Whether all mail went out. A dismissed report changes nothing, so the owner gets no mail."""
-    if Action.DISMISS in (decision.action, decision.undoes and decision.undoes.action):
+    if decision.is_about(Action.DISMISS):
         return True
-    subject = f"A maintainer has decided on your {'job' if decision.job_key else 'account'}"
+    what = decision.account.kind if decision.account else "job"
+    subject = f"A maintainer has decided on your {what}"
     return send(parties(decision), subject, "decision", {"decision": decision})
 
 
@@ -42,7 +43,8 @@ def notify_maintainers(report: Report, subject: Subject) -> bool:
 
 def notify_of_reply(reply: Reply) -> bool:
     decision = reply.decision
-    recipients = filter(None, {decision.by, *parties(decision)} - {reply.author})
+    concerned = {person for party in parties(decision) for person in party.people}
+    recipients = filter(None, {decision.by, *concerned} - {reply.author})
     return send(recipients, f"A reply to decision {decision.pk}", "reply", {"decision": decision, "reply": reply})
 
 

@@ -5,23 +5,20 @@ import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import Min
+from django.db.models import Min, Q
 
 from boards.attempts.keys import job_key
 from boards.attempts.lookups import LeftOut, attempts_outside, left_out_of
 from boards.entries.carrying import carried_to, carried_trials
 from boards.entries.counting import replaced
-from boards.models import Entry, Job, Trial, bulk
+from boards.models import Binding, Entry, Job, Trial, bulk
 from catalog.changes import current_catalog
-
-if TYPE_CHECKING:
-    from hbench_site.models import User
 
 
 class LeftOutJob(NamedTuple):
-    # None once it is deleted, or where only receipts came.
+    # None once it is deleted, where only receipts came, or if it is another owner's and not public.
     job: Job | None
     is_public: bool
     # The job's, or else that of its run with the plugin.
@@ -42,7 +39,7 @@ def jobs_left_out(entry: Entry) -> list[LeftOutJob]:
         trials, counted = bulk.read_trials(parts), set(entry.counted_trials.values_list("pk", flat=True))
         held = [each for each in carried_trials(trials, carried) if each.id in counted]
         unranking = {each.job for each in replaced(left_out, trials, held)}
-    return _by_job(entry.owner, left_out, unranking)
+    return _by_job(parts, left_out, unranking)
 
 
 def jobs_in_the_way(parts: Sequence[Entry], beside: Sequence[Entry], tasks: Collection[str]) -> list[LeftOutJob]:
@@ -53,13 +50,16 @@ def jobs_in_the_way(parts: Sequence[Entry], beside: Sequence[Entry], tasks: Coll
     # Once those are in the pool, their attempts could replace any that came before them.
     end = max((each.start for each in outside if each.job in jobs), default=0)
     later = [each for each in outside if earliest < each.start <= end]
-    return _by_job(parts[0].owner, later, {each.job for each in later}) if later else []
+    return _by_job(parts, later, {each.job for each in later}) if later else []
 
 
-def _by_job(owner: "User", left_out: Sequence[LeftOut], unranking: Collection[str]) -> list[LeftOutJob]:
-    starts = {each.job: each.start for each in sorted(left_out, key=lambda each: -each.start)}
-    jobs = {job_key(job.public_id): job for job in owner.jobs.only("owner", "public_id", "name", "state", "pool")}
-    public = set(owner.jobs.public().values_list("pk", flat=True))
+def _by_job(parts: Sequence[Entry], left_out: Sequence[LeftOut], unranking: Collection[str]) -> list[LeftOutJob]:
+    starts, owner = {each.job: each.start for each in sorted(left_out, key=lambda each: -each.start)}, parts[0].owner
+    bound = {owner.pk, *Binding.objects.filter(job__entries__in=parts).values_list("owner", flat=True)}
+    theirs = Job.objects.filter(Q(owner__in=bound) | Q(pk__in=Binding.objects.filter(owner__in=bound).values("job")))
+    public = set(theirs.public().values_list("pk", flat=True))
+    listed = theirs.only("owner", "public_id", "name", "state", "pool")
+    jobs = {job_key(job.public_id): job for job in listed if job.owner_id == owner.pk or job.pk in public}
     names = {job_key(key): name or key for key, name in owner.check_ins.values_list("job_key", "job_name")}
     rows = []
     for key, n in Counter(job for job, *_ in {(each.job, each.task, each.start) for each in left_out}).items():

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db.models import Max, Sum
@@ -13,14 +12,12 @@ from boards.models import Entry, Job, PoolRecord
 from boards.models.jobs import LONGEST_POOL_NAME
 from wording import count
 
-if TYPE_CHECKING:
-    from hbench_site.models import User
-
 MOST_SUGGESTED = 20
 
 
-def recent_pools(owner: "User") -> list[str]:
-    pools = owner.jobs.exclude(pool="").values("pool").annotate(latest=Max("uploaded_at")).order_by("-latest")
+def recent_pools(owner_ids: Sequence[int]) -> list[str]:
+    pooled = Job.objects.filter(owner__in=owner_ids).exclude(pool="")
+    pools = pooled.values("pool").annotate(latest=Max("uploaded_at")).order_by("-latest")
     return [each["pool"] for each in pools[:MOST_SUGGESTED]]
 
 

@@ -67,7 +67,9 @@ class Remaining:
             rules=self.dataset.rules,
             other_names=sorted(self.done.difference(self.tasks)),
             # The rest of a private run is private too.
-            upload={"pool": self.pool} | ({} if self.entry.is_public else {"draft": "true"}),
+            upload={"pool": self.pool}
+            | ({} if self.entry.is_public else {"draft": "true"})
+            | ({"team": self.entry.owner.username} if self.entry.owner.is_team else {}),
         )
 
     @property
@@ -90,7 +92,7 @@ class Remaining:
     def jobs_to_add(self) -> list[Job]:
         """It never takes a job out of a pool, which could unrank that pool."""
         later = (each.job for each in self.in_the_way if each.is_public)
-        return [job for job in (self.entry.job, *later) if job and not job.pool]
+        return [job for job in (self.entry.job, *later) if job and not job.pool and job.owner_id == self.entry.owner_id]
 
 
 def remaining_for(entry: Entry) -> list[Remaining]:

@@ -19,6 +19,7 @@ from rest_framework.exceptions import Throttled, ValidationError
 
 from boards.access.lookups import while_stored
 from boards.access.rate_limits import check_rate_limit
+from boards.access.visibility import acts_for
 from boards.analysis.task_results import FIELDS
 from boards.history.runs import runs_like
 from boards.jobfiles.trajectory_parts import STEPS_IN_A_PART
@@ -91,7 +92,7 @@ def search_asked(request: HttpRequest, entry: Entry, most_in_a_trial: int | None
         raise ValidationError({"q": f"Give the text to find, of 1 to {LONGEST_QUERY} characters."})
     if not re.fullmatch(r"\d{1,9}\.\d{1,9}\.\d{1,9}", cursor):
         raise ValidationError({"cursor": "It is not one that a search gave. Leave it out to start again."})
-    if entry.owner_id != request.user.pk:
+    if not acts_for(request.user, entry.owner_id):
         check_rate_limit(request, "searches")
     if key := request.GET.get("trial"):
         trials = Trial.objects.held_by(entry.pk).filter(key=key)

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Q
-
 from boards import formatting
 from boards.models import Decision, Entry, FrozenEntry, Job, Trial
 from boards.snapshots.names import IDENTITY, marks_of, names_of
@@ -36,11 +34,9 @@ class Present:
 
     def __init__(self, frozen: Sequence[FrozenEntry], is_dataset_hidden: bool) -> None:
         parts = dict(part for each in frozen for part in each.parts)
-        decisions = Decision.objects
-        is_hidden = Q(public_id__in=decisions.hidden_jobs()) | Q(owner__in=decisions.suspended_accounts())
         jobs = Job.objects.filter(pk__in=parts.values())
         self._states = dict(jobs.values_list("pk", "state"))
-        hidden = jobs if is_dataset_hidden else jobs.filter(is_hidden)
+        hidden = jobs if is_dataset_hidden else jobs.filter(Decision.objects.hide())
         self._states |= dict.fromkeys(hidden.values_list("pk", flat=True), "hidden")
         entries = Entry.objects.select_related("owner", "board").defer("findings", "board__facets")
         self._entries = entries.in_bulk({*parts, *(each.entry_id for each in frozen)})

@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from typing import TYPE_CHECKING
 
 from django import template
 from django.utils.safestring import SafeString
@@ -11,9 +12,13 @@ from boards.formatting import (
     model_parts,
     n_jobs,
 )
+from boards.leaderboard.rows import path_to
 from boards.models import Entry
 from boards.pools.remaining import remaining_for
 from wording import cut
+
+if TYPE_CHECKING:
+    from hbench_site.models import User
 
 register = template.Library()
 register.filter(full_runs_beside)
@@ -41,6 +46,16 @@ def names(entry: Entry, url: str, after: str = "") -> SafeString:
         f'<{tag} class="name"{link} title="{escape(entry.full_name)}">{first}</{tag}>\n'
         f'<span class="by">{second}{_variant(entry)}{name}{after}</span>'
     )
+
+
+@register.filter
+def owner_link(owner: "User") -> SafeString:
+    """The mark comes first, since a board cuts a long name."""
+    url, name = path_to("team" if owner.is_team else "user", owner.username), escape(owner.username)
+    if not owner.website:
+        return SafeString(f'<a class="owner" href="{url}">{name}</a>')
+    title = f"Verified as {escape(owner.website)}"
+    return SafeString(f'<a class="owner verified" href="{url}" title="{title}">✓&nbsp;{name}</a>')
 
 
 @register.filter

@@ -19,7 +19,7 @@ from boards.formatting import (
 )
 from boards.leaderboard.lead import lead_sentence
 from boards.models import Board, Entry
-from boards.templatetags.entries import evidence_of, who, word
+from boards.templatetags.entries import evidence_of, owner_link, who, word
 from boards.templatetags.formatting import day, interval_bar, sparkline
 
 register = template.Library()
@@ -54,7 +54,7 @@ def ranking_cells(entry: Entry, board: Board) -> SafeString:
         f'<td class="rank">{whole(entry.rank)}</td><td class="who">{who(entry, with_evidence=False)}</td>'
         f'<td class="score">{_score(entry)}</td><td class="evidence">{evidence}{_runs(entry)}</td>'
         + "".join(f'<td class="figure">{" ".join(starmap(_figure, cell))}</td>' for cell in cells)
-        + f'<td class="when">{day(entry.started_at)} <span>{escape(entry.owner.username)}</span></td>'
+        + f'<td class="when">{day(entry.started_at)} <span>{owner_link(entry.owner)}</span></td>'
     )
 
 

@@ -12,6 +12,7 @@ from django.db import DatabaseError
 from django.http import HttpRequest, UnreadablePostError
 
 from boards.access.lookups import signed_in
+from boards.access.owners import sender_of
 from boards.access.rate_limits import check_rate_limit
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.values import text
@@ -29,18 +30,22 @@ YES, NO = ("true", "1", "yes", "on", ""), ("false", "0", "no", "off")
 
 def receive_upload(request: HttpRequest) -> Upload:
     """Store the raw body, or the form's `file`. Raises Refusal, and then leaves no file behind."""
-    owner = signed_in(request)
+    uploader = signed_in(request)
     with refusing_io_errors(request):
         check_rate_limit(request, "uploads")
     try:
         length = declared_length(request)
-        check_quota(owner, length - FORM_OVERHEAD * is_form(request))
+        owner = sender_of(request, request.GET.getlist("team")).owner
+        # A form that is not read yet may name a team with more room.
+        if owner.is_team or not (is_form(request) and uploader.teams):
+            check_quota(owner, length - FORM_OVERHEAD * is_form(request))
         with refusing_io_errors(request), _form_file(request) if is_form(request) else _body(request, length) as file:
-            pool, is_draft = _pool(request), _wants_draft(request)
-            return store_upload(owner=owner, archive=file, pool=pool, is_draft=is_draft, has_quota=True)
+            sender, pool, is_draft = sender_of(request, _values(request, "team")), _pool(request), _wants_draft(request)
+            return store_upload(sender=sender, archive=file, pool=pool, is_draft=is_draft, has_quota=True)
     except Refusal as refusal:
         with suppress(DatabaseError):
-            owner.uploads.create(size=0, state=Upload.State.REFUSED, code=refusal.code, detail=refusal.detail)
+            uploads = (uploader.only_team or uploader).uploads
+            uploads.create(size=0, state=Upload.State.REFUSED, code=refusal.code, detail=refusal.detail)
         raise
 
 
@@ -48,25 +53,30 @@ def _parameters(request: HttpRequest) -> list[tuple[str, list[str]]]:
     return [*request.GET.lists(), *(request.POST.lists() if is_form(request) else [])]
 
 
+def _values(request: HttpRequest, wanted: str) -> list[str]:
+    return [value for name, values in _parameters(request) if name == wanted for value in values]
+
+
 def _pool(request: HttpRequest) -> str:
-    names = {pool_name(value) for name, values in _parameters(request) if name == "pool" for value in values} - {""}
+    names = set(map(pool_name, _values(request, "pool"))) - {""}
     if len(names) > 1:
         raise Refusal("invalid", "A job can be in only one pool; give `pool` once.")
     return names.pop() if names else ""
 
 
-def _wants_draft(request: HttpRequest) -> bool:
+def _wants_draft(request: HttpRequest) -> bool | None:
     """An unclear name or value is refused: guessing could publish what was meant to be private."""
-    given = _parameters(request)
-    for name in (name for name, _ in given if name != "draft"):
+    for name in (name for name, _ in _parameters(request) if name not in ("draft", "team")):
+        if name.lower().startswith("team"):
+            raise Refusal("invalid", f"There is no parameter {text(name, 40)!r}. For a team, use `team=NAME`.")
         if "draft" in name.lower() or get_close_matches(name[:20].lower(), ["draft", "private"], cutoff=0.75):
             raise Refusal(
                 "invalid", f"There is no parameter {text(name, 40)!r}. For a private draft, use `draft=true`."
             )
-    values = [value for name, values in given if name == "draft" for value in values]
+    values = _values(request, "draft")
     if unclear := [value for value in values if value.lower() not in YES + NO]:
         raise Refusal("invalid", f"`draft` must be true or false, not {text(unclear[0], 20)!r}.")
-    return any(value.lower() in YES for value in values)
+    return any(value.lower() in YES for value in values) if values else None
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth import get_user_model
@@ -12,17 +12,15 @@ from django.core.files.storage import default_storage
 from django.db import Error, transaction
 from django.shortcuts import get_object_or_404
 
+from boards.access.owners import Sender
 from boards.jobfiles.refusals import too_large
 from boards.jobfiles.values import text
-from boards.jobs.quota import check_quota
+from boards.jobs.quota import check_quota, payer_of
 from boards.jobs.storage import save_durably
 from boards.models import Upload
 from boards.tasks.uploads import process_upload
 from catalog.queues import enqueue
 from wording import size
-
-if TYPE_CHECKING:
-    from hbench_site.models import User
 
 # A waiting upload holds one of its process's 16 threads. The others are for pages.
 MOST_WAITING = 6
@@ -36,17 +34,17 @@ def check_packed_size(n_bytes: int) -> None:
 
 def store_upload(
     *,
-    owner: "User",
+    sender: Sender,
     archive: "File[Any]",
     pool: str = "",
-    is_draft: bool = False,
+    is_draft: bool | None = None,
     is_example: bool = False,
     has_quota: bool = False,
 ) -> Upload:
     check_packed_size(archive.size)
     filename = text(os.path.basename(archive.name or ""))
     upload = Upload(
-        owner=owner,
+        **sender._asdict(),
         filename=filename,
         size=archive.size,
         pool=pool,
@@ -59,7 +57,8 @@ def store_upload(
         with transaction.atomic():
             if has_quota:
                 # The lock keeps simultaneous uploads from each taking the same free space.
-                check_quota(get_user_model().objects.select_for_update(no_key=True).get(pk=owner.pk), upload.size)
+                get_user_model().objects.select_for_update(no_key=True).get(pk=payer_of(sender.owner).pk)
+                check_quota(sender.owner, upload.size)
             upload.save(force_insert=True)
     except BaseException:
         default_storage.delete(upload.archive_name)

@@ -1,5 +1,7 @@
 """Pages that draw a quick set and show its tasks."""
 
+from dataclasses import replace
+
 from django import forms
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
@@ -7,7 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from boards.access.lookups import find_dataset, signed_in
+from boards.access.owners import OwnerField
 from boards.access.rate_limits import check_rate_limit
+from boards.access.visibility import draws_of
 from boards.jobfiles.refusals import Refusal
 from boards.jobs.check_ins import open_draw
 from boards.leaderboard.run_commands import best_release, run_for_draw
@@ -27,6 +31,8 @@ class DrawForm(forms.Form):
 @login_required
 def new_draw(request: HttpRequest, slug: str) -> HttpResponse:
     dataset, form = find_dataset(request, slug), DrawForm(posted(request))
+    user = signed_in(request)
+    form.fields["owner"] = OwnerField(user, label="For")
     if not dataset.boards.filter(kind=Kind.QUICK, is_predefined=True).exists():
         raise Http404
     if form.is_valid():
@@ -34,7 +40,7 @@ def new_draw(request: HttpRequest, slug: str) -> HttpResponse:
         if not (known := next((each for each in current_catalog() if each.slug == slug and has_quick_set(each)), None)):
             raise Http404
         try:
-            return redirect(open_draw(owner=signed_in(request), dataset=known, **form.cleaned_data))
+            return redirect(open_draw(uploader=user, dataset=known, **form.cleaned_data))
         except Refusal as refusal:
             form.add_error(None, refusal.detail)
     return render(request, "before_run/new_draw.html", {"dataset": dataset, "form": form})
@@ -43,8 +49,10 @@ def new_draw(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 @login_required
 def draw(request: HttpRequest, job_name: str) -> HttpResponse:
-    draw = get_object_or_404(signed_in(request).draws, job_name=job_name)
+    draw = get_object_or_404(draws_of(signed_in(request)), job_name=job_name)
     board = get_object_or_404(Board, dataset__slug=draw.dataset_key, kind=Kind.QUICK)
     release = best_release(board)
     run = run_for_draw(draw, release) if release else None
+    if run and draw.owner in signed_in(request).teams:
+        run = replace(run, upload={"team": str(draw.owner)})
     return render(request, "before_run/draw.html", {"draw": draw, "board": board, "run": run, "release": release})

@@ -17,7 +17,7 @@ from boards.jobs import actions
 from boards.jobs.listing import jobs_of
 from boards.models import Job, Upload
 from boards.views.guards import posted, require_get_or_post
-from boards.views.pools import warning_of_unranked_pools
+from boards.views.pools import to_bench, warning_of_unranked_pools
 from catalog.stale_forms import RefusesStaleEdits, locked_if_posted
 from wording import count
 
@@ -56,32 +56,33 @@ def set_state(request: HttpRequest, job_id: str, state: str) -> HttpResponse:
 @login_required
 def publish_ticked(request: HttpRequest) -> HttpResponse:
     """It first shows what will become public."""
-    jobs = _ticked(request)
+    jobs = ticked_jobs(request)
     if not (waiting := [job for job in jobs if job.state != Job.State.PUBLIC]):
         messages.info(request, "Those jobs are public already." if jobs else "Tick the jobs to publish first.")
-        return redirect("bench")
+        return to_bench(request, jobs)
     if "confirmed" not in request.POST:
         return render(request, "jobs/publish.html", {"jobs": waiting})
     with warning_of_unranked_pools(request):
         actions.set_state(waiting, Job.State.PUBLIC)
     messages.success(request, f"{count(len(waiting), 'job is', 'jobs are')} published.")
-    return redirect("bench")
+    return to_bench(request, jobs)
 
 
 @require_get_or_post
 @login_required
 def compare_ticked(request: HttpRequest) -> HttpResponse:
-    entries = [entry.pk for job in _ticked(request) for entry in job.listed_entries]
+    jobs = ticked_jobs(request)
+    entries = [entry.pk for job in jobs for entry in job.listed_entries]
     if not FEWEST <= len(entries) <= MOST:
         ticked = count(len(entries), "entry", "entries")
         messages.error(request, f"Tick jobs that have {FEWEST} to {MOST} entries in all to compare them, not {ticked}.")
-        return redirect("bench")
+        return to_bench(request, jobs)
     return redirect(reverse("compare", query={"entry": entries}))
 
 
-def _ticked(request: HttpRequest) -> list[Any]:
+def ticked_jobs(request: HttpRequest) -> list[Any]:
     ids = (request.POST or request.GET).getlist("job")
-    return list(jobs_of(signed_in(request)).filter(public_id__in=ids))
+    return list(jobs_of(signed_in(request).owner_ids).filter(public_id__in=ids).select_related("owner"))
 
 
 @require_get_or_post
@@ -93,13 +94,14 @@ def delete(request: HttpRequest, job_id: str) -> HttpResponse:
     with warning_of_unranked_pools(request):
         actions.delete_jobs(Job.objects.filter(pk=job.pk))
     messages.success(request, "The job and its files are deleted.")
-    return redirect("bench")
+    return to_bench(request, [job])
 
 
 @require_POST
 @login_required
 def discard(request: HttpRequest, upload_id: UUID) -> HttpResponse:
-    unread = signed_in(request).uploads.filter(state__in=(Upload.State.FAILED, Upload.State.REFUSED))
-    actions.delete_uploads(unread.filter(pk=upload_id))
+    own = Upload.objects.filter(pk=upload_id, owner__in=signed_in(request).owner_ids)
+    back = to_bench(request, list(own))
+    actions.delete_uploads(own.filter(state__in=(Upload.State.FAILED, Upload.State.REFUSED)))
     messages.success(request, "The upload is removed.")
-    return redirect("bench")
+    return back

@@ -1,21 +1,21 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, cast
 
 from django.core.cache import caches
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
-from boards.access.lookups import find_entry, find_entry_with_settings, find_job, pooled_entries
-from boards.access.visibility import may_see_originals
+from boards.access.lookups import find_entry, find_entry_with_settings, find_job, pooled_entries, signed_in
+from boards.access.visibility import acts_for, may_see_originals
 from boards.analysis.task_results import task_page
 from boards.history.failures import TrialFilter, failures_of, read_details
 from boards.history.progress import progress_of
 from boards.leaderboard.run_commands import run_for_entry, settings_left_out
-from boards.models import Decision, Entry, EntryDetail
+from boards.models import Action, Binding, Decision, Entry, EntryDetail, Job
 from boards.pools.offers import offer_for
 from boards.views.paging import page_of, render_page, wants_partial
 from boards.views.pools import pooled_context
@@ -34,11 +34,12 @@ def job(request: HttpRequest, job_id: str) -> HttpResponse:
     page = page_of(request, entries.for_display().order_by("pk"))
     with_tasks = page.paginator.count <= ENTRIES_WITH_TASKS
     settings = _settings(list(page))
-    is_own = job.owner_id == request.user.pk
+    is_own = acts_for(request.user, job.owner_id)
     context = {
         "job": job,
         "page": page,
-        **_decisions([job.public_id], job.owner_id),
+        **_decisions(Job.objects.filter(pk=job.pk), job.owner_id),
+        **(_for_its_owner(request, job) if is_own else {}),
         "pooled": pooled_entries(request.user, page),
         "offer": next(filter(None, map(offer_for, page[:ENTRIES_WITH_TASKS])), None) if is_own else None,
         "entries": [
@@ -63,7 +64,8 @@ def entry(request: HttpRequest, entry_id: int) -> HttpResponse:
     context: dict[str, Any] = {"entry": entry, "job": entry.latest_job, "task_table": _task_table(request, entry)}
     if not wants_partial(request, "tasks"):
         context |= {
-            **_decisions(entry.jobs.values("public_id"), entry.owner_id),
+            **_decisions(entry.jobs, entry.owner_id),
+            **(_for_its_owner(request, entry.job) if entry.job and acts_for(request.user, entry.owner_id) else {}),
             **(pooled_context(request, entry) if entry.pool else {"pooled": pooled_entries(request.user, [entry])}),
             "results": _results(request, entry),
             "settings": _settings([entry])[entry.pk],
@@ -117,8 +119,24 @@ def _settings(entries: list[Entry]) -> dict[int, list[tuple[str, list[str]]]]:
     return {entry.pk: [] for entry in entries} | {pk: sorted(table.items()) for pk, table in tables}
 
 
-def _decisions(job_ids: Iterable[Any], owner_id: int) -> dict[str, Any]:
-    decisions = Decision.objects.filter(Q(job_key__in=job_ids) | Q(account=owner_id))
+def _for_its_owner(request: HttpRequest, job: Job) -> dict[str, Any]:
+    user = signed_in(request)
+    links = list(job.secret_links.select_related("maker").order_by("maker")) if job.is_draft else []
+    return {
+        "own_link": next((link for link in links if link.maker == user), None),
+        "sharers": [link.maker for link in links],
+        "may_move": bool(user.teams) and user.manages(job.owner),
+        "uploaders": job.bound.filter(is_team=False).order_by("username") if job.owner.is_team else [],
+    }
+
+
+def _decisions(jobs: QuerySet[Job], owner_id: int) -> dict[str, Any]:
+    # Who uploaded a team's job is not public, and while that account is suspended neither is the job.
+    suspends = Q(
+        action=Action.SUSPEND, is_undone=False, account__in=Binding.objects.filter(job__in=jobs).values("owner")
+    )
+    of_the_owner = Q(account=owner_id) & ~Q(action=Action.VERIFY) & ~Q(undoes__action=Action.VERIFY)
+    decisions = Decision.objects.filter(Q(job_key__in=jobs.values("public_id")) | of_the_owner | suspends)
     # Few jobs have any, and this is the cheapest way to ask.
     if not decisions.exists():
         return {}

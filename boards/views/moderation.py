@@ -8,13 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from boards.access.lookups import signed_in
+from boards.access.lookups import find_owner, signed_in
 from boards.access.rate_limits import check_rate_limit
-from boards.access.visibility import is_maintainer
+from boards.access.visibility import acts_for, is_maintainer
 from boards.jobfiles.secrets import Secrets
 from boards.models import Action, Decision, Proposal, Report
 from boards.moderation import decisions, emails
-from boards.moderation.forms import DecisionForm, ReasonForm, ReplyForm, ReportForm
+from boards.moderation.forms import DecisionForm, ReasonForm, ReplyForm, ReportForm, VerifyForm
 from boards.moderation.subjects import subject_in, subjects_of
 from boards.views.guards import maintainers_only, posted, require_get_or_post
 from boards.views.paging import page_of
@@ -56,7 +56,7 @@ def decide(request: HttpRequest) -> HttpResponse:
         subject = subject_in(request)
         form = DecisionForm(posted(request), subject)
         if form.is_valid():
-            holding = decisions.holding(subject, form.cleaned_data["action"])
+            holding = decisions.holding(subject, form.cleaned_data["action"], form.cleaned_data.get("account"))
             decision = decisions.decide(subject=subject, by=signed_in(request), **form.cleaned_data)
             decisions.reports_settled_by(decision.action, subject).update(decision=decision)
     if form.is_valid() and holding:
@@ -75,6 +75,19 @@ def decide(request: HttpRequest) -> HttpResponse:
         "earlier": Decision.objects.filter(**subject.keys).select_related("by")[:50],
     }
     return render(request, "moderation/decide.html", context)
+
+
+@require_get_or_post
+@maintainers_only
+def verify(request: HttpRequest, team: str) -> HttpResponse:
+    with locked_if_posted(request):
+        owner, form = find_owner(team, is_team=True), VerifyForm(posted(request))
+        if form.is_valid() and form.cleaned_data["website"] == owner.website:
+            form.add_error("website", "The team is verified with this website already.")
+        decision = form.is_valid() and decisions.verify(team=owner, by=signed_in(request), **form.cleaned_data)
+    if decision:
+        return _notify_and_redirect(request, decision)
+    return render(request, "moderation/verify.html", {"owner": owner, "form": form})
 
 
 @require_safe
@@ -128,7 +141,7 @@ def reply(request: HttpRequest, decision_id: int) -> HttpResponse:
 
 def _may_reply(request: HttpRequest, decision: Decision) -> bool:
     return bool(decision.job_key or decision.account) and (
-        is_maintainer(request.user) or request.user in emails.parties(decision)
+        is_maintainer(request.user) or any(acts_for(request.user, each.pk) for each in emails.parties(decision))
     )
 
 

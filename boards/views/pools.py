@@ -1,6 +1,6 @@
 """Putting jobs in a pool, and a pooled entry's pages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,10 +14,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from boards.access.lookups import find_entry, find_entry_with_settings, pooled_entries, signed_in
+from boards.access.visibility import acts_for
 from boards.jobfiles.refusals import Refusal
 from boards.jobs.actions import name_pool, set_pool
 from boards.leaderboard.run_commands import settings_left_out
-from boards.models import Entry, Job, PoolRecord
+from boards.models import Entry, Job, PoolRecord, Upload
 from boards.pools.left_out import jobs_left_out
 from boards.pools.names import pool_name
 from boards.pools.remaining import remaining_for
@@ -32,7 +33,7 @@ LEFT_OUT_LISTED = 20
 
 @contextmanager
 def warning_of_unranked_pools(request: HttpRequest) -> Iterator[None]:
-    pooled = signed_in(request).entries.filter(job=None)
+    pooled = Entry.objects.filter(owner__in=signed_in(request).owner_ids, job=None)
     ranked = list(pooled.filter(status=Entry.Status.RANKED).values_list("pk", flat=True))
     yield
     for entry in pooled.filter(pk__in=ranked, status=Entry.Status.UNRANKED):
@@ -44,25 +45,27 @@ def warning_of_unranked_pools(request: HttpRequest) -> Iterator[None]:
 @login_required
 def pool_jobs(request: HttpRequest) -> HttpResponse:
     ticked = set(request.POST.getlist("job"))
-    jobs = list(signed_in(request).jobs.filter(public_id__in=ticked))
+    jobs = list(Job.objects.filter(owner__in=signed_in(request).owner_ids, public_id__in=ticked))
     entries = Entry.objects.filter(job__in=jobs).only("pooled_in")
     is_leaving, left = "leave" in request.POST, list(entries.all())
     try:
         pool = "" if is_leaving else pool_name(request.POST.get("pool", ""))
         if not ticked:
-            return _back(request, "Tick the jobs first.")
+            return _back(request, jobs, "Tick the jobs first.")
         if len(jobs) < len(ticked):
-            return _back(request, "One of those jobs is no longer yours, so nothing has changed. Tick them again.")
+            return _back(
+                request, jobs, "One of those jobs is no longer yours, so nothing has changed. Tick them again."
+            )
         if not (pool or is_leaving):
-            return _back(request, "Give the pool a name.")
+            return _back(request, jobs, "Give the pool a name.")
         with warning_of_unranked_pools(request):
             set_pool(jobs, pool)
             where = f"the pool {pool}" if pool else "no pool"
             messages.success(request, f"{count(len(jobs), 'job is', 'jobs are')} now in {where}.{_waiting(jobs, pool)}")
     except Refusal as refusal:
-        return _back(request, refusal.detail)
+        return _back(request, jobs, refusal.detail)
     pooled = pooled_entries(request.user, left if is_leaving else entries)
-    return redirect(pooled[0] if len(pooled) == 1 else "bench")
+    return redirect(pooled[0]) if len(pooled) == 1 else to_bench(request, jobs)
 
 
 def _waiting(jobs: list[Job], pool: str) -> str:
@@ -70,9 +73,16 @@ def _waiting(jobs: list[Job], pool: str) -> str:
     return "" if is_all_public or not pool else " A job counts there only while it is published."
 
 
-def _back(request: HttpRequest, message: str) -> HttpResponse:
+def _back(request: HttpRequest, jobs: list[Job], message: str) -> HttpResponse:
     messages.error(request, message)
-    return redirect("bench")
+    return to_bench(request, jobs)
+
+
+def to_bench(request: HttpRequest, things: Sequence[Job | Upload]) -> HttpResponse:
+    """That of their owner or, where nothing was ticked, the one that the form was on."""
+    user = signed_in(request)
+    named = (team for team in user.teams if team.username == request.POST.get("bench"))
+    return redirect((things[0].owner if things else next(named, user)).bench_url)
 
 
 class PoolForm(RefusesStaleEdits, forms.ModelForm[PoolRecord]):
@@ -89,7 +99,7 @@ def edit(request: HttpRequest, entry_id: int) -> HttpResponse:
     with locked_if_posted(request):
         entry = find_entry(request, entry_id)
         record = get_object_or_404(PoolRecord, entry_id=entry.pk)
-        if entry.owner_id != request.user.pk:
+        if not acts_for(request.user, entry.owner_id):
             raise PermissionDenied("Only the pool's owner can change it.")
         form = PoolForm(posted(request), initial={"display_name": record.display_name, "pool": record.pool})
         if form.is_valid():
@@ -105,7 +115,7 @@ def edit(request: HttpRequest, entry_id: int) -> HttpResponse:
 @login_required
 def remaining(request: HttpRequest, entry_id: int) -> HttpResponse:
     entry = find_entry_with_settings(request, entry_id)
-    if entry.owner_id != request.user.pk:
+    if not acts_for(request.user, entry.owner_id):
         raise PermissionDenied("Only the entry's owner can add to it.")
     asked = request.GET.get("dataset")
     if not (plan := next((each for each in remaining_for(entry) if asked in (None, each.dataset.slug)), None)):
@@ -126,7 +136,7 @@ def remaining(request: HttpRequest, entry_id: int) -> HttpResponse:
 
 
 def pooled_context(request: HttpRequest, entry: Entry) -> dict[str, Any]:
-    is_own = entry.owner_id == request.user.pk
+    is_own = acts_for(request.user, entry.owner_id)
     left_out = jobs_left_out(entry) if any(found["code"] == "runs-left-out" for found in entry.findings) else []
     unranking = [each for each in left_out if each.unranks]
     left_out = unranking or left_out

@@ -3,11 +3,11 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods, require_safe
 
-from boards.access.lookups import signed_in
+from boards.access.lookups import find_upload, signed_in
 from boards.api.responses import refusal_status
 from boards.jobfiles.refusals import Refusal
 from boards.models import Upload
@@ -41,7 +41,7 @@ def _take(request: HttpRequest) -> HttpResponse:
 @login_required
 @require_safe
 def status(request: HttpRequest, upload_id: UUID) -> HttpResponse:
-    upload = get_object_or_404(Upload, pk=upload_id, owner=signed_in(request))
+    upload = find_upload(request, upload_id)
     if upload.job:
         query = "?duplicate=joined" if upload.joined_pool else "?duplicate"
         return redirect(upload.job.get_absolute_url() + query * (upload.state == Upload.State.DUPLICATE))
@@ -51,9 +51,11 @@ def status(request: HttpRequest, upload_id: UUID) -> HttpResponse:
 
 
 def _form(request: HttpRequest, refusal: str = "", status: int = 200) -> HttpResponse:
-    limit = settings.JOB_LIMITS.packed_bytes
-    context = {"refusal": refusal, "limit": limit, "size": size(limit), "pools": recent_pools(signed_in(request))}
+    limit, user = settings.JOB_LIMITS.packed_bytes, signed_in(request)
+    owner = next((team for team in user.teams if team.username == request.GET.get("team")), user)
+    pools = recent_pools(user.owner_ids)
+    context = {"refusal": refusal, "limit": limit, "size": size(limit), "pools": pools, "owner": owner}
     response = render(request, "jobs/upload.html", context, status=status)
     # The page's script asks for it before each job, since another tab may have signed in as someone else.
-    response["X-Account"] = signed_in(request).username
+    response["X-Account"] = user.username
     return response

@@ -25,7 +25,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         "username_password_mismatch": "That name and password do not match.",
         "email_password_mismatch": "That address and password do not match.",
         "too_many_login_attempts": "Too many wrong passwords. Wait five minutes, or reset your password.",
-        "username_taken": "Another account has that name.",
+        "username_taken": "Another account or a team has that name.",
         "username_blacklisted": "That name is kept for the site's own use.",
     }
 

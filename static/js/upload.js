@@ -73,7 +73,7 @@ function send(job, archive, options) {
     };
     request.onerror = () => resolve({ detail: LOST });
     request.onload = () => {
-      if ([401, 403].includes(request.status)) resolve({ detail: SIGNED_OUT });
+      if ([401, 403].includes(request.status) && request.response?.code !== "not-a-member") resolve({ detail: SIGNED_OUT });
       resolve(request.response ?? { detail: `The site responded with HTTP ${request.status}. Wait a minute and press Upload again.` });
     };
     show(job, "Sending");
@@ -108,7 +108,7 @@ function outcome({ job, duplicate, joined_pool, entries, pooled }) {
   const isPublic = entries.some(({ standing }) => standing);
   const state = isPublic ? "" : { draft: " as a draft", withdrawn: ", but withdrawn", public: ", but hidden by a maintainer" }[job.state];
   const done = duplicate ? "Already here" : job.state === "draft" ? "Saved" : "Uploaded";
-  return `${done}${state}${joined_pool ? `, and added to the pool ${job.pool}` : ""}: ${[...new Set(where)].join("; ")}`;
+  return `${done}${job.team ? ` for ${job.team}` : ""}${state}${joined_pool ? `, and added to the pool ${job.pool}` : ""}: ${[...new Set(where)].join("; ")}`;
 }
 
 function take(found) {
@@ -125,9 +125,18 @@ onPicked(form, (found) => {
   reading = reading.then(() => found).then(take, () => refuse(UNREADABLE));
 });
 
+form.elements.team?.addEventListener("change", ({ target }) => {
+  const { draft } = form.elements;
+  const wasTicked = draft.checked;
+  draft.defaultChecked = "drafts" in target.selectedOptions[0].dataset;
+  draft.checked = wasTicked || draft.defaultChecked;
+});
+
 async function uploadAll() {
   const waiting = [...jobs].filter((job) => !job.link);
-  const options = { draft: form.elements.draft.checked, pool: form.elements.pool.value };
+  const { draft, pool, team } = form.elements;
+  // A box that was never ticked leaves it to the job's owner, which may be the team that it was checked in for.
+  const options = { ...((draft.checked || draft.defaultChecked) && { draft: draft.checked }), pool: pool.value, team: team?.value ?? "" };
   refuse(waiting.length ? "" : jobs.size ? "These are uploaded. Choose another job." : "Choose a job first.");
   for (const job of waiting) {
     const progress = job.row.querySelector("progress");

@@ -120,7 +120,13 @@ def test_axe_finds_nothing_serious_in_what_a_board_folds_away(page, opened):
 def test_axe_finds_nothing_serious_when_signed_in(maintainer_page, site):
     draft = site.upload(site.token("maintainer"), run_of("x/mine").keep_tasks(TASKS[3:9]), "?draft=true").json()
     job, remaining = draft["job"]["url"], draft["entries"][0]["url"] + "remaining/"
+    site.manage("team", "lab", "--add", "maintainer")
     page = maintainer_page
+    page.goto(job)
+    page.get_by_role("button", name="Share by a secret link").click()
+    page.get_by_text("Your secret link").wait_for()
+    teams = [f"/teams/lab/{view}" for view in ("", "bench/", "members/", "verify/")]
+    teams += ["/teams/", "/users/example/", f"/bench/move/?job={draft['job']['id']}"]
     page.goto("/moderation/decide/?board=shell-basics")
     page.locator("[name=action][value=warn]").check()
     page.locator("[name=reason]").fill("An example.")
@@ -131,4 +137,4 @@ def test_axe_finds_nothing_serious_when_signed_in(maintainer_page, site):
     page.locator("[name=agent]").fill("scripted")
     page.keyboard.press("Enter")
     page.wait_for_url("**/draws/**")
-    assert faults(page, [*SIGNED_IN, job, f"{job}edit/", f"{job}delete/", remaining, decision, page.url]) == []
+    assert faults(page, [*SIGNED_IN, *teams, job, f"{job}edit/", f"{job}delete/", remaining, decision, page.url]) == []

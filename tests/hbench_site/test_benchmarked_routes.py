@@ -5,7 +5,7 @@ from benchmarks.addresses import SKIPPED, addresses, routes
 NAMES = {
     **dict.fromkeys(["entry", "second", "imitation", "pooled", "flagged", "decision_id"], 1),
     **dict.fromkeys(["partial", "partial beside many", "rerun"], 1),
-    **dict.fromkeys(["slug", "job_id", "trial", "job_name", "token_key", "snapshot_id"], "a"),
+    **dict.fromkeys(["slug", "job_id", "trial", "job_name", "token_key", "snapshot_id", "team"], "a"),
     "upload_id": "00000000-0000-0000-0000-000000000000",
     "boards": {"any": "a"},
     "rows": {},

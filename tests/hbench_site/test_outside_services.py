@@ -91,7 +91,7 @@ def test_with_smtp_an_address_must_be_confirmed(site):
 def test_github_signs_a_new_user_in(site):
     assert "/accounts/github/login/" in site.get("/accounts/login/").text
     page = submit(session := requests.Session(), f"{site.url}/accounts/github/login/")
-    assert page.url.endswith("/bench/") and "octo ·" in page.text
+    assert page.url.endswith("/bench/") and ">octo</a> ·" in page.text
     assert "octo</b>" in session.get(f"{site.url}/accounts/3rdparty/").text
 
 

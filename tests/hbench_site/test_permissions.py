@@ -1,16 +1,19 @@
-"""Every route, for a visitor, another user, the job's owner and a maintainer."""
+"""Every route, for a visitor, another user, the job's owner and a maintainer, and for those in and around a team."""
 
 import re
 
 import pytest
 from django.db import transaction
+from django.test import Client
 from django.urls import resolve
 
 from benchmarks.addresses import routes
 from boards.models import Decision, Draw
 from catalog.models import Dataset
+from hbench_site.accounts.tokens import create_token
 from hbench_site.client import wheel_name
 from hbench_site.models import Token
+from tests.conftest import Account
 from tests.jobs import JobFiles, run_of
 from tests.pools import part, pooled
 
@@ -149,28 +152,73 @@ ROUTES = {
     },
     "GET /api/v1/compare?entry={entry}": (400, 400, 400, 400),
     "GET /admin/": (IN, 403, 403, 200),
+    "GET /users/owner/": ANYONE,
+    "GET /teams/lab/": ANYONE,
+    "GET /teams/": SIGNED_IN,
+    "POST /teams/": SIGNED_IN,
+    "GET /teams/lab/bench/": OWNER,
+    "GET /teams/lab/members/": OWNER,
+    "POST /teams/lab/members/": OWNER,
+    "POST /teams/lab/members/colleague/": OWNER_ACTS,
+    "POST /teams/lab/drafts/": OWNER_ACTS,
+    "GET /teams/lab/delete/": OWNER,
+    "POST /teams/lab/delete/": OWNER,
+    "POST /teams/lab/join/": (IN, 302, 302, 302),
+    "POST /teams/lab/leave/": (IN, 302, 302, 302),
+    "GET /teams/lab/verify/": MAINTAINERS,
+    "POST /teams/lab/verify/": MAINTAINERS,
+    "POST /bench/drafts/": (IN, 302, 302, 302),
+    "POST /bench/move/?job={job}": (IN, 302, 200, 302),
+    "POST /jobs/{job}/share/": OWNER_ACTS,
+    "POST /jobs/{job}/unshare/": OWNER_ACTS,
+    "GET /shared/unknown/": (404, 404, 404, 404),
+    "GET /api/v1/jobs?team=lab": (401, 403, 200, 403),
+    "POST /api/v1/uploads?team=lab": (401, 403, 422, 403),
 }
+# On a team's job, a member gets what its owner gets, and a former member or an invited account what a stranger gets.
+# These are for the team's owners or for one account alone, so a member is a stranger too.
+NOT_FOR_MEMBERS = [
+    *("POST /teams/lab/members/", "POST /teams/lab/members/colleague/", "POST /teams/lab/drafts/"),
+    *("GET /teams/lab/delete/", "POST /teams/lab/delete/", "POST /bench/tokens/{token}/revoke/"),
+]
+FOR_A_TEAMS_TOKEN = r"\w+ /api/v1/(account|identify|uploads|check-ins)"
+
+
+def status(account, request):
+    """Of an account, or of a bare client. It is rolled back."""
+    method, path = request.split()
+    client = getattr(account, "api" if path.startswith("/api/v1") else "browser", account)
+    with transaction.atomic():
+        response = getattr(client, method.lower())(path)
+        while response.get("Location", "").startswith("/admin/login/"):
+            response = client.get(response["Location"])
+        transaction.set_rollback(True)
+    return IN if response.get("Location", "").startswith("/accounts/login/") else response.status_code
 
 
 @pytest.fixture
 def ask(visitor, other, owner, maintainer):
-    """The four responses to a request. Each is rolled back."""
+    return lambda request: tuple(status(each, request) for each in (visitor, other, owner, maintainer))
 
-    def status(client, method, path):
-        with transaction.atomic():
-            response = getattr(client, method.lower())(path)
-            while response.get("Location", "").startswith("/admin/login/"):
-                response = client.get(response["Location"])
-            transaction.set_rollback(True)
-        return IN if response.get("Location", "").startswith("/accounts/login/") else response.status_code
 
-    def ask(request):
-        method, path = request.split()
-        kind = "api" if path.startswith("/api/v1") else "browser"
-        clients = [visitor, *(getattr(account, kind) for account in (other, owner, maintainer))]
-        return tuple(status(client, method, path) for client in clients)
+@pytest.fixture
+def around(team, owner, colleague):
+    """Takes a draft. Gives a member, a former member who has opened it, an invited account and a holder of its link."""
 
-    return ask
+    def make(draft):
+        former, invited, holder = Account("former"), Account("invited"), Client()
+        for each in (former, invited):
+            owner.browser.post("/teams/lab/members/", {"name": each.user.username})
+        former.browser.post("/teams/lab/join/")
+        for sharer, reader in ((former, former.browser), (owner, holder)):
+            sharer.browser.post(f"{draft.get_absolute_url()}share/")
+            assert (
+                reader.get(draft.secret_links.get(maker=sharer.user).get_absolute_url(), follow=True).status_code == 200
+            )
+        former.browser.post("/teams/lab/leave/")
+        return lambda request: tuple(status(each, request) for each in (colleague, former, invited, holder))
+
+    return make
 
 
 def names_of(entry):
@@ -180,11 +228,15 @@ def names_of(entry):
 
 
 @pytest.fixture
-def names(owner):
-    entry = owner.entry(JobFiles.load("imitation").set_model("x"))
-    owner.check_in(run_of("x/a"), task_set="quick")
+def names(owner, team):
+    return names_for(owner)
+
+
+def names_for(owner, team=""):
+    entry = owner.entry(JobFiles.load("imitation").set_model("x"), f"?team={team}")
+    owner.check_in(run_of("x/a"), f"?team={team}", task_set="quick")
     return names_of(entry) | {
-        "pooled": pooled(owner, part(1)).pk,
+        "pooled": pooled(owner, part(1), team=team).pk,
         "snapshot": owner.api.post("/api/v1/boards/shell-basics/snapshots").json()["id"],
         "draw": Draw.objects.get().job_name,
         "token": Token.objects.get(user=owner.user).token_key,
@@ -200,6 +252,34 @@ def test_the_table_has_every_route(names):
 
 def test_each_route_responds_to_each_role_as_the_table_says(ask, names):
     assert {request: ask(request.format(**names)) for request in ROUTES} == ROUTES
+
+
+def test_each_route_responds_to_those_in_and_around_a_team(around, owner):
+    names, ask = names_for(owner, "lab"), around(owner.entry(part(9, model="x/draft"), "?team=lab&draft").job)
+    wanted = {
+        request: (stranger if request in NOT_FOR_MEMBERS else own, stranger, stranger, visitor)
+        for request, (visitor, stranger, own, _) in ROUTES.items()
+    }
+    assert {request: ask(request.format(**names)) for request in ROUTES} == wanted
+
+
+def test_a_teams_draft_shows_to_members_and_its_pages_to_a_holder_of_the_link(around, owner):
+    entry = owner.entry("imitation", "?team=lab&draft=true")
+    ask = around(entry.job)
+    wanted = {path: (200, 404, 404, 404 if path.startswith("/api/") else 200) for path in CONTENT}
+    wanted["/jobs/{job}/archive"] = (200, 404, 404, 403)
+    assert {path: ask(f"GET {path.format(**names_of(entry))}") for path in wanted} == wanted
+
+
+def test_a_teams_token_can_only_upload(owner, team):
+    names = names_for(owner, "lab")
+    client = Client(headers={"Authorization": f"Bearer {create_token(owner.user, 'CI', team)}"})
+    wanted = {
+        request: own if re.match(FOR_A_TEAMS_TOKEN, request) or request.endswith("/") else 403
+        for request, (_, _, own, _) in ROUTES.items()
+        if " /api/v1/" in request
+    }
+    assert {request: status(client, request.format(**names)) for request in wanted} == wanted
 
 
 def test_every_admin_route_turns_away_all_but_maintainers(ask):

@@ -12,6 +12,7 @@ from django.core.files import File
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
+from boards.access.owners import Sender
 from boards.api.responses import refusal_body, upload_response
 from boards.formatting import score_text
 from boards.ingest.read import archive_read
@@ -35,10 +36,8 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
         parser.add_argument("--json", action="store_true", help="print one JSON object a line")
-        parser.add_argument("--user", default="local", help="the account that owns the jobs (default: local)")
-        parser.add_argument(
-            "--pool", default="", metavar="NAME", help="put the jobs in that account's pool of this name"
-        )
+        parser.add_argument("--user", default="local", help="the account or team that owns the jobs (default: local)")
+        parser.add_argument("--pool", default="", metavar="NAME", help="put the jobs in its pool of this name")
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
@@ -88,7 +87,7 @@ def as_archive(path: Path) -> Iterator[IO[bytes]]:
 
 def ingest_path(path: Path, owner: "User", label: str, pool: str = "") -> dict[str, Any]:
     with as_archive(path) as archive:
-        upload = store_upload(owner=owner, archive=File(archive, path.name), pool=pool)
+        upload = store_upload(sender=Sender(owner, owner), archive=File(archive, path.name), pool=pool)
     with tqdm(desc=label, total=upload.size, unit="B", unit_scale=True, leave=False, disable=None) as bar:
 
         def advance(n_bytes: int, **_: Any) -> None:

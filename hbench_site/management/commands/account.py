@@ -29,7 +29,7 @@ class Command(BaseCommand):
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from error
         if User.objects.filter(Q(username__iexact=name) | Q(email__iexact=email) | Q(emailaddress__email=email)):
-            raise CommandError("An account has that name or address already.")
+            raise CommandError("An account or team has that name or address already.")
         user = User.objects.create_user(name, email, password)
         EmailAddress.objects.create(user=user, email=email, primary=True, verified=True)
         self.stdout.write(f"{name} can sign in with the password {password}")

@@ -14,7 +14,7 @@ class Command(BaseCommand):
         parser.add_argument("--remove", action="store_true", help="take the role away")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        user = User.objects.filter(username__iexact=options["name"]).first()
+        user = User.objects.filter(username__iexact=options["name"], is_team=False).first()
         if not user:
             raise CommandError(f"No account is called {options['name']}.")
         (user.groups.remove if options["remove"] else user.groups.add)(maintainers_group())

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from boards.management.accounts import account_named
 from hbench_site.accounts.tokens import create_token
@@ -13,4 +13,6 @@ class Command(BaseCommand):
         parser.add_argument("name", help="the account's user name")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.stdout.write(create_token(account_named(options["name"]), "command line"))
+        if (user := account_named(options["name"])).is_team:
+            raise CommandError(f"{user} is a team. Make a token for one of its members.")
+        self.stdout.write(create_token(user, "command line"))

@@ -20,11 +20,12 @@ from tests.pools import FIRST_HALF, SECOND_HALF, part, pooled
 class Run:
     """A job as the plugin reports it, on a machine whose clock is `ahead` by some seconds."""
 
-    def __init__(self, account, job, ahead=0, **check_in):
+    def __init__(self, account, job, ahead=0, team="", **check_in):
         self.account, self.job, self.url = account, job, f"/api/v1/check-ins/{job.summary['id']}"
         now = datetime.now(UTC) + timedelta(seconds=ahead)
         sent = {"job_id": job.summary["id"], "run": job.config, "sent_at": now.isoformat(), **check_in}
-        assert account.api.post("/api/v1/check-ins", sent, content_type="application/json").status_code == 201
+        response = account.api.post(f"/api/v1/check-ins?team={team}", sent, content_type="application/json")
+        assert response.status_code == 201
         files = {
             name: SimpleUploadedFile(name, json.dumps(job.files[f"{name}.json"]).encode())
             for name in ("lock", "config")

@@ -7,6 +7,7 @@ import pytest
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from boards.access.owners import Sender
 from boards.jobfiles.compression import zstd
 from boards.jobfiles.pack import BLOCK
 from boards.jobs import actions
@@ -162,7 +163,7 @@ def test_a_pack_is_written_only_up_to_the_quota(owner, settings, manage, monkeyp
     job.files["artifact"] = Random(1).randbytes(2**16) * 500
     archive = zstd.compress(gzip.decompress(job.tar()))
     settings.QUOTA_BYTES, before = 10 * len(archive), stored_names()
-    monkeypatch.setattr("boards.jobs.quota.check_fit", lambda *given: sizes.append(given[1]) or check_fit(*given))
+    monkeypatch.setattr("boards.jobs.quota.check_fit", lambda *given: sizes.append(given[2]) or check_fit(*given))
     assert owner.upload(archive).json()["code"] == "quota-exceeded"
     assert max(sizes) < settings.QUOTA_BYTES + BLOCK and stored_names() == before
     (tmp_path / "job.tar.zst").write_bytes(archive)
@@ -189,7 +190,7 @@ def test_rate_limits_are_per_account(owner, other, settings, scope, how):
 def failed_upload(account, job):
     with tempfile.TemporaryFile() as file:
         file.write(job.tar())
-        upload = store_upload(owner=account.user, archive=File(file, "job.tar.gz"))
+        upload = store_upload(sender=Sender(account.user, account.user), archive=File(file, "job.tar.gz"))
     Upload.objects.filter(pk=upload.pk).update(state="failed", code="failed")
     return upload
 
@@ -207,9 +208,9 @@ def test_an_upload_that_is_read_late_undoes_nothing(manage, owner, deleted):
 def test_a_failed_upload_takes_space_until_its_owner_discards_it(owner, other):
     url = f"{failed_upload(owner, run_of('x/a')).get_absolute_url()}discard/"
     other.browser.post(url)
-    assert stored_bytes(owner.user) > 0 and url in owner.browser.get("/bench/").text
+    assert stored_bytes(owner.user.pk) > 0 and url in owner.browser.get("/bench/").text
     owner.browser.post(url)
-    assert stored_bytes(owner.user) == 0
+    assert stored_bytes(owner.user.pk) == 0
 
 
 def test_a_job_that_is_deleted_while_it_is_changed_is_not_found(owner, monkeypatch):

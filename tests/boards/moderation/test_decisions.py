@@ -223,7 +223,10 @@ def test_a_suspension_hides_all_of_an_accounts_jobs_as_one_decision(visitor, own
     pooled(owner, part(1, FIRST_HALF), part(2, SECOND_HALF))
     before, query = as_listed(visitor), f"job={entry.job.public_id}"
     decision = decide(maintainer, query, "suspend")
-    assert decide(maintainer, query, "suspend") == decision and "the account owner" in visitor.get("/moderation/").text
+    assert (
+        decide(maintainer, query, "suspend") == decision
+        and 'the account <a href="/users/owner/">' in visitor.get("/moderation/").text
+    )
     assert [mail.to for mail in mailoutbox] == [[owner.user.email]]
     later = owner.entry(run_of("x/c"))
     assert [each["model"] for each in as_listed(visitor)] == ["x/b"]

@@ -33,8 +33,8 @@ PUBLIC = {
     "/boards/shell-basics/entries.md": 4,
     "/boards/shell-basics/feed.atom": 2,
     "{copy}likeness/": 8,
-    "/entries/{entry}/": 9,
-    "/entries/{run}/": 24,
+    "/entries/{entry}/": 10,
+    "/entries/{run}/": 25,
     "/entries/{run}/history/": 15,
     "/jobs/{job}/": 11,
     "/jobs/{job}/files/": 1,
@@ -50,7 +50,7 @@ PUBLIC = {
     "/api/v1/entries/{entry}/trials": 4,
 }
 SIGNED_IN = {
-    "/bench/": 23,
+    "/bench/": 26,
     "/moderation/queue/": 15,
     "/moderation/flagged/": 12,
     "/admin/boards/board/": 12,
