@@ -105,14 +105,13 @@ def _floor(given: str) -> float:
 @click.argument("jobs", metavar="JOB...", nargs=-1, required=True, type=JOB)
 @click.option("--draft/--no-draft", default=None, help="Keep the jobs private until you publish them.")
 @click.option("--pool", metavar="NAME", help="Put the jobs in your pool of this name.")
+@click.option("--team", metavar="NAME", help="Make them the jobs of this team of yours.")
 @click.option("--fail-under", type=_floor, metavar="SCORE", help="Exit with 3 if a score is below this: 0.8 or 80%.")
 @as_json
-def upload(
-    jobs: tuple[Path, ...], draft: bool | None, pool: str | None, fail_under: float | None, as_json: bool
-) -> None:
+def upload(jobs: tuple[Path, ...], fail_under: float | None, as_json: bool, **options: bool | str | None) -> None:
     """Upload job folders or archives. Keys in a folder are hidden first.
 
-    A job that ran with the plugin keeps the `draft` and `pool` that it was given there, unless you give others.
+    A job that ran with the plugin keeps the `draft`, `pool` and `team` that it was given there, unless you give others.
 
     Once a job is public, a snapshot of its board can keep its figures for good, and its names until you delete it.
     """
@@ -121,12 +120,9 @@ def upload(
 
     def work(job: Path) -> Outcome:
         site = Site.configured()
-        _send_receipts(site, job)
-        given = read_json(job / STATE) | {
-            key: value for key, value in (("draft", draft), ("pool", pool)) if value is not None
-        }
-        is_draft, name = bool(given.get("draft")), str(given.get("pool", ""))
-        answer = uploading.upload(site, job, draft=is_draft, pool=name, patience=FOR_THE_RESULT)
+        given = {key: value for key, value in options.items() if value is not None}
+        _send_receipts(site, job, given)
+        answer = uploading.upload(site, job, read_json(job / STATE) | given, patience=FOR_THE_RESULT)
         if "job" not in answer:
             raise SiteError("not-read", f"The site has stored the job, but not read it yet: {answer['page_url']}")
         entries.update({entry["id"]: entry for entry in uploading.deciding_entries(answer)})
@@ -139,9 +135,11 @@ def upload(
     sys.exit(FAILED if FAILED in faults else max(*faults, UNRANKED * is_unranked, WORSE * bool(too_low)))
 
 
-def _send_receipts(site: Site, job: Path) -> None:
+def _send_receipts(site: Site, job: Path, given: Json) -> None:
     """Those that the plugin could not. The upload says what is wrong if this fails too."""
     if run := Run.stored_in(job, site):
+        if "team" in given:
+            run.state["team"] = given["team"]
         with suppress(SiteError, OSError):
             run.check_in(site)
             run.send_receipts(site)
@@ -180,10 +178,11 @@ def compare(a: str, b: str | None, previous: bool, fail_if_worse: bool, as_json:
 @click.argument("words", nargs=-1)
 @click.option("--state", type=click.Choice(["draft", "public", "withdrawn"]))
 @click.option("--pool", metavar="NAME", help="Only the jobs in your pool of this name.")
+@click.option("--team", metavar="NAME", help="This team's jobs, in place of your own.")
 @as_json
-def list_jobs(words: tuple[str, ...], state: str | None, pool: str | None, as_json: bool) -> None:
+def list_jobs(words: tuple[str, ...], state: str | None, pool: str | None, team: str | None, as_json: bool) -> None:
     """List your jobs, the latest run first. WORDS must be in a job's name, pool, agent, model or dataset."""
-    site, query = Site.configured(), {"q": " ".join(words), "state": state, "pool": pool}
+    site, query = Site.configured(), {"q": " ".join(words), "state": state, "pool": pool, "team": team}
     try:
         for page in count(1):
             answer = site.ask("GET", "jobs", params=query | {"page": page})

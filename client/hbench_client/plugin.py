@@ -16,7 +16,7 @@ from hbench_client.printing import command_line, forecast_lines, say, upload_lin
 from hbench_client.receipts import never_reached_model, receipt_of
 from hbench_client.run import Run
 from hbench_client.sender import Sender
-from hbench_client.site import Site, SiteError
+from hbench_client.site import Json, Site, SiteError
 from hbench_client.uploading import upload
 
 # The longest waits, in seconds.
@@ -38,14 +38,17 @@ _IN_A_RECEIPT = {
 
 
 class Plugin:
-    def __init__(self, draft: object = None, pool: object = None, **unknown: object) -> None:
-        self._given: dict[str, object] = {} if pool is None else {"pool": str(pool)}
-        if isinstance(pool, float | bool):
-            flag = command_line("--plugin-kwarg", 'hbench.pool="NAME"')
-            say(f"hbench: Harbor has read the pool's name as {pool}. To keep it as typed, give: {flag}", err=True)
+    def __init__(self, draft: object = None, pool: object = None, team: object = None, **unknown: object) -> None:
+        self._given: dict[str, object] = {}
+        for key, name in (("pool", pool), ("team", team)):
+            self._given |= {} if name is None else {key: str(name)}
+            if isinstance(name, float | bool):
+                flag = command_line("--plugin-kwarg", f'hbench.{key}="NAME"')
+                say(f"hbench: Harbor has read the {key}'s name as {name}. To keep it as typed, give: {flag}", err=True)
         # Guessing could publish what was meant to be private.
         if unknown:
-            say(f"hbench: it takes draft and pool, but not {', '.join(unknown)}. The job will be a draft.", err=True)
+            names = ", ".join(unknown)
+            say(f"hbench: it takes draft, pool and team, but not {names}. The job will be a draft.", err=True)
         if draft is not None or unknown:
             self._given["draft"] = bool(unknown) or str(draft).lower() not in ("false", "no", "0", "off")
         self._sender: Sender | None = None
@@ -59,7 +62,7 @@ class Plugin:
             job._init_job_lock()
             lock = job._job_lock.model_dump(mode="json", exclude_none=True)
             self._run = Run(self._folder, str(job.id), job.config.model_dump(mode="json"), lock, self._site.token)
-            # A resume keeps `draft` and `pool`, unless it is given others.
+            # A resume keeps its options, unless it is given others.
             self._run.remember(url=self._site.url, **self._given)
             self._sender = sender = Sender(self._run, self._site)
             job.add_hook(TrialEvent.START, partial(self._on_trial, "start"))
@@ -91,11 +94,11 @@ class Plugin:
 
     async def on_job_end(self, job_result: Any) -> None:
         options = self._run.state if self._sender else self._given
-        draft, pool = bool(options.get("draft")), str(options.get("pool", ""))
         with self._guarded():
-            if self._sender and self._upload(self._sender, draft, pool):
+            if self._sender and self._upload(self._sender, options):
                 return
-        flags = ["--draft"] * draft + [f"--pool={pool}"] * bool(pool)
+        flags = [f"--{'' if options['draft'] else 'no-'}draft"] if "draft" in options else []
+        flags += [f"--{key}={options[key]}" for key in ("pool", "team") if options.get(key)]
         say(
             "hbench: The job is not uploaded. To finish, run:",
             f"  {command_line('hbench-client', 'upload', str(self._folder), *flags)}",
@@ -107,7 +110,7 @@ class Plugin:
         command = command_line("harbor", "jobs", "resume", "-p", str(self._folder), "--plugin", "hbench")
         say(f"hbench: The job has not finished. To go on, run this, with any other plugin's flags: {command}")
 
-    def _upload(self, sender: Sender, draft: bool, pool: str) -> bool:
+    def _upload(self, sender: Sender, options: Json) -> bool:
         atexit.unregister(self._on_interruption)
         sender.finish(FOR_THE_LAST_RECEIPTS)
         # A site that takes no receipts would only keep the terminal waiting.
@@ -115,9 +118,7 @@ class Plugin:
             sender.warn(f"{self._site.url} does not respond.")
             return False
         try:
-            answer = upload(
-                replace(self._site, retries=0), self._folder, draft=draft, pool=pool, patience=FOR_THE_RESULT
-            )
+            answer = upload(replace(self._site, retries=0), self._folder, options, patience=FOR_THE_RESULT)
         except SiteError as error:
             say(f"hbench: {error.detail}", err=True)
             # The same command would be refused again.

@@ -48,6 +48,7 @@ def upload_lines(answer: Json) -> Iterator[str]:
         return
     job = answer["job"]
     outcome = "was there already" if answer["duplicate"] else "is uploaded"
+    outcome += f" for {job['team']}" if job.get("team") else ""
     outcome += f" and has joined the pool {job['pool']}" if answer.get("joined_pool") else ""
     is_public = any(entry["standing"] for entry in answer["entries"])
     state = {"draft": "a draft", "public": "hidden by a maintainer"}.get(job["state"], job["state"])

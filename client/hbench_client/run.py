@@ -54,9 +54,8 @@ class Run:
             body = {"job_id": self.state["job_id"], "job_name": self.folder.name, "run": self.config}
             body = json.loads(self._hidden(body)) | {"is_late": is_late}
             # Once only: a repeat would carry an old time.
-            site.impatient(site.timeout).ask(
-                "POST", "check-ins", json=body | {"sent_at": datetime.now(UTC).isoformat()}
-            )
+            body["sent_at"] = datetime.now(UTC).isoformat()
+            site.impatient(site.timeout).ask("POST", "check-ins", params={"team": self.state.get("team")}, json=body)
             self.is_checked_in = is_late or not self.receipts or bool(self.state.get("checked_in"))
         self.remember(checked_in=True)
 

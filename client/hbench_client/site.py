@@ -27,7 +27,7 @@ class SiteError(Exception):
     @property
     def is_refusal(self) -> bool:
         """Whether the fault is in what was sent, so that sending it again is no use."""
-        return self.status in (400, 409, 411, 413, 422)
+        return self.status in (400, 403, 409, 411, 413, 422)
 
 
 class _SpokenRetry(Retry):

@@ -10,6 +10,8 @@ from tqdm import tqdm
 from hbench_client.packing import packed
 from hbench_client.site import Json, Site
 
+OPTIONS = ("draft", "pool", "team")
+
 
 class _Watched:
     """A file that moves a progress bar. A retry seeks back to its start, and the bar with it."""
@@ -27,9 +29,10 @@ class _Watched:
         return data
 
 
-def upload(site: Site, job: Path, *, draft: bool, pool: str, patience: float) -> Json:
+def upload(site: Site, job: Path, options: Json, patience: float) -> Json:
     """Raises SiteError. After `patience` seconds of waiting it returns the 202's body, which has no `job`."""
-    query = {"draft": str(draft).lower(), "pool": pool}
+    # Without `draft`, the job's owner decides.
+    query = {key: str(options[key]) for key in OPTIONS if key in options}
     with packed(job, site.token) as archive:
         size = os.fstat(archive.fileno()).st_size
         with tqdm(desc=job.name, total=size, unit="B", unit_scale=True, leave=False, disable=None) as bar:

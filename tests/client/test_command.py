@@ -188,3 +188,14 @@ def test_a_job_in_a_pool_is_compared_with_the_pools_earlier_jobs(client):
     jobs = [part(day, fails=fails, model="x/nightly") for day, fails in ((1, ()), (2, TASKS))]
     client("upload", "--pool", "nightly", *jobs)
     assert client("compare", jobs[1], "--previous", "--fail-if-worse").exit_code == 3
+
+
+def test_it_uploads_and_lists_for_a_team_whose_uploads_are_drafts(client, site):
+    name = json.loads(client("login", "--json").stdout)["username"]
+    site.manage("team", "lab", "--add", name)
+    site.manage("shell", "-c", "User.objects.filter(is_team=True).update(drafts_by_default=True)")
+    refused = client("upload", "--team", "lag", part(1, model="x/team"))
+    assert refused.exit_code == 4 and "Yours: lab." in refused.stderr
+    assert "is uploaded for lab, and is not public (a draft)" in client("upload", "--team", "lab", part(1)).stdout
+    assert "is uploaded for lab: " in client("upload", "--team", "lab", "--no-draft", part(2)).stdout
+    assert len(client("list", "--team", "lab", "--json").stdout.splitlines()) == 2

@@ -97,7 +97,9 @@ def test_trials_that_the_provider_turned_away_are_resumed_as_advised_and_stay_wi
 
 
 def test_a_killed_run_is_resumed_as_the_draft_that_it_was(harbor, site, tmp_path):
-    running = harbor.start(run("killed", "-n 1 --plugin-kwarg hbench.draft=true --plugin-kwarg pool=2026"))
+    site.manage("team", "lab", "--add", json.loads(harbor("hbench-client login --json"))["username"])
+    options = " --plugin-kwarg ".join(["-n 1", "hbench.draft=true", "pool=2026", "team=lab"])
+    running = harbor.start(run("killed", options))
     journal = tmp_path / "jobs/a/hbench-receipts.jsonl"
     try:
         # Just after a trial has started, so that none is between its result and its receipt.
@@ -112,7 +114,7 @@ def test_a_killed_run_is_resumed_as_the_draft_that_it_was(harbor, site, tmp_path
     assert (entry["status"], entry["n_trials"]) == ("ranked", 24)
     # On a very slow machine, the receipts that the kill held back are late.
     assert entry["witnessed"] or time.monotonic() - killed_at > 55
-    assert (entry["job"]["state"], entry["job"]["pool"]) == ("draft", "2026")
+    assert (entry["job"]["state"], entry["job"]["pool"], entry["job"]["team"]) == ("draft", "2026", "lab")
 
 
 def test_a_retried_rate_limit_is_witnessed_and_a_retried_timeout_is_a_reroll(harbor, site):
