@@ -231,7 +231,7 @@ def test_a_suspension_hides_all_of_an_accounts_jobs_as_one_decision(visitor, own
     later = owner.entry(run_of("x/c"))
     assert [each["model"] for each in as_listed(visitor)] == ["x/b"]
     assert visitor.get(later.get_absolute_url()).status_code == 404
-    assert "suspended this account" in owner.browser.get(later.job.get_absolute_url()).text
+    assert "suspended the account owner" in owner.browser.get(later.job.get_absolute_url()).text
     assert "Why?" in owner.browser.post(f"{decision.get_absolute_url()}reply/", {"text": "Why?"}, follow=True).text
     assert "Why?" not in visitor.get(decision.get_absolute_url()).text
     owner.api.delete(f"/api/v1/jobs/{later.job.public_id}")
