@@ -41,6 +41,8 @@ class PublishedDataset:
     # Set where all tasks come from one repository and commit.
     git_url: str = ""
     git_commit_id: str = ""
+    # Where the digests come from, if the site did not just compute them.
+    provenance: str = ""
 
 
 @dataclass(frozen=True)

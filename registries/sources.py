@@ -9,15 +9,15 @@ from urllib.request import url2pathname
 from registries.addresses import HARBOR_HUB, registry_address
 from registries.errors import reading
 from registries.folders import Folder, Zip
-from registries.hub import DATASET_TOML, DatasetToml
+from registries.hub import DATASET_TOML, DatasetToml, HarborHub
 from registries.json_registry import JsonRegistry
 from registries.oci import OciLayouts, OciRegistry
 from registries.parquet import Parquet
 from registries.published import RegistryError, Source
 
 KINDS = (
-    "a registry's URL or file, oci://host/namespace, oci-layout:folder, a folder, a zip, a parquet file "
-    "or a Hub dataset.toml"
+    "a registry's URL or file, oci://host/namespace, oci-layout:folder, a folder, a zip, a parquet file, "
+    "Harbor Hub's address or a dataset.toml"
 )
 # Matches a password that urlsplit would not recognise, and that would therefore be shown as part of the address.
 _MISPLACED_PASSWORD = re.compile(r"\w+://[^/?#@:\[]*:(?!\d*/)[^/?#@]*[/?#].*@|(?!oci-layout:)[\w.-]+:[^/\\]*@")
@@ -30,8 +30,8 @@ def open_source(spelling: str) -> Source:
     if _MISPLACED_PASSWORD.match(address):
         raise RegistryError("An address with a password starts with https://, and has any / ? # in it percent-encoded.")
     with reading(address):
-        if registry_address(address).host == registry_address(HARBOR_HUB).host:
-            raise RegistryError("Harbor Hub cannot be read without an account. Give the dataset's dataset.toml")
+        if registry_address(HARBOR_HUB).host in (registry_address(address).host, address.partition("/")[0]):
+            return HarborHub()
         if address.startswith("oci-layout:"):
             return OciLayouts(_existing(address.removeprefix("oci-layout:")))
         if not re.match(r"[A-Za-z][\w+.-]*://", address):
