@@ -20,12 +20,13 @@ from catalog.files import (
     parse_catalog_file,
     release_hashes,
 )
-from catalog.identity import shown_version
+from catalog.identity import short_reference, shown_version
 from catalog.models import Dataset, Release
 from catalog.models.datasets import validate_not_reserved, validate_slug
 from catalog.quick import default_fixed
 from registries.addresses import HARBOR_HUB
 from registries.equivalence import differences
+from registries.hub import check_package
 from registries.published import PublishedDataset, RegistryError, Source
 from registries.sources import open_source
 from wording import count
@@ -40,6 +41,15 @@ def split_reference(ref: str) -> tuple[str, str]:
     if not name:
         raise CatalogError("Name the dataset as name@version.")
     return name, version
+
+
+def default_source(ref: str) -> str:
+    """As for Harbor, a name with an org is a Hub package."""
+    name, version = split_reference(ref)
+    if "/" not in name:
+        raise CatalogError(f"Give a source for {name}. Only a Harbor Hub package, named org/name, needs none.")
+    check_package(name, version)
+    return HARBOR_HUB
 
 
 def check_target(ref: str, slug: str = "", into: str = "") -> None:
@@ -77,7 +87,8 @@ def add_dataset(
 ) -> tuple[Dataset, str]:
     """Returns the dataset and a report. A source that is not `lasting` is not recorded for later syncs."""
     check_target(ref, slug, into)
-    published = source.read(*split_reference(ref), partial(progress, ref), with_files=bool(into))
+    name, version = split_reference(ref)
+    published = source.read(name, version, partial(progress, short_reference(name, version)), with_files=bool(into))
     if not published.version:
         raise CatalogError(f"The source gives no version. Choose one, as in {published.name}@1.0.")
     document = catalog_document(published, source.address if lasting or source.address == HARBOR_HUB else "")
@@ -89,14 +100,14 @@ def add_dataset(
         if into:
             dataset = load_release(dataset_with_slug(into), document["releases"][0]).dataset
         else:
+            if source.address == HARBOR_HUB:
+                _check_new_package(published)
             slug = slug or _free_slug(published)
             dataset = load_dataset(document | {"slug": slug, "title": title or document["title"]})
         dataset.releases.filter(name=published.name, version=published.version).update(confirmed_at=timezone.now())
     dataset.refresh_from_db()
-    return dataset, (
-        f"Added {ref} to {dataset.title} ({dataset.slug}), with {count(len(published.tasks), 'task')}. "
-        f"{change.describe()} {dataset.range_question}".strip()
-    )
+    added = f"Added {ref} to {dataset.title} ({dataset.slug}), with {count(len(published.tasks), 'task')}."
+    return dataset, " ".join(filter(None, [added, change.describe(), published.provenance, dataset.range_question]))
 
 
 def catalog_document(published: PublishedDataset, address: str) -> Document:
@@ -106,9 +117,7 @@ def catalog_document(published: PublishedDataset, address: str) -> Document:
         "registry": address,
         "git_url": published.git_url,
         "git_commit_id": published.git_commit_id,
-        "provenance": "As its dataset.toml lists them."
-        if address == HARBOR_HUB
-        else "Computed by this site from the published tasks.",
+        "provenance": published.provenance or "Computed by this site from the published tasks.",
         "tasks": {name: task.hashes for name, task in published.tasks.items()},
     }
     metadata = {name: task.metadata for name, task in published.tasks.items()}
@@ -144,10 +153,21 @@ def _as_slug(words: str, prefix: str) -> str:
 
 
 def _free_slug(published: PublishedDataset) -> str:
-    for words in (published.name, f"{published.name} {published.version}"):
+    for words in (published.name, f"{published.name} {shown_version(published.version)}"):
         if not Dataset.objects.filter(slug=(slug := _as_slug(words, "dataset"))).exists():
             return slug
     raise CatalogError(f"The slug {slug} is taken. Choose another.")
+
+
+def _check_new_package(published: PublishedDataset) -> None:
+    """A version has several refs, and jobs are placed by digests, so a second dataset could take the first's."""
+    digests = {name: task.digest for name, task in published.tasks.items()}
+    for release in Release.objects.filter(name=published.name):
+        if release.is_on_hub and dict(release.hashes.values_list("task__name", "digest")) == digests:
+            raise CatalogError(
+                f"It has the same tasks as {release.short_ref}, so its jobs already reach {release.dataset}. "
+                f"To list this ref too, add it into {release.dataset.slug}."
+            )
 
 
 def _check_equivalent(dataset: Dataset, candidate: PublishedDataset, progress: Progress) -> None:
@@ -170,7 +190,7 @@ def _check_equivalent(dataset: Dataset, candidate: PublishedDataset, progress: P
             known = open_source(release.registry).read(
                 release.name,
                 release.version,
-                partial(progress, str(release)),
+                partial(progress, release.short_ref),
                 with_files=True,
                 commit=release.git_commit_id,
             )

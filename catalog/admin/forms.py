@@ -6,11 +6,12 @@ from typing import Any
 from django import forms
 
 from catalog.files import CatalogError, check_known_tasks, check_quick_fixed
-from catalog.importing import check_target
+from catalog.importing import check_target, default_source
 from catalog.models import Dataset, Release, Subset, Task
 from catalog.models.datasets import validate_range
 from catalog.quick import HALF
 from catalog.stale_forms import RefusesStaleEdits
+from registries.published import RegistryError
 
 
 class TaskNamesField(forms.Field):
@@ -140,12 +141,17 @@ class ReleaseForm(RefusesStaleEdits, forms.ModelForm[Release]):
 
 
 class ImportForm(forms.Form):
-    ref = forms.CharField(label="Dataset", max_length=500, help_text="As name@version, the way jobs will name it.")
+    ref = forms.CharField(
+        label="Dataset",
+        max_length=500,
+        help_text="As name@version, the way jobs will name it, or as org/name@ref on Harbor Hub.",
+    )
     source = forms.CharField(
         required=False,
         max_length=1000,
         validators=[refuse_credentials],
-        help_text="A JSON registry's URL, oci://host/namespace, or a path on the server. The site will contact it.",
+        help_text="A JSON registry's URL, oci://host/namespace, or a path on the server. The site will contact it. "
+        "Leave it empty for Harbor Hub.",
     )
     file = forms.FileField(
         label="Or a file", required=False, help_text="A zip of tasks, a tasks.parquet, or a Hub dataset.toml."
@@ -165,10 +171,12 @@ class ImportForm(forms.Form):
         given = self.cleaned_data
         if self.errors:
             return
-        if bool(given["source"]) == bool(given["file"]):
-            raise forms.ValidationError("Give either a source or a file.")
+        if given["source"] and given["file"]:
+            raise forms.ValidationError("Give either a source or a file. To use the file, empty the source.")
         given["into"] = given["into"].slug if given["into"] else ""
         try:
             check_target(given["ref"], given["slug"], given["into"])
-        except CatalogError as error:
+            if not given["source"] and not given["file"]:
+                given["source"] = default_source(given["ref"])
+        except (CatalogError, RegistryError) as error:
             raise forms.ValidationError(str(error)) from error

@@ -16,6 +16,8 @@ from catalog.acceptance import Acceptance
 from catalog.admin.forms import ImportForm
 from catalog.changes import exclusive_write
 from catalog.files import CatalogError
+from catalog.identity import short_reference
+from catalog.importing import split_reference
 from catalog.models import CatalogRun, Drift
 from catalog.queues import enqueue
 from catalog.syncing import accept_drift, forecast, releases_to_fill
@@ -84,7 +86,8 @@ class CatalogRunAdmin(PageAdmin):
         )
         if form.is_valid():
             file = form.cleaned_data.pop("file")
-            return start_run(request, "add", f"Import of {form.cleaned_data['ref']}", form.cleaned_data, file)
+            title = f"Import of {short_reference(*split_reference(form.cleaned_data['ref']))}"
+            return start_run(request, "add", title, form.cleaned_data, file)
         return self.page(request, "import.html", title="Import a dataset", form=form)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:

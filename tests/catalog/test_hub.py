@@ -42,7 +42,31 @@ def test_a_dataset_toml_is_imported_and_stored_runs_of_its_tasks_move(add, manag
     assert (release["name"], release["version"], release["registry"]) == ("org/contest", version, HARBOR_HUB)
     assert release["tasks"] == {name: {"digest": digest} for name, digest in DIGESTS.items()}
     assert (codes(entry), entry.board.slug) == (["checksum-unchecked"], "contest")
-    assert "cannot be synced" in manage("catalog", "sync", "contest")
+
+
+def test_another_ref_of_the_same_tasks_is_no_new_dataset(add):
+    add("org/contest")
+    with pytest.raises(CommandError, match="add it into org-contest"):
+        add("org/contest@stable")
+    assert "Added org/contest@stable" in add("org/contest@stable", "--into", "org-contest")
+
+
+def test_without_harbor_what_needs_it_says_how_to_install_it(manage, maintainer, monkeypatch, tmp_path, capsys):
+    monkeypatch.setenv("HARBOR", str(tmp_path / "missing"))
+    with pytest.raises(CommandError, match=r"uv tool install .* dataset\.toml can be imported without"):
+        manage("catalog", "add", "org/contest")
+    page = maintainer.browser.post("/admin/catalog/catalogrun/add/", {"ref": "org/contest"}, follow=True)
+    assert "uv tool install" in page.text
+    with pytest.raises(SystemExit, match="1"):
+        manage("catalog", "sync", "aider-polyglot-hub")
+    assert "uv tool install" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("ref", "words"), [("contest@1", "Give a source for contest"), ("org/a/b", "no package")])
+def test_only_a_packages_name_needs_no_source(manage, maintainer, ref, words):
+    with pytest.raises(CommandError, match=words):
+        manage("catalog", "add", ref)
+    assert words in maintainer.browser.post("/admin/catalog/catalogrun/add/", {"ref": ref}).text
 
 
 def test_an_attached_dataset_toml_is_still_of_the_hub(maintainer):

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from catalog.changes import changing_catalog
 from catalog.files import CatalogError, dataset_with_slug, export_dataset, load_dataset, parse_catalog_file
-from catalog.importing import Progress, add_dataset, split_reference
+from catalog.importing import Progress, add_dataset, default_source, split_reference
 from catalog.models import Drift
 from catalog.syncing import accept_drift, sync
 from registries.published import RegistryError
@@ -27,12 +27,12 @@ class Command(BaseCommand):
         export = actions.add_parser("export", help="print a dataset's catalog file")
         export.add_argument("slug")
         add = actions.add_parser("add", help="read a published dataset and add it")
-        add.add_argument("ref", metavar="REF", help="name@version")
-        add.add_argument("--from", dest="source", required=True, help=KINDS)
+        add.add_argument("ref", metavar="REF", help="name@version, or org/name@ref on Harbor Hub")
+        add.add_argument("--from", dest="source", help=f"{KINDS} (default for org/name: Harbor Hub)")
         add.add_argument("--slug", default="", help="its name in addresses (default: from its name)")
         add.add_argument("--title", default="", help="its name on pages")
         add.add_argument("--into", default="", metavar="SLUG", help="add it as another release, if it is equivalent")
-        sync = actions.add_parser("sync", help="fill in missing digests from each release's source, and report drift")
+        sync = actions.add_parser("sync", help="fill in missing hashes from each release's source, and report drift")
         sync.add_argument("slugs", nargs="*", metavar="SLUG")
         accept = actions.add_parser("accept", help="replace a release's tasks with those that the last sync found")
         accept.add_argument("ref", metavar="REF", help="name@version")
@@ -60,8 +60,10 @@ class Command(BaseCommand):
 
     def add(self, options: dict[str, Any]) -> None:
         arguments = {name: options[name] for name in ("ref", "slug", "title", "into")}
+        # An empty --from is a mistake, such as an unset variable, and must not lead to the Hub.
+        address = default_source(options["ref"]) if options["source"] is None else options["source"]
         with progress_bar() as progress:
-            _, report = add_dataset(source=open_source(options["source"]), progress=progress, **arguments)
+            _, report = add_dataset(source=open_source(address), progress=progress, **arguments)
         self.stdout.write(report)
 
     def sync(self, options: dict[str, Any]) -> None:
