@@ -1,7 +1,8 @@
 """Compares releases with their sources. A sync fills gaps; only a maintainer's decision replaces a digest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,9 +12,10 @@ from django.utils import timezone
 from catalog.acceptance import OTHER_CHECKSUM, OTHER_METADATA, Acceptance
 from catalog.changes import Change, changing_catalog
 from catalog.files import CatalogError, dataset_with_slug, release_hashes, set_hashes, set_tasks
-from catalog.importing import Progress, catalog_document
+from catalog.importing import Progress, catalog_document, splits_in
 from catalog.models import Dataset, Drift, Release
-from registries.published import HASHES, PublishedDataset, RegistryError
+from registries.harbor import NoHarbor
+from registries.published import HASHES, PublishedDataset, PublishedTask, RegistryError
 from registries.sources import open_source
 from wording import count, few
 
@@ -31,8 +33,7 @@ def releases_of(slugs: Sequence[str]) -> list[Release]:
 
 def releases_to_fill() -> list[Release]:
     """The releases that lack digests and have a source to read them from."""
-    releases = Release.objects.exclude(registry="").with_gaps().filter(n_missing__gt=0).select_related("dataset")
-    return [release for release in releases if not release.is_on_hub]
+    return list(Release.objects.exclude(registry="").with_gaps().filter(n_missing__gt=0).select_related("dataset"))
 
 
 def sync(slugs: Sequence[str], progress: Progress, only_gaps: bool = False) -> list[Outcome]:
@@ -42,7 +43,9 @@ def sync(slugs: Sequence[str], progress: Progress, only_gaps: bool = False) -> l
         try:
             outcome = sync_release(release, progress)
         except (RegistryError, CatalogError) as error:
-            outcome = Outcome(f"nothing was changed. {error}", failed=True)
+            # Every site has Hub releases, and Harbor is optional. Its absence fails only those that were asked for.
+            is_skipped = isinstance(error, NoHarbor) and not slugs and not only_gaps
+            outcome = Outcome(f"{'skipped' if is_skipped else 'nothing was changed'}. {error}", failed=not is_skipped)
         outcomes.append(outcome._replace(report=f"{release}: {outcome.report}"))
     return sorted(outcomes, key=lambda outcome: (not outcome.has_news, not outcome.failed))
 
@@ -50,21 +53,21 @@ def sync(slugs: Sequence[str], progress: Progress, only_gaps: bool = False) -> l
 def sync_release(release: Release, progress: Progress) -> Outcome:
     if not release.registry:
         return Outcome("it has no source to compare with.")
-    if release.is_on_hub:
-        return Outcome("skipped. Harbor Hub cannot be synced with, as it has no anonymous API.")
-    read = partial(open_source(release.registry).read, release.name, release.version, partial(progress, str(release)))
-    current = read()
+    source = open_source(release.registry)
+    read = partial(source.read, release.name, release.version, partial(progress, release.short_ref))
+    # The Hub spells a digest out in full, but accepting must change this release and not add another.
+    current = replace(read(), version=release.version)
     pinned: PublishedDataset | None = current
     if release.git_commit_id and current.git_commit_id != release.git_commit_id:
         pinned = None
         with suppress(RegistryError):
             pinned = read(commit=release.git_commit_id)
     with changing_catalog() as change:
-        n_known, n_described = release.hashes.count(), 0
+        n_known, filled = release.hashes.count(), []
         # If the source contradicts a known digest, its other digests are not trusted either.
         if pinned and changes_in(pinned, release).keys().isdisjoint(("changed", OTHER_CHECKSUM)):
-            n_described = _fill_gaps(release, pinned)
-        n_filled, changes = release.hashes.count() - n_known, changes_in(current, release)
+            filled = _fill_gaps(release, pinned)
+        changes = changes_in(current, release)
         if changes:
             document = catalog_document(current, release.registry)
             Drift.objects.update_or_create(release=release, defaults={"changes": changes, "document": document})
@@ -79,10 +82,9 @@ def sync_release(release: Release, progress: Progress) -> Outcome:
             f"DRIFT: {how}. Nothing was overwritten. "
             f"Decide under Moved releases in the admin, or with `catalog accept {release}`."
         )
-    if n_filled or change != Change():
-        news.append(f"Filled in {count(n_filled, 'digest')}. {change.describe()}")
-    if n_described:
-        news.append(f"Filled in metadata of {count(n_described, 'task')}.")
+    news += filled
+    if filled or change != Change():
+        news.append(change.describe())
     confirmed = [f"Confirmed {count(n_known, 'digest')}."] * bool(n_known and not changes)
     return Outcome(" ".join([*(news or ["No change."]), *confirmed]), has_news=bool(news))
 
@@ -105,21 +107,44 @@ def changes_in(published: PublishedDataset, release: Release) -> dict[str, list[
         OTHER_METADATA: {
             name
             for name in shared - changed
-            if any(metadata[name].get(key) != value for key, value in published.tasks[name].metadata.items())
+            # A curator's edits are no drift.
+            if not release.dataset.curator_id
+            and any(metadata[name].get(key) != value for key, value in published.tasks[name].metadata.items())
         },
     }
     return {kind: sorted(tasks) for kind, tasks in changes.items() if tasks}
 
 
-def _fill_gaps(release: Release, published: PublishedDataset) -> int:
-    """Returns the number of tasks that gained metadata. Once a release is confirmed, new metadata is drift."""
-    metadata = dict(release.dataset.tasks.values_list("name", "metadata"))
-    tasks = {name: task for name, task in published.tasks.items() if name in metadata}
+def _fill_gaps(release: Release, published: PublishedDataset) -> list[str]:
+    """Returns a sentence for each kind of thing that it filled in."""
+    names, known = set(release.dataset.tasks.values_list("name", flat=True)), release_hashes(release)
+    tasks = {name: task for name, task in published.tasks.items() if name in names}
     set_hashes(release, {name: task.hashes for name, task in tasks.items()})
-    if release.confirmed_at:
-        return 0
-    set_tasks(release.dataset, metadata | {name: {**task.metadata, **metadata[name]} for name, task in tasks.items()})
-    return sum(not task.metadata.keys() <= metadata[name].keys() for name, task in tasks.items())
+    unchecked = {name for name, hashes in known.items() if "checksum" not in hashes}
+    numbers = {"digest": len(tasks.keys() - known.keys()), "checksum": len(unchecked & tasks.keys())}
+    filled = [f"Filled in {count(number, noun)}." for noun, number in numbers.items() if number]
+    # Once the tasks' files have been read, new metadata is drift. A dataset.toml confirms a release without them.
+    if not release.confirmed_at or unchecked == names:
+        filled += _fill_metadata(release.dataset, tasks)
+    return filled
+
+
+def _fill_metadata(dataset: Dataset, tasks: Mapping[str, PublishedTask]) -> list[str]:
+    """Values and subsets that the dataset already has stay as they are."""
+    old = dict(dataset.tasks.values_list("name", "metadata"))
+    new = old | {name: {**task.metadata, **old[name]} for name, task in tasks.items()}
+    set_tasks(dataset, new)
+    subsets = dict(dataset.subsets.values_list("name", "task_names"))
+    taken = subsets.keys() | splits_in(old).keys()
+    splits = {name: sorted(set(members)) for name, members in splits_in(new).items() if name not in taken}
+    added = [
+        dataset.subsets.create(name=name, task_names=members).name
+        for name, members in splits.items()
+        if members not in subsets.values()
+    ]
+    n_described = sum(new[name].keys() != old[name].keys() for name in tasks)
+    described = [f"Filled in metadata of {count(n_described, 'task')}."] * bool(n_described)
+    return described + [f"Splits added: {few(added, 10)}."] * bool(added)
 
 
 def forecast(drift: Drift) -> str:

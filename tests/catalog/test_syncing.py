@@ -118,8 +118,9 @@ def test_a_registry_that_is_down_changes_nothing(manage, published, capsys):
     assert manage("catalog", "export", "shell-basics") == before
 
 
-def test_one_sync_completes_every_shipped_dataset_and_skips_the_hub(manage, tmp_path):
+def test_one_sync_completes_every_shipped_dataset_and_skips_the_hub_without_harbor(manage, tmp_path, monkeypatch):
     """Stand-ins take the real tasks' place, so the digests that ship are replaced with theirs. The gaps stay."""
+    monkeypatch.setenv("HARBOR", str(tmp_path / "missing"))
     entries = []
     with docker_registry(tmp_path) as oci, serve_folder(tmp_path) as base_url, changing_catalog():
         for release in Release.objects.filter(dataset__slug__in=SHIPPED).exclude(registry=HARBOR_HUB):
@@ -146,7 +147,7 @@ def test_one_sync_completes_every_shipped_dataset_and_skips_the_hub(manage, tmp_
         printed = manage("catalog", "sync")
     assert "terminal-bench@2.0.1: Filled in 52 digests." in printed and "Confirmed 37 digests." in printed
     assert "swebench-verified@1.0: Filled in 500 digests." in printed
-    assert printed.count("skipped. Harbor Hub cannot be synced with") == 3
+    assert printed.count("skipped. Harbor Hub: reading it needs Harbor") == 3
     assert not any(release.n_missing for release in Release.objects.with_gaps())
 
 
@@ -322,3 +323,16 @@ def test_a_new_split_does_not_overwrite_a_maintainers_subset(manage, maintainer,
         Form(page).send({"accept": "1"})
         mine.refresh_from_db()
         assert mine.task_names == ["a"] and not Drift.objects.exists()
+
+
+def test_a_curators_metadata_is_no_drift_and_outlasts_accepting(manage, owner, tmp_path):
+    publish_with_manifest(tmp_path / "tasks", a={"level": 1}, b={"level": 1})
+    manage("catalog", "add", "kept@1", "--from", tmp_path / "tasks")
+    Dataset.objects.filter(slug="kept").update(curator=owner.user)
+    tasks = Dataset.objects.get(slug="kept").tasks
+    tasks.filter(name="a").update(metadata={"level": 9})
+    assert "No change" in manage("catalog", "sync", "kept")
+    publish_with_manifest(tmp_path / "tasks", a={"level": 1}, b={"level": 1}, c={"level": 2})
+    manage("catalog", "sync", "kept")
+    manage("catalog", "accept", "kept@1")
+    assert [task.metadata["level"] for task in tasks.all()] == [9, 1, 2]
