@@ -15,7 +15,7 @@ from hbench_site.models import User
 from hbench_site.teams.members import create_team
 from tests.jobs import SHELL_BASICS, announcement, archive_of
 from tests.live import live_site
-from tests.programs import STARTUP
+from tests.programs import NO_HUB, STARTUP
 from tests.template import copy_template
 
 settings.register_profile(
@@ -39,6 +39,8 @@ def pytest_configure():
     """The tests start some hundred Python processes, xdist's workers among them."""
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), os.environ.get("PYTHONPATH")]))
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # Where Harbor is installed, any import or sync could run it. It must never reach the real Hub.
+    os.environ |= NO_HUB
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,5 +1,6 @@
 """Real programs on loopback, for tests that need them."""
 
+import atexit
 import itertools
 import os
 import resource
@@ -14,6 +15,16 @@ from pathlib import Path
 import pytest
 
 STARTUP = Path(__file__).parent / "startup"
+# A port that we hold and that refuses every connection.
+CLOSED = socket.socket()
+CLOSED.bind(("127.0.0.1", 0))
+atexit.register(CLOSED.close)
+# For every Harbor that a test starts, itself or through the site.
+NO_HUB = {
+    "HARBOR_SUPABASE_URL": f"http://127.0.0.1:{CLOSED.getsockname()[1]}",
+    "HARBOR_TELEMETRY": "0",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+}
 
 
 def program(name, *folders):

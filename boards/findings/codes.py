@@ -193,7 +193,7 @@ CODES = {
             f"{m.n_tasks(facts)} of {facts['release']} ({named(facts, 'tasks')}), so only their digests were compared. "
             "It does not affect the rank."
         ),
-        "The digests match, but the catalog lacks this runner's checksum. A sync adds it, except for a Hub package.",
+        "The digests match, but the catalog lacks this runner's checksum. A sync adds it.",
         "release tasks runner",
     ),
     "reported-score-differs": Code(

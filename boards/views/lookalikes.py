@@ -12,7 +12,6 @@ from boards.views.paging import page_of
 from catalog.changes import current_catalog
 from catalog.identity import ReportedDataset, last_part, reference
 from catalog.lookalikes import Likeness, find_lookalike
-from registries.addresses import HARBOR_HUB
 
 ORDER = [Likeness.CHANGED, Likeness.NEW, Likeness.UNCONFIRMED, Likeness.IDENTICAL]
 
@@ -57,9 +56,7 @@ def start_review(request: HttpRequest, board: Board) -> HttpResponse:
 
 def import_values(request: HttpRequest, board: Board) -> dict[str, str]:
     reported = _reported_dataset(request, board)
-    # The Hub cannot be read, so the maintainer attaches the dataset's dataset.toml.
-    source = "" if reported.registry.key == HARBOR_HUB else reported.registry.url
-    return {"ref": reference(reported.name, reported.version), "source": source}
+    return {"ref": reference(reported.name, reported.version), "source": reported.registry.url}
 
 
 def _reported_dataset(request: HttpRequest, board: Board) -> ReportedDataset:

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from tests.programs import STARTUP, Process, program
+from tests.programs import NO_HUB, STARTUP, Process, program
 from tests.registries.publishing import example_tasks
 
 SANDBOX = "--env rig:Sandbox"
@@ -22,8 +22,7 @@ class Harbor:
             "PATH": f"{self.bin}{os.pathsep}{os.environ['PATH']}",
             "HOME": str(folder),
             "PYTHONPATH": os.pathsep.join(map(str, (Path(__file__).parent, STARTUP, *packages))),
-            "HARBOR_TELEMETRY": "0",
-            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+            **NO_HUB,
             **variables,
         }
         (folder / ".gitconfig").write_text(f'[url "{example_tasks(folder).as_uri()}"]\ninsteadOf = {REPOSITORY}\n')

@@ -6,7 +6,7 @@ import subprocess
 import requests
 
 from tests.boards.views.test_secrets import PASSWORD, leaky_job
-from tests.programs import Process, free_port, program, wait_for
+from tests.programs import NO_HUB, Process, free_port, program, wait_for
 
 
 def test_it_lists_the_job_its_trials_and_a_trajectory(owner, visitor, tmp_path):
@@ -15,7 +15,7 @@ def test_it_lists_the_job_its_trials_and_a_trajectory(owner, visitor, tmp_path):
     job.set_everywhere("agent.env.PIN_SECRET", "73916428").set_everywhere("agent.kwargs.seed", 73916428)
     (tmp_path / "job.zip").write_bytes(visitor.get(f"{owner.entry(job).job.get_absolute_url()}download.zip").getvalue())
     subprocess.run([program("unzip"), "-q", "job.zip", "-d", "jobs"], cwd=tmp_path, check=True)
-    env = {"HOME": str(tmp_path), "HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    env = {"HOME": str(tmp_path), **NO_HUB}
     command = [harbor, "view", "jobs", "--host", "127.0.0.1", "--port", port := free_port()]
     viewer = Process(command, tmp_path / "viewer.log", cwd=tmp_path, env=env)
 

@@ -91,7 +91,9 @@ def test_a_secret_link_shows_one_draft_until_it_ends(owner, team, maintainer, en
     )
     assert holder.get(second.get_absolute_url()).status_code == 404
     history = holder.get(f"{draft.get_absolute_url()}history/").context
-    assert history["history"]["n_runs"] == 2 and draft.get_absolute_url() not in body(holder.get("/boards/shell-basics/"))
+    assert history["history"]["n_runs"] == 2 and draft.get_absolute_url() not in body(
+        holder.get("/boards/shell-basics/")
+    )
     if end == "revoked":
         owner.browser.post(f"{draft.job.get_absolute_url()}unshare/")
     elif end == "moved":
