@@ -12,6 +12,7 @@ from boards.access.visibility import datasets_visible_to, without_hidden_version
 from boards.analysis.public_trials import COLUMNS, public_trials
 from boards.analysis.task_list import TaskListing
 from boards.api.exports import csv_line, download
+from boards.curating.access import may_curate
 from boards.models import Board, Decision
 from boards.views.paging import page_of, render_page
 from catalog.models import Dataset, Release
@@ -42,6 +43,7 @@ def dataset(request: HttpRequest, slug: str) -> HttpResponse:
         "dataset": dataset,
         "versions": SimpleLazyObject(lambda: _versions(request, dataset)),
         "namesakes": SimpleLazyObject(lambda: _namesakes(request, dataset)),
+        "may_curate": may_curate(request.user, dataset),
         "releases": releases,
         "notices": Decision.objects.notices().filter(dataset_key=slug),
         "boards": boards.in_use()[:50],

@@ -10,19 +10,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html_join
+from django.views.decorators.http import require_safe
 from simple_history.admin import SimpleHistoryAdmin
 
-from catalog.admin.forms import DatasetForm, ReleaseForm, SubsetForm, TaskForm
+from catalog.admin.forms import ReleaseForm
 from catalog.admin.runs import start_run
 from catalog.changes import Change, changing_catalog
+from catalog.edits import recording
+from catalog.forms import DatasetForm
 from catalog.listing import for_listing
-from catalog.models import Dataset, Release, Subset, Task, TaskHash
-from catalog.rules import Rules
-from catalog.stale_forms import locked_if_posted
-from catalog.task_sets import Kind
+from catalog.models import Dataset, Edit, Release, Task, TaskHash
 from wording import count, few
-
-REWARD_FIELDS = ["lowest_reward", "highest_reward", "is_unbounded"]
 
 
 @contextmanager
@@ -41,12 +39,15 @@ class CatalogAdmin(SimpleHistoryAdmin):  # type: ignore[misc]
             return super().changeform_view(request, *args, **kwargs)
 
     def history_form_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        with _changing_if_posted(request):
-            return super().history_form_view(request, *args, **kwargs)
+        """Saving an old version would bring back its rules too, past the public log."""
+        return require_safe(super().history_form_view)(request, *args, **kwargs)
 
     def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         with _changing_if_posted(request):
             return super().delete_view(request, *args, **kwargs)
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect("admin:catalog_catalogrun_add")
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django's default confirmation page would list every task and digest.
@@ -56,32 +57,10 @@ class CatalogAdmin(SimpleHistoryAdmin):  # type: ignore[misc]
         raise NotImplementedError
 
 
-def _featured(boards: QuerySet[Any]) -> list[str]:
-    return [f"The place of {board} on the home page" for board in boards.filter(featured_order__isnull=False)]
-
-
-class Imported(CatalogAdmin):
-    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return redirect("admin:catalog_catalogrun_add")
-
-
 @admin.register(Dataset)
-class DatasetAdmin(Imported):
+class DatasetAdmin(CatalogAdmin):
     form = DatasetForm
-    fields = [
-        "slug",
-        "links",
-        "title",
-        "description",
-        "homepage",
-        "leaderboard",
-        "known_issues",
-        "follows",
-        "other_repositories",
-        *REWARD_FIELDS,
-        *Rules._fields,
-        "quick_fixed",
-    ]
+    fields = ["slug", "links", "title", "curator", "follows", "other_repositories", "quick_fixed"]
     readonly_fields = ["slug", "links"]
     list_display = ["title", "slug", "n_tasks", "digests", "review"]
     search_fields = ["title", "slug"]
@@ -93,16 +72,21 @@ class DatasetAdmin(Imported):
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         return {"sync": self.get_action("sync")}
 
+    def save_model(self, request: Any, obj: Dataset, form: Any, change: bool) -> None:
+        with recording(Edit(dataset=obj, role=Edit.Role.MAINTAINER, by=request.user)):
+            super().save_model(request, obj, form, change)
+
     def what_goes(self, dataset: Dataset) -> list[str]:
         reviews, subsets = dataset.assessments.count(), [str(each) for each in dataset.subsets.all()]
         lost = f"{count(reviews, 'version')} of its checklist review, with every answer. No import brings them back"
         return [
             *([lost] if reviews else []),
             *(["Its known issues"] if dataset.known_issues else []),
+            *([f"Its history of {count(n, 'edit')}"] if (n := dataset.edits.count()) else []),
             f"{count(dataset.tasks.count(), 'task')}, with their metadata and digests",
             *(f"The release {release}" for release in dataset.releases.all()),
             *([f"{count(len(subsets), 'subset')}: {few(subsets, 20)}"] if subsets else []),
-            *_featured(dataset.boards.all()),
+            *(f"The place of {board} on the home page" for board in dataset.boards.exclude(featured_order=None)),
             "No job is deleted. Its entries become unreviewed",
         ]
 
@@ -124,26 +108,21 @@ class DatasetAdmin(Imported):
 
     @admin.display(description="Go to")
     def links(self, dataset: Dataset) -> str:
-        lists = {
-            "Releases": "catalog_release",
-            "Tasks": "catalog_task",
-            "Subsets": "catalog_subset",
-            "Boards": "boards_board",
-        }
+        lists = {"Releases": "catalog_release", "Tasks": "catalog_task", "Boards": "boards_board"}
         links = {
+            "Description, subsets, metadata and rules": reverse("curate", args=[dataset.slug]),
             "Checklist review": reverse("checklist-edit", args=[dataset.slug]),
             **{
                 text: f"{reverse(f'admin:{name}_changelist')}?dataset__id__exact={dataset.pk}"
                 for text, name in lists.items()
             },
-            "Add a subset": f"{reverse('admin:catalog_subset_add')}?dataset={dataset.pk}",
             "Add a release": f"{reverse('admin:catalog_catalogrun_add')}?into={dataset.slug}",
         }
         return format_html_join(" · ", '<a href="{1}">{0}</a>', links.items())
 
 
 @admin.register(Release)
-class ReleaseAdmin(Imported):
+class ReleaseAdmin(CatalogAdmin):
     form = ReleaseForm
     readonly_fields = ["dataset", "name", "version", "git_url", "git_commit_id", "confirmed_at"]
     fields = [*readonly_fields, "registry", "provenance"]
@@ -166,26 +145,6 @@ class ReleaseAdmin(Imported):
         return f"{release.n_tasks - release.n_missing:,} of {release.n_tasks:,}"
 
 
-@admin.register(Subset)
-class SubsetAdmin(CatalogAdmin):
-    form = SubsetForm
-    fields = ["dataset", "name", "task_names"]
-    list_display = ["name", "dataset", "size"]
-    list_filter = ["dataset"]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Subset | None = None) -> list[str]:
-        return ["dataset"] if obj else []
-
-    def what_goes(self, subset: Subset) -> list[str]:
-        boards = subset.dataset.boards.filter(
-            is_predefined=True, kind=Kind.NAMED, tasks__names=sorted(subset.task_names)
-        )
-        return ["Its board", *_featured(boards), "No job is deleted. Its entries go to a selection's board"]
-
-    def size(self, subset: Subset) -> str:
-        return count(len(subset.task_names), "task")
-
-
 class HashesInline(admin.TabularInline[TaskHash, Task]):
     model = TaskHash
     readonly_fields = ["release", "digest", "checksum", "hbench_checksum", "earlier_checksums"]
@@ -196,21 +155,18 @@ class HashesInline(admin.TabularInline[TaskHash, Task]):
 
 @admin.register(Task)
 class TaskAdmin(admin.ModelAdmin[Task]):
-    """Only metadata can be edited, which moves no entry. Tasks are added and removed with their release."""
+    """For finding a task by its digest. Tasks come and go with their release, and metadata is curated on the site."""
 
-    form = TaskForm
     fields = ["dataset", "name", "metadata"]
-    readonly_fields = ["dataset", "name"]
     list_display = ["name", "dataset", "metadata"]
     list_filter = ["dataset"]
     search_fields = ["name", "hashes__digest"]
     inlines = [HashesInline]
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        with locked_if_posted(request):
-            return super().changeform_view(request, *args, **kwargs)
-
     def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
         return False
 
     def has_delete_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
