@@ -62,7 +62,7 @@ def addresses(names):
 
 def _variants(route, names):
     values = {
-        **dict.fromkeys(("uidb36", "key", "history_id", "proposal_id"), "1"),
+        **dict.fromkeys(("uidb36", "key", "history_id", "edit_id", "proposal_id"), "1"),
         "kind": "csv",
         "name": "cost",
         "path": "result.json",

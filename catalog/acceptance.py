@@ -6,9 +6,10 @@ from functools import cached_property
 
 from django.utils import timezone
 
+from catalog.edits import edited_subsets, keeping_edits, recording
 from catalog.files import Document, load_dataset, release_hashes
 from catalog.importing import splits_in
-from catalog.models import Drift, Release
+from catalog.models import Drift, Edit, Release
 from catalog.quick import HALF
 from wording import count, few
 
@@ -17,17 +18,19 @@ OTHER_CHECKSUM, OTHER_METADATA = "with the same digest but another checksum", "w
 
 
 class Acceptance:
-    """The dataset takes the source's tasks, metadata and splits. Subsets that maintainers made or edited stay."""
+    """The dataset takes the source's tasks, metadata and splits. Subsets and values that were edited by hand stay."""
 
     def __init__(self, drift: Drift) -> None:
         self.drift, self.release, self.dataset = drift, drift.release, drift.release.dataset
         (self.found,) = drift.document["releases"]
-        self.tasks, offered = drift.document["tasks"], drift.document.get("subsets", {})
+        self.tasks, offered = keeping_edits(self.dataset, drift.document["tasks"]), drift.document.get("subsets", {})
         self.old_tasks = dict(self.dataset.tasks.values_list("name", "metadata"))
         self.subsets = dict(self.dataset.subsets.values_list("name", "task_names"))
         old_splits = splits_in(self.old_tasks)
         self.own_subsets = {name for name, tasks in self.subsets.items() if set(tasks) != set(old_splits.get(name, ()))}
-        self.splits = {name: tasks for name, tasks in offered.items() if name not in self.own_subsets}
+        edited = edited_subsets(self.dataset)
+        self.own_subsets |= edited & self.subsets.keys()
+        self.splits = {name: tasks for name, tasks in offered.items() if name not in self.own_subsets | edited}
         self.clashes = {
             name for name in self.own_subsets & offered.keys() if set(offered[name]) != set(self.subsets[name])
         }
@@ -85,11 +88,13 @@ class Acceptance:
 
     def apply(self) -> None:
         """Call it inside `changing_catalog`."""
-        for row in (*self.dropped_releases, *self.dataset.subsets.filter(name__in=self.dropped_splits)):
-            row.delete()
         provenance = f"Taken from its source on {timezone.localdate()}, after the source had moved."
         release = self.found | {"provenance": provenance, "tasks": self._hashes()}
-        load_dataset({"slug": self.dataset.slug, "tasks": self.tasks, "subsets": self.splits, "releases": [release]})
+        document = {"slug": self.dataset.slug, "tasks": self.tasks, "subsets": self.splits, "releases": [release]}
+        with recording(Edit(dataset=self.dataset, role=Edit.Role.SOURCE)):
+            for row in (*self.dropped_releases, *self.dataset.subsets.filter(name__in=self.dropped_splits)):
+                row.delete()
+            load_dataset(document)
         Release.objects.filter(pk=self.release.pk).update(confirmed_at=self.drift.found_at)
         self.drift.delete()
 

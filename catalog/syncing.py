@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from catalog.acceptance import OTHER_CHECKSUM, OTHER_METADATA, Acceptance
 from catalog.changes import Change, changing_catalog
+from catalog.edits import edited_subsets, keeping_edits
 from catalog.files import CatalogError, dataset_with_slug, release_hashes, set_hashes, set_tasks
 from catalog.importing import Progress, catalog_document, splits_in
 from catalog.models import Dataset, Drift, Release
@@ -92,6 +93,7 @@ def sync_release(release: Release, progress: Progress) -> Outcome:
 def changes_in(published: PublishedDataset, release: Release) -> dict[str, list[str]]:
     known, metadata = release_hashes(release), dict(release.dataset.tasks.values_list("name", "metadata"))
     found = {name: task.hashes for name, task in published.tasks.items()}
+    offered = keeping_edits(release.dataset, {name: task.metadata for name, task in published.tasks.items()})
     shared = known.keys() & found
     changed = {name for name in shared if known[name]["digest"] != found[name]["digest"]}
     changes = {
@@ -107,9 +109,7 @@ def changes_in(published: PublishedDataset, release: Release) -> dict[str, list[
         OTHER_METADATA: {
             name
             for name in shared - changed
-            # A curator's edits are no drift.
-            if not release.dataset.curator_id
-            and any(metadata[name].get(key) != value for key, value in published.tasks[name].metadata.items())
+            if any(metadata[name].get(key) != value for key, value in offered[name].items())
         },
     }
     return {kind: sorted(tasks) for kind, tasks in changes.items() if tasks}
@@ -132,10 +132,11 @@ def _fill_gaps(release: Release, published: PublishedDataset) -> list[str]:
 def _fill_metadata(dataset: Dataset, tasks: Mapping[str, PublishedTask]) -> list[str]:
     """Values and subsets that the dataset already has stay as they are."""
     old = dict(dataset.tasks.values_list("name", "metadata"))
-    new = old | {name: {**task.metadata, **old[name]} for name, task in tasks.items()}
+    offered = keeping_edits(dataset, {name: task.metadata for name, task in tasks.items()})
+    new = old | {name: offered[name] | old[name] for name in tasks}
     set_tasks(dataset, new)
     subsets = dict(dataset.subsets.values_list("name", "task_names"))
-    taken = subsets.keys() | splits_in(old).keys()
+    taken = subsets.keys() | splits_in(old).keys() | edited_subsets(dataset)
     splits = {name: sorted(set(members)) for name, members in splits_in(new).items() if name not in taken}
     added = [
         dataset.subsets.create(name=name, task_names=members).name

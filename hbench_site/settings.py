@@ -75,6 +75,7 @@ HOURLY_LIMITS = {
     "snapshots": whole_number("HBENCH_SNAPSHOTS_PER_HOUR", 20),
     "downloads": whole_number("HBENCH_DOWNLOADS_PER_HOUR", 60),
     "invitations": whole_number("HBENCH_INVITATIONS_PER_HOUR", 100),
+    "edits": whole_number("HBENCH_EDITS_PER_HOUR", 120),
     "held forms": 60,
 }
 QUOTA_BYTES = whole_number("HBENCH_QUOTA_BYTES", 20 * 2**30)

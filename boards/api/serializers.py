@@ -396,6 +396,7 @@ class DatasetSerializer(PlainSerializer):
     subsets = s.SerializerMethodField()
     quick_fixed = s.ListField(child=s.CharField())
     known_issues = OptionalText()
+    curator = s.CharField(source="curator.username", allow_null=True, help_text="The account or team that keeps it.")
     follows = s.CharField(source="follows.slug", allow_null=True, help_text="The slug of its previous version.")
     reward_range = s.ListField(child=s.FloatField(), allow_null=True, help_text="Null where it is unbounded.")
     rules = RulesSerializer()

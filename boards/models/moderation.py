@@ -76,6 +76,7 @@ class Decision(About):
     action = models.CharField(max_length=10, choices=Action, db_index=True)
     reason = models.TextField()
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    is_by_curator = models.BooleanField(default=False, help_text="Otherwise a maintainer made it.")
     is_undone = models.BooleanField(default=False)
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone_by")
     copy_of = models.ForeignKey(

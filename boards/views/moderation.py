@@ -110,7 +110,7 @@ def decision(request: HttpRequest, decision_id: int) -> HttpResponse:
 @require_POST
 @maintainers_only
 def undo(request: HttpRequest, decision_id: int) -> HttpResponse:
-    decision = get_object_or_404(Decision.objects.exclude(action=Action.UNDO), pk=decision_id)
+    decision = get_object_or_404(Decision.objects.exclude(action__in=[Action.UNDO, Action.RULES]), pk=decision_id)
     form = ReasonForm(request.POST)
     if decision.is_undone:
         messages.info(request, "It was reversed already, by this decision, so yours was not recorded.")

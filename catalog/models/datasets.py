@@ -157,7 +157,7 @@ class Dataset(models.Model):
             return ""
         return (
             f"Stored jobs of {self.title} have rewards outside 0 to 1, so any reward ranks there for now. "
-            "Set its range under Datasets in the admin, or with `reward_range` in a catalog file."
+            "Set its range under Curate on its page, or with `reward_range` in a catalog file."
         )
 
     @cached_property

@@ -30,6 +30,7 @@ BUTTONS = {
     "upload-discard": "Remove the upload",
     "token-revoke": "Revoke the token",
     "account-delete": "Delete your account",
+    "curate-remove-subset": "Remove the subset",
     "checklist-edit": "Save the review",
 }
 

@@ -31,6 +31,8 @@ SIGNED_IN = [
     "/moderation/flagged/",
     "/moderation/decide/?entry=4",
     "/datasets/shell-basics/checklist/edit/",
+    *(f"/datasets/shell-basics/curate/{page}" for page in ("", "subsets/", "subset/", "metadata/", "rules/")),
+    "/datasets/shell-basics/history/",
     "/bench/",
     "/bench/delete/",
     "/accounts/email/",

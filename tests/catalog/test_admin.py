@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from boards.models import Board
 from boards.tasks import resume_dropped_work
-from catalog.models import CatalogRun, Dataset, Release, Subset
-from tests.jobs import JobFiles, zip_of
+from catalog.models import CatalogRun, Dataset, Release
+from tests.jobs import zip_of
 
 IMPORT = "/admin/catalog/catalogrun/add/"
 
@@ -29,37 +29,11 @@ def test_a_maintainer_can_open_every_list_and_form_of_the_catalog(maintainer):
     assert maintainer.browser.get("/admin/hbench_site/user/").status_code == 403
 
 
-def test_pasted_names_make_a_subset_and_its_entries_move(maintainer, owner, visitor, dataset):
-    entry = owner.entry(JobFiles.load().keep_tasks(["to-csv", "upper-case", "drop-info"]))
-    form = {"dataset": dataset.pk, "name": "three", "task_names": '\ufeff["to-csv", "upper-case"]\r\n drop-info\r\n'}
-    maintainer.browser.post("/admin/catalog/subset/add/", form)
-    assert visitor.get(entry.board.get_absolute_url()).url == "/boards/shell-basics--three/"
-    assert Subset.objects.get(name="three").history.get().history_user == maintainer.user
-
-
-@pytest.mark.parametrize(
-    ("name", "tasks", "words"),
-    [
-        ("few", "to-csv, to-cvs, nothing", "does not have: nothing, to-cvs"),
-        ("full", "to-csv", "kept for the site"),
-        ("first-5", "to-csv", "already exists"),
-        ("again", "busiest-host count-bytes count-errors count-hosts count-lines", "already has exactly these"),
-    ],
-)
-def test_a_faulty_subset_is_explained(maintainer, dataset, name, tasks, words):
-    form = {"dataset": dataset.pk, "name": name, "task_names": tasks}
-    assert words in maintainer.browser.post("/admin/catalog/subset/add/", form).text
-
-
-def test_known_issues_show_on_the_board_and_the_quick_set_needs_ten(maintainer, visitor, dataset):
-    url, form = (
-        f"/admin/catalog/dataset/{dataset.pk}/change/",
-        {"title": "Renamed", "known_issues": "One test is flaky."},
-    )
+def test_a_new_title_shows_on_the_board_and_the_quick_set_needs_ten(maintainer, visitor, dataset):
+    url, form = f"/admin/catalog/dataset/{dataset.pk}/change/", {"title": "Renamed"}
     assert "exactly 10" in maintainer.browser.post(url, form | {"quick_fixed": "to-csv"}).text
     maintainer.browser.post(url, form | {"quick_fixed": "\n".join(dataset.quick_fixed)})
-    page = visitor.get("/boards/shell-basics/").text
-    assert "One test is flaky." in page and "Renamed" in page
+    assert "Renamed" in visitor.get("/boards/shell-basics/").text
     assert "keeper" in maintainer.browser.get(f"/admin/catalog/dataset/{dataset.pk}/history/").text
 
 
@@ -112,18 +86,6 @@ def test_deleting_a_dataset_lists_its_reviews(maintainer):
         "on the home page",
     ):
         assert words in page.text
-
-
-@pytest.mark.parametrize("has_entries", [False, True])
-def test_deleting_a_featured_subset_features_nothing_else(maintainer, owner, dataset, has_entries):
-    if has_entries:
-        owner.entry("subset-by-name")
-    Board.objects.update(featured_order=None)
-    Board.objects.filter(slug="shell-basics--first-5").update(featured_order=1)
-    url = f"/admin/catalog/subset/{dataset.subsets.get(name='first-5').pk}/delete/"
-    assert "on the home page" in maintainer.browser.get(url).text
-    maintainer.browser.post(url, {"post": "yes"})
-    assert not Board.objects.exclude(featured_order=None).exists()
 
 
 def test_an_uploaded_zip_goes_by_its_own_name(maintainer, settings):

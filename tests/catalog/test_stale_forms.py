@@ -1,9 +1,8 @@
 import pytest
 
 from boards.models import Board, Job
-from catalog.models import Dataset, Release, Subset, Task
+from catalog.models import Dataset, Release
 from tests.forms import Form
-from tests.jobs import run_of
 
 BOARDS = "/admin/boards/board/"
 
@@ -12,9 +11,9 @@ def admin_url(row):
     return f"/admin/{row._meta.app_label}/{row._meta.model_name}/{row.pk}/change/"
 
 
-@pytest.mark.parametrize("model", [Dataset, Release, Subset, Task, Board])
+@pytest.mark.parametrize("model", [Dataset, Release, Board])
 def test_a_fresh_form_saves_without_a_conflict(maintainer, model):
-    Dataset.objects.update(description=" Two\nlines\r\nor three. ")
+    Dataset.objects.update(other_repositories=" a.example/b\nc.example/d\r\ne.example/f ")
     for row in (model.objects.first(), model.objects.last()):
         assert "was changed successfully" in Form(maintainer.browser.get(admin_url(row))).send().text
 
@@ -22,12 +21,12 @@ def test_a_fresh_form_saves_without_a_conflict(maintainer, model):
 def test_a_stale_dataset_form_keeps_both_maintainers_changes(maintainer):
     dataset = Dataset.objects.get(slug="shell-basics")
     first, stale = (Form(maintainer.browser.get(admin_url(dataset))) for _ in range(2))
-    first.send({"known_issues": "One task leaks.", "is_unbounded": "on", "lowest_reward": "", "highest_reward": ""})
+    first.send({"curator": "keeper"})
     refused = stale.send({"title": "Renamed"})
-    assert "Changed since you opened this page" in refused.text and "Known issues" in refused.text
+    assert "Changed since you opened this page" in refused.text and "this page: Curator" in refused.text
     Form(refused).send()
     dataset.refresh_from_db()
-    assert (dataset.title, dataset.known_issues, dataset.reward_range) == ("Renamed", "One task leaks.", None)
+    assert (dataset.title, dataset.curator) == ("Renamed", maintainer.user)
 
 
 def test_a_stale_job_form_does_not_wipe_a_note(owner):
@@ -64,20 +63,6 @@ def test_a_row_that_both_changed_is_a_conflict(stale_list):
     assert order("shell-basics") == 77 and "It was changed to “77”" in page.text
     Form(page).send({"_save": "Save"})
     assert order("shell-basics") == 9
-
-
-def test_a_form_that_its_address_fills_in_is_not_stale(maintainer):
-    dataset = Dataset.objects.get(slug="shell-basics")
-    form = Form(maintainer.browser.get(f"/admin/catalog/subset/add/?dataset={dataset.pk}&name=two"))
-    assert "was added successfully" in form.send({"task_names": "to-csv upper-case"}).text
-    assert dataset.subsets.get(name="two").task_names == ["to-csv", "upper-case"]
-
-
-def test_saving_rules_says_how_many_entries_they_unranked(maintainer, owner):
-    owner.entry(run_of("x/a")), owner.entry(run_of("x/b")), owner.entry(run_of("x/c"), "?draft=true")
-    url = f"/admin/catalog/dataset/{Dataset.objects.get(slug='shell-basics').pk}/change/"
-    assert "2 entries became unranked." in Form(maintainer.browser.get(url)).send({"min_attempts": 2}).text
-    assert "2 entries became ranked." in Form(maintainer.browser.get(url)).send({"min_attempts": 1}).text
 
 
 def test_a_small_dataset_cannot_have_a_quick_set(maintainer):

@@ -23,6 +23,7 @@ ANYONE = (200, 200, 200, 200)
 SIGNED_IN = (IN, 200, 200, 200)
 MAINTAINERS = (IN, 403, 403, 200)
 OWNER = (IN, 403, 200, 403)
+CURATOR = (IN, 403, 200, 200)
 OWNER_ACTS = (IN, 403, 302, 403)
 PRIVATE = (IN, 404, 200, 404)
 DRAFT = (404, 404, 200, 404)
@@ -117,6 +118,20 @@ ROUTES = {
     "GET /boards/{board}/review/": (IN, 403, 403, 302),
     "GET /datasets/shell-basics/checklist/edit/": MAINTAINERS,
     "POST /datasets/shell-basics/checklist/edit/": MAINTAINERS,
+    **{
+        f"GET /datasets/shell-basics/curate/{page}": CURATOR
+        for page in ("", "rules/", "subsets/", "subset/", "metadata/", "metadata.csv", "task/?name=to-csv")
+    },
+    **{
+        f"POST /datasets/shell-basics/curate/{page}": CURATOR
+        for page in ("rules/", "subset/", "subset/remove/?name=first-5", "metadata/")
+    },
+    "POST /datasets/shell-basics/curate/": (IN, 403, 302, 302),
+    "POST /datasets/shell-basics/curate/task/?name=to-csv": (IN, 403, 302, 302),
+    "POST /datasets/shell-basics/curate/hand-over/": OWNER,
+    "GET /datasets/shell-basics/history/": ANYONE,
+    "GET /datasets/shell-basics/history/{edit}.csv": ANYONE,
+    "POST /datasets/shell-basics/history/{edit}/hide/": (IN, 403, 403, 302),
     "GET /moderation/queue/": MAINTAINERS,
     "GET /moderation/decide/?job={job}": MAINTAINERS,
     "POST /moderation/decide/?job={job}": MAINTAINERS,
@@ -235,7 +250,9 @@ def names(owner, team):
 def names_for(owner, team=""):
     entry = owner.entry(JobFiles.load("imitation").set_model("x"), f"?team={team}")
     owner.check_in(run_of("x/a"), f"?team={team}", task_set="quick")
+    Dataset.objects.filter(slug="shell-basics").update(curator=entry.owner)
     return names_of(entry) | {
+        "edit": Dataset.objects.get(slug="shell-basics").edits.create(role="curator").pk,
         "pooled": pooled(owner, part(1), team=team).pk,
         "snapshot": owner.api.post("/api/v1/boards/shell-basics/snapshots").json()["id"],
         "draw": Draw.objects.get().job_name,

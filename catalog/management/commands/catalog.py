@@ -9,8 +9,9 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
 from catalog.changes import changing_catalog
-from catalog.files import CatalogError, dataset_with_slug, export_dataset, load_dataset, parse_catalog_file
+from catalog.files import CatalogError, dataset_with_slug, export_dataset, parse_catalog_file
 from catalog.importing import Progress, add_dataset, default_source, split_reference
+from catalog.loading import load_file
 from catalog.models import Drift
 from catalog.syncing import accept_drift, sync
 from registries.published import RegistryError
@@ -24,6 +25,7 @@ class Command(BaseCommand):
         actions = parser.add_subparsers(dest="action", required=True)
         load = actions.add_parser("load", help="add or update known datasets from catalog files")
         load.add_argument("files", nargs="+", type=Path, metavar="FILE")
+        load.add_argument("--overwrite", action="store_true", help="also replace what a dataset's curator keeps")
         export = actions.add_parser("export", help="print a dataset's catalog file")
         export.add_argument("slug")
         add = actions.add_parser("add", help="read a published dataset and add it")
@@ -48,7 +50,7 @@ class Command(BaseCommand):
         with changing_catalog():
             for path in options["files"]:
                 try:
-                    loaded.append(load_dataset(parse_catalog_file(path.read_bytes())))
+                    loaded.append(load_file(parse_catalog_file(path.read_bytes()), options["overwrite"]))
                 except (CatalogError, OSError) as error:
                     raise CatalogError(f"Nothing was loaded, because of {path}. {error}") from error
         for dataset in loaded:

@@ -9,6 +9,7 @@ from catalog.changes import changing_catalog
 from catalog.models import Dataset
 from tests.boards.moderation.test_decisions import decide
 from tests.conftest import body, codes
+from tests.forms import Form
 from tests.jobs import SHELL_BASICS, TASKS, JobFiles, run_of
 from tests.registries.publishing import example_tasks
 
@@ -112,17 +113,18 @@ def test_an_import_that_finds_other_rewards_is_unbounded_until_the_maintainer_an
         "catalog", "add", "contest@2.0", "--from", example_tasks(tmp_path) / "contest-2.0"
     )
     assert (codes(entry), entry.board.slug, entry.rank) == ([], "contest", 1)
-    url = f"/admin/catalog/dataset/{entry.board.dataset_id}/change/"
 
     def answer(**fields):
-        page = body(maintainer.browser.post(url, {"title": "Contest", "lowest_reward": "", **fields}))
+        page = Form(maintainer.browser.get("/datasets/contest/curate/rules/")).send(fields)
+        page = Form(page).send({"reason": "Its scale."}) if page.context.get("preview") else page
+        page = "" if page.redirect_chain else body(page)
         return page, "What range do the rewards" in maintainer.browser.get("/").text, codes(entry)
 
     assert answer() == ("", True, [])
     assert "Either give the lowest" in answer(highest_reward=5)[0]
     assert "must be below" in answer(lowest_reward=5, highest_reward=5)[0]
     assert answer(lowest_reward=0, highest_reward=10) == ("", False, ["reward-out-of-range"])
-    assert answer(is_unbounded="on") == ("", False, [])
+    assert answer(is_unbounded="on", lowest_reward="", highest_reward="") == ("", False, [])
     assert '"reward_range": null' in manage("catalog", "export", "contest")
 
 
