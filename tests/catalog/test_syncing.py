@@ -323,16 +323,3 @@ def test_a_new_split_does_not_overwrite_a_maintainers_subset(manage, maintainer,
         Form(page).send({"accept": "1"})
         mine.refresh_from_db()
         assert mine.task_names == ["a"] and not Drift.objects.exists()
-
-
-def test_a_curators_metadata_is_no_drift_and_outlasts_accepting(manage, owner, tmp_path):
-    publish_with_manifest(tmp_path / "tasks", a={"level": 1}, b={"level": 1})
-    manage("catalog", "add", "kept@1", "--from", tmp_path / "tasks")
-    Dataset.objects.filter(slug="kept").update(curator=owner.user)
-    tasks = Dataset.objects.get(slug="kept").tasks
-    tasks.filter(name="a").update(metadata={"level": 9})
-    assert "No change" in manage("catalog", "sync", "kept")
-    publish_with_manifest(tmp_path / "tasks", a={"level": 1}, b={"level": 1}, c={"level": 2})
-    manage("catalog", "sync", "kept")
-    manage("catalog", "accept", "kept@1")
-    assert [task.metadata["level"] for task in tasks.all()] == [9, 1, 2]

@@ -195,6 +195,7 @@ ROUTES = {
 NOT_FOR_MEMBERS = [
     *("POST /teams/lab/members/", "POST /teams/lab/members/colleague/", "POST /teams/lab/drafts/"),
     *("GET /teams/lab/delete/", "POST /teams/lab/delete/", "POST /bench/tokens/{token}/revoke/"),
+    "POST /datasets/shell-basics/curate/hand-over/",
 ]
 FOR_A_TEAMS_TOKEN = r"\w+ /api/v1/(account|identify|uploads|check-ins)"
 

@@ -3,10 +3,10 @@
 import pytest
 from django.core.management import CommandError
 
-from boards.jobs.actions import delete_account
 from boards.models import Decision
 from catalog.models import Dataset
 from hbench_site.models import Membership
+from hbench_site.teams.members import delete_account
 from tests.curating import CURATE, HISTORY, change_rules, confirm, removal, send, sheet
 from tests.forms import Form
 from tests.jobs import SHELL_BASICS
