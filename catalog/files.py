@@ -17,7 +17,7 @@ from registries.published import HASHES
 from wording import few
 
 Document = dict[str, Any]
-DATASET_FIELDS = ("title", "description", "homepage", "leaderboard", "known_issues")
+DATASET_FIELDS = ("title", "description", "licence", "homepage", "leaderboard", "known_issues")
 RELEASE_FIELDS = ("registry", "git_url", "git_commit_id", "provenance")
 HASH_FIELDS = (*HASHES, "earlier_checksums")
 
@@ -60,8 +60,11 @@ def check_quick_fixed(names: Collection[str], tasks: Collection[str]) -> None:
         raise CatalogError(f"A quick set needs a dataset of at least {2 * HALF} tasks, and this one has {len(tasks)}.")
 
 
-def load_dataset(document: Document) -> Dataset:
-    """Add or update a dataset. Releases, subsets and hashes that the file does not mention stay."""
+def load_dataset(document: Document, **more: Any) -> Dataset:
+    """Add or update a dataset. Releases, subsets and hashes that the file does not mention stay.
+
+    `more` are fields that no file has.
+    """
     dataset = Dataset.objects.filter(slug=document["slug"]).first() or Dataset(slug=document["slug"])
     quick_fixed = sorted(set(document.get("quick_fixed", dataset.quick_fixed)))
     check_quick_fixed(quick_fixed, document["tasks"])
@@ -75,7 +78,7 @@ def load_dataset(document: Document) -> Dataset:
     if "rules" in document:
         given = {name: value for name, value in (document["rules"] or {}).items() if value is not None}
         described |= Rules(**given)._asdict()
-    _update(dataset, described | {"quick_fixed": quick_fixed})
+    _update(dataset, described | {"quick_fixed": quick_fixed} | more)
     set_tasks(dataset, document["tasks"])
     for name, members in document.get("subsets", {}).items():
         subset = dataset.subsets.filter(name=name).first() or Subset(dataset=dataset, name=name)

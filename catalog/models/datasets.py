@@ -60,6 +60,7 @@ class Dataset(models.Model):
     slug = models.CharField(max_length=80, unique=True, validators=[validate_slug, validate_not_reserved])
     title = models.CharField(max_length=200)
     description = models.TextField(blank=True)
+    licence = models.CharField(max_length=200, blank=True, help_text="Of its tasks, such as Apache-2.0.")
     homepage = models.CharField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
     leaderboard = models.CharField(
         max_length=500, blank=True, validators=[URLValidator(["http", "https"])], help_text="The benchmark's own."
