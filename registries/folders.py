@@ -14,6 +14,7 @@ from registries.json_registry import choose_dataset, listings, task_path
 from registries.published import Listing, Progress, PublishedDataset, RegistryError
 from registries.tasks import read_task
 from registries.unpacking import unpacked_zip
+from wording import size
 
 # manifest.jsonl has no specification. A line names its task in one of these, as a name or a path.
 _NAMING_FIELDS = ("path", "task_path", "task_dir", "dir", "task_name", "name", "task", "task_id", "id", "instance_id")
@@ -87,17 +88,21 @@ class Folder:
 
 
 class Zip(Folder):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, title: str = "", most_bytes: int | None = None) -> None:
+        """`title` names a task that has no folder of its own. `most_bytes` limits the unpacked size."""
         super().__init__(path)
-        self.title = path.stem
+        self.title = title or path.stem
+        self.most_bytes = most_bytes
 
     def opened(self) -> AbstractContextManager[Path]:
-        return unpacked_zip(self.path)
+        return unpacked_zip(self.path, self.most_bytes)
 
 
 def _manifest_fields(manifests: list[Path], names: Collection[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    if sum(manifest.stat().st_size for manifest in manifests) > limits.DOCUMENT_BYTES:
+        raise RegistryError(f"manifest.jsonl is larger than {size(limits.DOCUMENT_BYTES)}")
     for manifest in manifests:
-        for number, line in enumerate(read_file(manifest, limits.DOCUMENT_BYTES).splitlines(), 1):
+        for number, line in enumerate(manifest.read_bytes().splitlines(), 1):
             if not line.strip():
                 continue
             with reading(f"manifest.jsonl, line {number}"):

@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import tomllib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,19 @@ from registries.task_files import SizeLimit, TaskFiles, ignore_patterns, link_ta
 PACKAGED_FILES = ("task.toml", "instruction.md", "README.md", "trajectory.json")
 PACKAGED_FOLDERS = ("environment/", "tests/", "solution/", "steps/")
 _WITHOUT_GITIGNORE = PathSpec.from_lines("gitignore", ["__pycache__/", "*.pyc", ".DS_Store", "*.swp", "*.swo", "*~"])
+# Called with a task, its folder and the paths of its files, before the folder is removed.
+Watcher = Callable[[PublishedTask, Path, Collection[str]], None]
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Shows it each task that this thread reads meanwhile, whatever the source. It may raise to stop the reading."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 def read_task(
@@ -39,7 +54,7 @@ def read_task(
     packaged = _packaged(root, (path for path, hidden in behind_link.items() if not hidden))
     hashes = {path: _file_hash(root / path) for path in (behind_link if with_files else packaged)}
     listing = "".join(f"{path}\0{hashes[path]}\n" for path in packaged)
-    return PublishedTask(
+    task = PublishedTask(
         digest="sha256:" + hashlib.sha256(listing.encode()).hexdigest(),
         checksum=_checksum(root, behind_link),
         metadata=storable(settings.get("metadata", {})),
@@ -48,6 +63,9 @@ def read_task(
         outside_digest=frozenset(hashes.keys() - packaged),
         hbench_checksum=_hbench_checksum(root),
     )
+    if watcher := _watcher.get():
+        watcher(task, root, behind_link.keys())
+    return task
 
 
 def _packaged(root: Path, paths: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ import shutil
 import stat
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
@@ -18,6 +19,7 @@ from registries.task_files import SizeLimit, link_target
 
 _LONGEST_PATH = 4096
 _DEEPEST_PATH = 100
+_NAMED_IN_UTF_8 = 0x800
 
 
 @contextmanager
@@ -98,16 +100,15 @@ def unpacked_tar(packed: IO[bytes]) -> Iterator[Path]:
 
 
 @contextmanager
-def unpacked_zip(path: Path) -> Iterator[Path]:
+def unpacked_zip(path: Path, most_bytes: int | None = None) -> Iterator[Path]:
     """Unpacks a whole dataset, without the files that macOS adds to a zip."""
-    limit = SizeLimit(limits.DATASET_FILES, limits.DATASET_BYTES)
-    with zipfile.ZipFile(path, metadata_encoding="utf-8") as archive, scratch_folder() as root:
+    limit = SizeLimit(limits.DATASET_FILES, most_bytes or limits.DATASET_BYTES)
+    with zipfile.ZipFile(path) as archive, scratch_folder() as root:
         for member in archive.infolist():
             limit.add(member.file_size)
         tree = _Tree(root)
         for member in archive.infolist():
-            made_on_windows = member.create_system == 0
-            name = member.filename.replace("\\", "/") if made_on_windows else member.filename
+            name = _name_of(member)
             if name.endswith("/") or any(map(_is_litter, name.split("/"))):
                 continue
             if member.flag_bits & 1:
@@ -119,6 +120,31 @@ def unpacked_zip(path: Path) -> Iterator[Path]:
                     tree.add_file(name, content)
         tree.finish()
         yield root
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without saying so. Windows may write any code page, and a guess could change the digest."""
+    name = member.filename
+    if not member.flag_bits & _NAMED_IN_UTF_8:
+        written = member.orig_filename.encode("cp437")
+        written = _unicode_path(member.extra, written) or written
+        try:
+            name = written.decode()
+        except UnicodeDecodeError:
+            raise RegistryError(
+                f"the name {written.decode('ascii', 'replace')} is in a Windows code page, and the zip does not say "
+                "which. Make the zip with `python -m zipfile -c tasks.zip FOLDER`"
+            ) from None
+    made_on_windows = member.create_system == 0
+    return name.replace("\\", "/") if made_on_windows else name
+
+
+def _unicode_path(extra: bytes, name: bytes) -> bytes:
+    """Some tools add the name in UTF-8 as the extra field `up`, which zipfile reads only from Python 3.12 on."""
+    at = extra.find(b"\x01" + zlib.crc32(name).to_bytes(4, "little"))
+    if at < 4 or extra[at - 4 : at - 2] != b"up":
+        return b""
+    return extra[at + 5 : at + int.from_bytes(extra[at - 2 : at], "little")]
 
 
 def _is_litter(name: str) -> bool:

@@ -1,9 +1,11 @@
 """Folders, zips and parquet files."""
 
 import json
+import struct
 import sys
 import tarfile
 import zipfile
+import zlib
 
 import pyarrow
 import pyarrow.parquet
@@ -57,6 +59,23 @@ def test_zips_from_macos_and_windows_read_as_a_clean_one(tmp_path):
     results = [hashes(read(zip_of(tmp_path / "a", members))) for members in (clean, clean | litter, windows)]
     assert list(results[0]) == ["日志"]
     assert results[0] == results[1] == results[2]
+
+
+def unmarked_zip(path, encoding, with_unicode_path=False):
+    """Its names are in an encoding that it does not state, which zipfile would never write."""
+    name = "任务/task.toml"
+    written = name.encode(encoding)
+    member = zipfile.ZipInfo("x" * len(written))
+    if with_unicode_path:
+        member.extra = struct.pack("<HHBI", 0x7075, 5 + len(name.encode()), 1, zlib.crc32(written)) + name.encode()
+    path.write_bytes(zip_of(path, {member: ""}).read_bytes().replace(b"x" * len(written), written))
+    return path
+
+
+def test_a_zip_that_does_not_state_its_encoding_is_read_only_if_no_guess_is_needed(tmp_path):
+    assert list(read(unmarked_zip(tmp_path / "plain", "utf-8")).tasks) == ["任务"]
+    assert list(read(unmarked_zip(tmp_path / "both", "gbk", with_unicode_path=True)).tasks) == ["任务"]
+    assert "python -m zipfile -c" in refusal(unmarked_zip(tmp_path / "code-page", "gbk"))
 
 
 def test_a_registry_in_a_zip_chooses_the_tasks(tmp_path):
