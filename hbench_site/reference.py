@@ -16,7 +16,8 @@ from boards.access.lookups import origin_of
 # The docs' commands are written for `make run`, and are shown with this site's address.
 LOCAL_ADDRESS = "http://127.0.0.1:8000"
 PAGES = (
-    *("start", "submitting", "teams", "ranking", "reading", "progress", "citing", "api", "maintaining", "operating"),
+    *("start", "submitting", "teams", "ranking", "reading", "progress", "citing", "authors", "api"),
+    *("maintaining", "operating"),
     *("dev/contributing", "dev/architecture", "dev/speed"),
 )
 

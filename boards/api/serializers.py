@@ -389,6 +389,7 @@ class DatasetSerializer(PlainSerializer):
     url = PageUrl()
     title = s.CharField()
     description = s.CharField()
+    licence = OptionalText(help_text="Of its tasks.")
     homepage = OptionalText()
     leaderboard = OptionalText(help_text="The address of the benchmark's own.")
     n_tasks = s.IntegerField()

@@ -1,4 +1,4 @@
-"""An owner's storage: its archives, and the pack of each of its jobs."""
+"""An owner's storage: its archives, the pack of each of its jobs, and its proposals' files."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import Max, QuerySet, Sum
 
 from boards.jobfiles.refusals import Refusal
-from boards.models import Job, Upload
+from boards.models import Job, Proposal, Upload
 from wording import size
 
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ def payer_of(owner: "User") -> "User":
 
 
 def stored_bytes(*owner_ids: int) -> int:
-    return _size(Upload.objects.filter(owner__in=owner_ids), Job.objects.filter(owner__in=owner_ids))
+    proposed: int = Proposal.objects.filter(owner__in=owner_ids).aggregate(n=Sum("size", default=0))["n"]
+    return proposed + _size(Upload.objects.filter(owner__in=owner_ids), Job.objects.filter(owner__in=owner_ids))
 
 
 def _size(uploads: QuerySet[Upload], jobs: QuerySet[Job]) -> int:

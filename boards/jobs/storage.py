@@ -21,7 +21,7 @@ from boards.jobfiles.secrets import Secrets
 from boards.jobfiles.trajectory_files import PlacedStep, Trajectories, TrajectoryFile, parse_trajectory
 from boards.jobfiles.trajectory_parts import LARGE, split
 from boards.jobfiles.values import Json, parse_object
-from boards.models import Job, Upload
+from boards.models import Job, Proposal, Upload
 from redaction.dummies import Dummies
 from redaction.keys import REACH
 
@@ -111,7 +111,8 @@ def stored_names() -> set[str]:
 def wanted_names(database: str = "default") -> set[str]:
     """Every archive and pack that the database refers to."""
     uploads = Upload.objects.kept().using(database).only("pk")
-    return {*Job.objects.using(database).values_list("pack", flat=True), *(upload.archive_name for upload in uploads)}
+    packs = Job.objects.using(database).values_list("pack", flat=True)
+    return {*packs, *(upload.archive_name for upload in uploads), *Proposal.objects.using(database).file_names()}
 
 
 def tail_start(file: ListedFile, length: int) -> int:

@@ -8,7 +8,7 @@ from boards.models.entry_queries import Section
 from boards.models.jobs import Binding, Job, Revision, Upload
 from boards.models.moderation import Action, Decision, Reply, Report
 from boards.models.pools import PoolRecord
-from boards.models.proposals import Proposal
+from boards.models.proposals import Proposal, ProposalReading
 from boards.models.rate_limits import RateLimit
 from boards.models.secret_links import SecretLink
 from boards.models.snapshots import FrozenEntry, FrozenTasks, Snapshot
@@ -36,6 +36,7 @@ __all__ = [
     "PlannedEntry",
     "PoolRecord",
     "Proposal",
+    "ProposalReading",
     "RateLimit",
     "Receipt",
     "Reply",

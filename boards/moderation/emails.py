@@ -53,7 +53,7 @@ def notify_of_proposal(proposal: Proposal) -> bool:
 
 
 def notify_author(proposal: Proposal) -> bool:
-    return send([proposal.author], f"Your proposal is {proposal.state}", "proposal_outcome", {"proposal": proposal})
+    return send([proposal.owner], f"Your proposal is {proposal.state}", "proposal_outcome", {"proposal": proposal})
 
 
 def maintainers() -> "list[User]":

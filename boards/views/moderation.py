@@ -38,13 +38,14 @@ def report(request: HttpRequest) -> HttpResponse:
 def queue(request: HttpRequest) -> HttpResponse:
     is_closed, is_open = "closed" in request.GET, Q(state=Proposal.State.OPEN)
     reports = Report.objects.closed().order_by("-pk") if is_closed else Report.objects.queued()
-    proposals = Proposal.objects.exclude(is_open).order_by("-pk") if is_closed else Proposal.objects.filter(is_open)
+    sent = Proposal.objects.sent()
+    proposals = sent.exclude(is_open).order_by("-pk") if is_closed else sent.filter(is_open)
     page = page_of(request, reports.select_related("reporter", "decision"))
     context = {
         "is_closed": is_closed,
         "page": page,
         "rows": list(zip(page, subjects_of(page, request.user), strict=True)),
-        "proposals": page_of(request, proposals.with_dataset().select_related("author", "board"), "proposals"),
+        "proposals": page_of(request, proposals.select_related("owner", "reading"), "proposals"),
     }
     return render(request, "moderation/queue.html", context)
 

@@ -120,7 +120,7 @@ def withdraw(request: HttpRequest, proposal_id: int) -> HttpResponse:
         return render(request, "proposals/withdraw.html", {"proposal": proposal})
     proposals.withdraw(proposal)
     messages.success(request, f"The proposal of {proposal} is deleted, with its files.")
-    return redirect("bench")
+    return redirect(proposal.owner.bench_url)
 
 
 def _find_own(request: HttpRequest, proposal_id: int) -> Proposal:

@@ -60,7 +60,7 @@ class CatalogAdmin(SimpleHistoryAdmin):  # type: ignore[misc]
 @admin.register(Dataset)
 class DatasetAdmin(CatalogAdmin):
     form = DatasetForm
-    fields = ["slug", "links", "title", "curator", "follows", "other_repositories", "quick_fixed"]
+    fields = ["slug", "links", "title", "licence", "curator", "follows", "other_repositories", "quick_fixed"]
     readonly_fields = ["slug", "links"]
     list_display = ["title", "slug", "n_tasks", "digests", "review"]
     search_fields = ["title", "slug"]

@@ -28,6 +28,8 @@ BUTTONS = {
     "job-withdraw": "Withdraw the job",
     "job-delete": "Delete the job and its files",
     "upload-discard": "Remove the upload",
+    "proposal-send": "Send the proposal",
+    "proposal-withdraw": "Delete the proposal and its files",
     "token-revoke": "Revoke the token",
     "account-delete": "Delete your account",
     "curate-remove-subset": "Remove the subset",

@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import resolve
 
 from benchmarks.addresses import routes
-from boards.models import Decision, Draw
+from boards.models import Decision, Draw, Proposal
 from catalog.models import Dataset
 from hbench_site.accounts.tokens import create_token
 from hbench_site.client import wheel_name
@@ -96,7 +96,18 @@ ROUTES = {
     "POST /boards/{board}/propose/": SIGNED_IN,
     "POST /boards/shell-basics/snapshots/": (IN, 302, 302, 302),
     "POST /api/v1/boards/shell-basics/snapshots": (401, 200, 200, 200),
-    "POST /moderation/proposals/0/": (IN, 403, 403, 404),
+    "POST /moderation/proposals/{proposal}/": MAINTAINERS,
+    "GET /proposals/new/": SIGNED_IN,
+    "POST /proposals/new/": SIGNED_IN,
+    "GET /proposals/{proposal}/": (IN, 404, 200, 200),
+    "GET /proposals/{proposal}/tasks/": (IN, 404, 302, 302),
+    "GET /proposals/{proposal}/task/": (IN, 404, 302, 302),
+    "GET /proposals/{proposal}/file": (IN, 404, 404, 404),
+    "GET /proposals/{proposal}/edit/": (IN, 404, 200, 403),
+    "POST /proposals/{proposal}/edit/": (IN, 404, 200, 403),
+    "POST /proposals/{proposal}/send/": (IN, 404, 302, 403),
+    "GET /proposals/{proposal}/withdraw/": (IN, 404, 200, 403),
+    "POST /proposals/{proposal}/withdraw/": (IN, 404, 302, 403),
     "GET /moderation/flagged/": MAINTAINERS,
     "POST /entries/{entry}/trials/{trial}/reply/": (IN, 403, 200, 200),
     "POST /entries/{entry}/trials/{trial}/decide/": (IN, 403, 403, 302),
@@ -256,6 +267,7 @@ def names_for(owner, team=""):
         "edit": Dataset.objects.get(slug="shell-basics").edits.create(role="curator").pk,
         "pooled": pooled(owner, part(1), team=team).pk,
         "snapshot": owner.api.post("/api/v1/boards/shell-basics/snapshots").json()["id"],
+        "proposal": Proposal.objects.create(owner=owner.user, ref="a@1", state="open").pk,
         "draw": Draw.objects.get().job_name,
         "token": Token.objects.get(user=owner.user).token_key,
         "decision": Decision.objects.create(action="warn", reason="Odd.", job_key=entry.job.public_id).pk,

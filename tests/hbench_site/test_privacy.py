@@ -61,7 +61,7 @@ def test_only_what_the_privacy_page_lists_outlasts_a_job_and_an_account(
     job, trial = entry.job, entry.trials.first()
     owner.change(job, note="private-note", display_name="private-name")
     owner.check_in(run_of("x/a"), task_set="quick"), owner.upload("not-a-job")
-    Proposal.objects.create(author=owner.user, ref="a@1")
+    Proposal.objects.create(owner=owner.user, author=owner.user, ref="a@1")
     SignalReply.objects.create(job=job, trial_key=trial.key, author=owner.user, text="private-signal")
     owner.browser.post(f"/report/?job={job.public_id}", {"concern": "other", "text": "private-report"})
     decision = decide(maintainer, f"job={job.public_id}", "warn")

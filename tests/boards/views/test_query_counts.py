@@ -75,7 +75,7 @@ def add_rows(account, number):
     copy = account.entry(edited(run_of("x/0"), [TASKS[number]]))
     Decision.objects.create(action="warn", reason="Odd.", job_key=copy.job.public_id, by=account.user)
     Report.objects.create(job_key=second.job.public_id, concern="other", text="Look.")
-    Proposal.objects.create(author=account.user, board=copy.board, ref="a@1", source="https://example.org")
+    Proposal.objects.create(owner=account.user, state="open", board=copy.board, ref="a@1", source="https://example.org")
     feature(entry.board)
     whole = pooled(account, cheat(number + 1), part(number + 10), part(number + 20, TASKS[:2]))
     run = account.entry(latest_run(number + 1))

@@ -12,8 +12,8 @@ import catalog.models.datasets
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("boards", "0039_uploaders"),
-        ("catalog", "0013_licence"),
+        ("boards", "0041_by_curator"),
+        ("catalog", "0014_licence"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

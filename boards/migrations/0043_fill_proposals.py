@@ -16,6 +16,6 @@ def fill(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("boards", "0040_authors_proposals")]
+    dependencies = [("boards", "0042_authors_proposals")]
 
     operations = [migrations.RunPython(fill, migrations.RunPython.noop)]

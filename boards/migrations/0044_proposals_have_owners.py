@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("boards", "0041_fill_proposals")]
+    dependencies = [("boards", "0043_fill_proposals")]
 
     operations = [
         migrations.AlterField(
