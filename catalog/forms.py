@@ -90,11 +90,21 @@ class DescriptionForm(RefusesStaleEdits, forms.ModelForm[Dataset]):
         fields = DESCRIPTION_FIELDS
 
 
-class RulesForm(RefusesStaleEdits, forms.ModelForm[Dataset]):
+class RuleFields(forms.Form):
+    """For a model form with the fields of `Rules` and a `reward_range`."""
+
     lowest_reward = forms.FloatField(required=False)
     highest_reward = forms.FloatField(required=False, help_text="An entry with a reward outside these is unranked.")
     is_unbounded = forms.BooleanField(label="Its rewards have no bounds", required=False)
 
+    def clean_min_attempts(self) -> int:
+        return 1 if (given := self.cleaned_data["min_attempts"]) is None else int(given)
+
+    def clean_max_timeout_multiplier(self) -> float:
+        return 1.0 if (given := self.cleaned_data["max_timeout_multiplier"]) is None else float(given)
+
+
+class RulesForm(RefusesStaleEdits, RuleFields, forms.ModelForm[Dataset]):
     class Meta:
         model = Dataset
         fields = Rules._fields
@@ -125,12 +135,6 @@ class RulesForm(RefusesStaleEdits, forms.ModelForm[Dataset]):
         if bounds:
             validate_range(bounds)
         self.instance.reward_range, self.instance.range_state = bounds or None, Dataset.RangeState.SET
-
-    def clean_min_attempts(self) -> int:
-        return 1 if (given := self.cleaned_data["min_attempts"]) is None else int(given)
-
-    def clean_max_timeout_multiplier(self) -> float:
-        return 1 if (given := self.cleaned_data["max_timeout_multiplier"]) is None else float(given)
 
 
 class SubsetForm(RefusesStaleEdits, forms.ModelForm[Subset]):

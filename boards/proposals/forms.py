@@ -12,6 +12,7 @@ from boards.models import Proposal
 from boards.proposals.files import ProposalError
 from boards.proposals.reading import kind_of
 from catalog.admin.forms import refuse_credentials
+from catalog.forms import RuleFields
 from catalog.models import Dataset, Release
 from catalog.models.datasets import validate_range
 from catalog.rules import Rules
@@ -23,19 +24,16 @@ if TYPE_CHECKING:
     from hbench_site.models import User
 
 HUB_PACKAGE = re.compile(r"\w[\w.-]*/\w[\w.-]*@\w[\w.:+-]*", re.ASCII)
-RULE_FIELDS = (*Rules._fields, "lowest_reward", "highest_reward", "is_unbounded")
+RULE_FIELDS = (*Rules._fields, *RuleFields.base_fields)
 
 
-class ProposalForm(RefusesStaleEdits, forms.ModelForm[Proposal]):
+class ProposalForm(RefusesStaleEdits, RuleFields, forms.ModelForm[Proposal]):
     attachment = forms.FileField(
         label="File",
         required=False,
         max_length=255,
         help_text="A zip of task folders, a parquet file or a dataset.toml.",
     )
-    lowest_reward = forms.FloatField(required=False)
-    highest_reward = forms.FloatField(required=False, help_text="An entry with a reward outside these is unranked.")
-    is_unbounded = forms.BooleanField(label="Its rewards have no bounds", required=False)
 
     class Meta:
         model = Proposal
@@ -124,12 +122,6 @@ class ProposalForm(RefusesStaleEdits, forms.ModelForm[Proposal]):
 
     def clean_note(self) -> str:
         return Secrets().hide(self.cleaned_data["note"])
-
-    def clean_min_attempts(self) -> int:
-        return 1 if (given := self.cleaned_data["min_attempts"]) is None else int(given)
-
-    def clean_max_timeout_multiplier(self) -> float:
-        return 1.0 if (given := self.cleaned_data["max_timeout_multiplier"]) is None else float(given)
 
     def clean(self) -> None:
         given = self.cleaned_data
