@@ -1,5 +1,6 @@
 """Adds a published dataset to the catalog, as a new dataset or as another release of a known one."""
 
+import hashlib
 import json
 import re
 from collections import defaultdict
@@ -149,6 +150,9 @@ def _as_slug(words: str, prefix: str) -> str:
         validate_slug(slug)
     except ValidationError:
         slug = "-".join(re.findall(r"[a-z0-9]+", slug.lower()))
+        # Or all names in another script would be one.
+        if any(letter.isalnum() and not letter.isascii() for letter in words):
+            slug = f"{slug[:43].strip('-') or prefix}-{hashlib.sha256(words.encode()).hexdigest()[:6]}"
     return f"{prefix}-{slug}".strip("-") if not slug or validate_not_reserved.regex.search(slug) else slug  # type: ignore[union-attr]
 
 

@@ -1,10 +1,12 @@
 import json
+import re
 import shutil
 
 import pytest
 from django.core.management import CommandError
 
 from catalog.changes import changing_catalog
+from catalog.importing import splits_in
 from catalog.models import Dataset, Release
 from tests.jobs import SHELL_BASICS
 from tests.registries.publishing import docker_registry
@@ -76,3 +78,9 @@ def test_into_takes_another_image_only_if_it_is_identical_by_digest(manage, exam
         with pytest.raises(CommandError, match="image"):
             manage(*naming(f"{registry.host}/mirror@{other}", "3"), "--into", "imaged")
     assert [release.version for release in Release.objects.filter(name="imaged")] == ["1", "2"]
+
+
+def test_splits_that_are_named_in_another_script_stay_apart():
+    splits = splits_in({"a": {"split": "训练"}, "b": {"split": "测试"}, "c": {"split": "Test Set"}})
+    assert sorted(splits.values()) == [["a"], ["b"], ["c"]] and splits["test-set"] == ["c"]
+    assert all(re.fullmatch(r"split-[0-9a-f]{6}|test-set", name) for name in splits)
