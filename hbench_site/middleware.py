@@ -1,5 +1,6 @@
 import logging
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import BadRequest, ObjectDoesNotExist
@@ -11,8 +12,10 @@ from django.views.defaults import page_not_found
 from rest_framework.exceptions import Throttled
 
 from boards.outages import outage_in
+from boards.uploads.receive import FORM_OVERHEAD
 from boards.views.secret_links import COOKIE as LINKS
 from hbench_site.errors import server_error
+from wording import size
 
 logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
@@ -43,6 +46,18 @@ def cache_headers(get_response: View) -> View:
         return response
 
     return middleware
+
+
+class RefuseLargeForms(MiddlewareMixin):
+    """Before the CSRF check stores the whole form. An upload has its own refusal, and the admin's import no limit."""
+
+    def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:
+        length, most = request.META.get("CONTENT_LENGTH") or "", settings.JOB_LIMITS.packed_bytes
+        if getattr(view, "csrf_exempt", False) or request.path.startswith("/admin/"):
+            return None
+        if length.isdecimal() and int(length) > most + FORM_OVERHEAD:
+            return render(request, "413.html", {"limit": size(most)}, status=413)
+        return None
 
 
 class TryAgainLater(MiddlewareMixin):

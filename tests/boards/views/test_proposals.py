@@ -394,3 +394,8 @@ def test_a_proposal_from_a_board_closes_if_the_dataset_is_imported(shell_basics,
 def test_bad_values(other, change):
     form = other.browser.post("/proposals/new/", ADDRESS | {"ref": "a@1"} | change).context["form"]
     assert list(form.errors) == list(change) and not Proposal.objects.exists()
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_read(owner):
+    response = owner.browser.post("/proposals/new/", {"ref": "large@1"}, CONTENT_LENGTH=str(2**32))
+    assert response.status_code == 413 and "up to 2 GiB" in response.text and not Proposal.objects.exists()
