@@ -133,7 +133,7 @@ def _bench(request: HttpRequest, owner: User, **more: Any) -> HttpResponse:
         "pooled": page_of(request, owner.entries.filter(job=None).for_display().latest_first(), "pools"),
         "check_ins": page_of(request, check_ins.select_related("draw").order_by("-pk"), "check-ins"),
         "draws": page_of(request, draws.order_by("-pk"), "draws"),
-        "proposals": page_of(request, owner.proposals.select_related("owner").order_by("-pk"), "proposals"),
+        "proposals": page_of(request, owner.proposals.order_by("-pk"), "proposals"),
         "running": _running(owner),
         "pools": recent_pools([owner.pk]),
         "tokens": tokens.select_related("user", "membership__team").order_by("-created"),
