@@ -267,7 +267,7 @@ def names_for(owner, team=""):
         "edit": Dataset.objects.get(slug="shell-basics").edits.create(role="curator").pk,
         "pooled": pooled(owner, part(1), team=team).pk,
         "snapshot": owner.api.post("/api/v1/boards/shell-basics/snapshots").json()["id"],
-        "proposal": Proposal.objects.create(owner=owner.user, ref="a@1", state="open").pk,
+        "proposal": Proposal.objects.create(owner=entry.owner, ref="a@1", state="open").pk,
         "draw": Draw.objects.get().job_name,
         "token": Token.objects.get(user=owner.user).token_key,
         "decision": Decision.objects.create(action="warn", reason="Odd.", job_key=entry.job.public_id).pk,

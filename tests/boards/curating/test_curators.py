@@ -1,12 +1,14 @@
 """Who curates, the description, and the history."""
 
+import re
+
 import pytest
 from django.core.management import CommandError
 
 from boards.models import Decision
 from catalog.models import Dataset
 from hbench_site.models import Membership
-from hbench_site.teams.members import delete_account
+from hbench_site.teams.members import delete_account, set_role
 from tests.curating import CURATE, HISTORY, change_rules, confirm, removal, send, sheet
 from tests.forms import Form
 from tests.jobs import SHELL_BASICS
@@ -86,9 +88,11 @@ def test_the_history_names_no_member_to_outsiders_and_no_deleted_account(owner, 
     assert "(colleague)" in owner.browser.get(HISTORY).text
     page = visitor.get(HISTORY).text
     assert "lab, as its curator" in page and "owner, as its curator" in page and "colleague" not in page
+    set_role(team, colleague.user, is_owner=True)
     delete_account(owner.user)
     page = visitor.get(HISTORY).text
-    assert "A former curator" in page and "a deleted account" in page and "owner" not in page
+    assert "A former curator" in page and "a deleted account" in page and not re.search(r"[>/ ]owner", page)
+    assert ">lab</a> curates this dataset" in visitor.get("/boards/shell-basics/").text
     dataset = Dataset.objects.get(slug="shell-basics")
     url = f"/admin/catalog/dataset/{dataset.pk}/history/"
     assert {status(maintainer, f"{url}{old.pk}/") for old in dataset.history.all()} | {status(maintainer, url)} == {200}

@@ -10,7 +10,6 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from boards.jobs.actions import delete_account
 from boards.jobs.quota import stored_bytes
 from boards.jobs.storage import stored_names, wanted_names
 from boards.models import Decision, Entry, Proposal, ProposalReading
@@ -20,6 +19,7 @@ from catalog.changes import changing_catalog
 from catalog.files import export_dataset
 from catalog.models import Dataset
 from hbench_site.models import Membership
+from hbench_site.teams.members import delete_account
 from registries import limits
 from registries.addresses import HARBOR_HUB
 from tests.conftest import codes

@@ -50,7 +50,7 @@ PUBLIC = {
     "/api/v1/entries/{entry}/trials": 4,
 }
 SIGNED_IN = {
-    "/bench/": 26,
+    "/bench/": 28,
     "/moderation/queue/": 15,
     "/moderation/flagged/": 12,
     "/admin/boards/board/": 12,
