@@ -22,6 +22,12 @@ class Sender(NamedTuple):
     # A token for a team must not reach its maker's own jobs.
     may_move: bool = False
 
+    def check(self) -> None:
+        """Under a lock, since the team may have removed the uploader, or gone, while the request was under way."""
+        joined = self.uploader.memberships.filter(team=self.owner, joined_at__isnull=False)
+        if self.owner != self.uploader and not joined.exists():
+            raise Refusal("not-a-member", f"You are no longer a member of {self.owner}.")
+
 
 def owner_named(user: "User", team: str) -> "User":
     """One of the user's teams, or without a name the user. Raises Refusal."""

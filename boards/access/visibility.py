@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from boards.models import CheckIn, Decision, Draw, Job
-from boards.models.check_ins import binding
+from boards.models import Decision, Job
 from catalog.models import Dataset
 
 if TYPE_CHECKING:
-    from hbench_site.models import User, Viewer
+    from hbench_site.models import Viewer
 
 
 def is_maintainer(user: "Viewer") -> bool:
@@ -35,12 +34,6 @@ def without_hidden_versions(user: "Viewer", datasets: Iterable[Dataset]) -> None
             dataset.follows = None
 
 
-def draws_of(user: "User") -> QuerySet[Draw]:
-    """A team's check-in may have been given the draw that its uploader had."""
-    given = CheckIn.objects.filter(owner__in=user.owner_ids, draw__isnull=False).values("draw")
-    return Draw.objects.filter(binding(user.owner_ids) | Q(pk__in=given))
-
-
 def may_see_originals(user: "Viewer", job: Job) -> bool:
     """The archive and binary files, in which no secret can be hidden. The user must be able to see the job."""
-    return acts_for(user, job.owner_id) or is_maintainer(user)
+    return acts_for(user, job.owner_id) or (is_maintainer(user) and not job.is_draft)

@@ -1,12 +1,12 @@
 """Whose records bear on an entry: its owner's, and those of whoever uploaded its jobs or moved them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from django.db.models import Max, Q
 
-from boards.models import Binding, Entry
+from boards.models import Binding, Entry, Job
 from boards.models.jobs import NO_END
 
 if TYPE_CHECKING:
@@ -26,6 +26,18 @@ def may_bind(owner_id: int) -> Q:
     return Q(owner__in={owner_id, *others})
 
 
-def end_bindings(owner: "User") -> None:
-    """After a member has left, or jobs have moved in."""
-    Binding.objects.filter(job__owner=owner, until=NO_END).exclude(owner__in=owner.people).update(until=time.time())
+def settle_bindings(owner: "User") -> list[str]:
+    """After members or jobs have come or gone. Returns the ids of the jobs that a member is bound to again."""
+    bindings, people = Binding.objects.filter(job__owner=owner), owner.people
+    bindings.filter(until=NO_END).exclude(owner__in=people).update(until=time.time())
+    reopened = bindings.filter(owner__in=people).exclude(until=NO_END)
+    job_ids = list(reopened.values_list("job__public_id", flat=True))
+    reopened.update(until=NO_END)
+    return job_ids
+
+
+def bind(job: Job, owner_ids: Iterable[int | None], until: float = NO_END) -> None:
+    """`until` is for those who have no access to it."""
+    people = {person.pk for person in job.owner.people}
+    for owner_id in filter(None, set(owner_ids) - {job.owner_id}):
+        job.bindings.get_or_create(owner_id=owner_id, defaults={"until": NO_END if owner_id in people else until})

@@ -17,7 +17,7 @@ from boards.findings.rerolls import second_tries
 from boards.findings.settings import changes_by_task, findings_of
 from boards.jobfiles import job as files
 from boards.jobfiles.values import fingerprint
-from boards.models import Attempt, Decision, Job, Upload
+from boards.models import Attempt, Binding, Decision, Job, Upload
 
 
 @dataclass
@@ -105,7 +105,9 @@ class ShownAttempts:
             return
         # Version 0.1 knew less of these attempts.
         migrated = Q(upload=self.upload.pk.hex, task="") | Q(upload="", is_reported=False)
-        bound = self.job.bound_ids
+        # What a team sends after a member has left is not held against that member.
+        others = Binding.objects.filter(job=self.job, until__gt=self.upload.created_at.timestamp())
+        bound = {self.job.owner_id, *others.values_list("owner", flat=True)}
         Attempt.objects.filter(migrated, owner__in=bound, job=self._job_key).delete()
         trials = (trial for entry in self.source.entries for trial in entry.own_trials)
         share([self.source.id], map(self._key_of, trials), bound)

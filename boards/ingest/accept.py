@@ -68,8 +68,8 @@ def _accept(upload: Upload, parsed: ParsedUpload, files_fingerprint: str) -> Non
 
 
 def _owner_of(upload: Upload, job_id: str) -> "User":
-    if not upload.uploader or upload.owner_id not in upload.uploader.owner_ids:
-        raise Refusal("not-a-member", f"Its uploader left {upload.owner} before it was read; send it again.")
+    if not upload.uploader:
+        raise Refusal("not-a-member", "The account that sent it was deleted before it was read; send it again.")
     if owner := claim(job_id, Sender(upload.uploader, upload.owner, upload.may_move)):
         return owner
     raise Refusal(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from boards.attempts.binding import bind
 from boards.attempts.uploads import ShownAttempts
 from boards.entries.refresh import changing_jobs
 from boards.findings.trials import JobContext, check_trials, n_results_removed
@@ -48,8 +49,12 @@ def save_job(job: Job, parsed: ParsedUpload, revision: Revision, earlier: Sequen
         job.has_secrets = parsed.has_secrets
         announced = match_check_in(job, source, uploader_id := revision.upload.uploader_id)
         redact_job(job, parsed.secrets)
-        starters = job.owner.check_ins.filter(job_key=job.public_id).values_list("uploader", flat=True)
-        job.bound.add(*filter(None, {uploader_id, *starters} - {job.owner_id}))
+        if not revision.upload.is_finished:
+            bind(job, [uploader_id])
+            for starter, at in job.owner.check_ins.filter(job_key=job.public_id).values_list(
+                "uploader", "registered_at"
+            ):
+                bind(job, [starter], at.timestamp())
 
         shown = record_attempts(job, revision.upload, parsed)
         source = shown.source

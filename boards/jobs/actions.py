@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
-from boards.attempts.record import erase_names, note_published
+from boards.attempts.record import erase_names, lock_records, note_published
 from boards.entries.refresh import changing_jobs
 from boards.jobfiles.refusals import Refusal
 from boards.jobfiles.secrets import Secrets
@@ -119,8 +119,12 @@ def delete_uploads(uploads: QuerySet[Upload]) -> None:
 def delete_owner(owner: "User") -> None:
     """An account or a team. What an account uploaded for teams stays theirs, and hidden if it was suspended."""
     with exclusive_write():
+        lock_records([owner.pk])
         delete_jobs(owner.jobs.all())
         delete_uploads(owner.uploads.all())
+        # Or a team that is made and deleted would give its members new draws, and runs without receipts.
+        for rows in (owner.check_ins, owner.draws):
+            rows.filter(uploader__isnull=False).update(owner=F("uploader"))
         owner.check_ins.exclude(job_key__in=Job.objects.values("public_id")).delete()
         owner.draws.filter(jobs=None, check_ins=None).delete()
         left = list(owner.bound_jobs.values_list("public_id", flat=True))

@@ -14,7 +14,6 @@ from boards.jobfiles.announcement import Announcement, nonce_in
 from boards.jobfiles.refusals import Refusal
 from boards.jobs.moving import claim
 from boards.models import CheckIn, Draw, Job
-from boards.models.check_ins import binding
 from catalog.changes import current_catalog, exclusive_write
 from catalog.identity import KnownDataset, named_releases
 from catalog.quick import draw_tasks, has_quick_set
@@ -73,9 +72,8 @@ def _draw_for(owner: "User", uploader: "User", announced: Announcement) -> Draw 
 
 def open_draw(*, owner: "User", uploader: "User", dataset: KnownDataset, agent: str, model: str) -> Draw:
     with exclusive_write():
-        draws = Draw.objects.filter(binding([owner.pk, uploader.pk]), dataset_key=dataset.slug, is_open=True).order_by(
-            "pk"
-        )
+        Sender(uploader, owner).check()
+        draws = Draw.objects.of([owner.pk, uploader.pk]).filter(dataset_key=dataset.slug, is_open=True).order_by("pk")
         usable = [draw for draw in draws if dataset.task_names.issuperset(draw.task_names)]
         for draw in usable:
             if (draw.agent, draw.model) == (agent, model):
@@ -113,8 +111,8 @@ def match_check_in(job: Job, source: files.Job, uploader_id: int | None) -> Anno
     check_in = CheckIn.objects.filter(is_its_own, job_key=job.public_id).first()
     if check_in and not ((job.registered_at or _came_first(check_in, job)) and came_before_trials(check_in, source)):
         check_in = None
-    is_theirs = binding([job.owner_id, uploader_id]) | Q(pk=job.draw_id)
-    named = Draw.objects.filter(is_theirs, job_name=source.name).first()
+    theirs = Draw.objects.of([job.owner_id, uploader_id]) | Draw.objects.filter(pk=job.draw_id or 0)
+    named = theirs.filter(job_name=source.name).first()
     job.registered_at = check_in.registered_at if check_in else None
     job.draw = (check_in and check_in.draw) or named
     return check_in.announced if check_in else None

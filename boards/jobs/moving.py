@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from django.db.models import Sum
 
 from boards.access.owners import Sender
-from boards.attempts.binding import end_bindings
-from boards.attempts.record import share
+from boards.attempts.binding import settle_bindings
+from boards.attempts.record import attempts_of, share
 from boards.entries.refresh import changing_jobs
 from boards.jobfiles.refusals import Refusal
 from boards.jobs.quota import check_move
-from boards.models import CheckIn, Entry, Job, PoolRecord, SecretLink, Trial, Upload
+from boards.models import CheckIn, Entry, Job, PendingReading, PoolRecord, SecretLink, Trial, Upload
 from boards.pools.names import check_room
 from catalog.changes import exclusive_write
 
@@ -24,6 +24,7 @@ def claim(job_id: str, sender: Sender) -> "User | None":
 
     A team's job stays the team's when a member names no team, and the uploader's own goes to the team that is named.
     """
+    sender.check()
     job = Job.objects.filter(public_id=job_id).first()
     holder = job or CheckIn.objects.filter(job_key=job_id).first()
     if not holder or holder.owner_id == sender.owner.pk:
@@ -40,6 +41,7 @@ def claim(job_id: str, sender: Sender) -> "User | None":
 def move_jobs(jobs: Collection[Job], to: "User", by: "User") -> None:
     """Raises Refusal."""
     with exclusive_write():
+        Sender(by, to).check()
         moving = list(Job.objects.filter(pk__in=[job.pk for job in jobs]).exclude(owner=to).select_related("owner"))
         for owner in {job.owner for job in moving}:
             if not by.manages(owner):
@@ -55,15 +57,21 @@ def _move(job_ids: list[str], old: "User", new: "User") -> None:
     moved = Job.objects.filter(pk__in=[job.pk for job in jobs])
     check_move(moved, old, new)
     with changing_jobs(job_ids):
+        # It may be a second try at what the new owner has shown before.
+        for job in jobs:
+            if attempts_of(moved.filter(pk=job.pk), [job.public_id]).filter(owner=new).exists():
+                PendingReading.objects.create(job=job)
         held = Trial.objects.filter(entry__job__in=moved).values_list("attempt", flat=True)
         share(job_ids, filter(None, held), {old.pk, new.pk})
-        old.check_ins.filter(job_key__in=job_ids).update(owner=new)
+        check_ins = old.check_ins.filter(job_key__in=job_ids)
+        old.former_check_ins.add(*check_ins)
+        check_ins.update(owner=new)
         Upload.objects.filter(job__in=moved).update(owner=new)
         SecretLink.objects.filter(job__in=moved).delete()
         old.bound_jobs.add(*jobs)
         new.bound_jobs.remove(*jobs)
         moved.update(owner=new)
-        end_bindings(new)
+        settle_bindings(new)
         for pool in {job.pool for job in jobs} - {""}:
             pooled = list(moved.filter(pool=pool))
             check_room(pool, pooled, Entry.objects.filter(job__in=pooled).aggregate(n=Sum("n_trials", default=0))["n"])

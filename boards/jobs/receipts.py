@@ -40,10 +40,11 @@ class Sent(NamedTuple):
 
 def add_receipts(check_in: CheckIn, sent: Sequence[Sent]) -> int:
     """Returns how many were new. The first of a trial and kind stands. Few batches need the site's write lock."""
-    now, bound = timezone.now(), check_in.bound_ids
+    now = timezone.now()
     with transaction.atomic():
-        lock_records(bound)
-        check_in.refresh_from_db(fields=["n_receipts", "n_ended"])
+        lock_records(check_in.bound_ids)
+        check_in.refresh_from_db(fields=["owner", "uploader", "n_receipts", "n_ended"])
+        bound = check_in.bound_ids
         stored = check_in.receipts.filter(trial_id__in={each.receipt.trial_id for each in sent})
         known = set(stored.values_list("trial_id", "is_end"))
         new = {

@@ -7,7 +7,7 @@ from itertools import product
 from django.db.models import Exists, OuterRef, Q
 
 from boards.jobfiles.values import fingerprint
-from boards.models import Binding, Board, Entry, Job, PlannedEntry
+from boards.models import Binding, Board, CheckIn, Entry, Job, PlannedEntry
 from boards.models.check_ins import binding
 from boards.models.jobs import NO_END
 
@@ -29,14 +29,23 @@ def count_unpublished(owners: Q, agents: Collection[str]) -> None:
         for pk, owner_id, until in bindings.values_list(path, "owner", "until"):
             ends[pk][owner_id] = until
     public = Job.objects.filter(public_id=OuterRef("check_in__job_key"), owner=OuterRef("check_in__owner"))
-    started = PlannedEntry.objects.filter(binding(set().union(*ends.values()), "check_in__")).exclude(name_key="")
+    bound = set().union(*ends.values())
+    moved = CheckIn.objects.filter(former_owners__in=bound).values("pk")
+    runs = CheckIn.objects.filter(binding(bound) | Q(pk__in=moved))
+    started = PlannedEntry.objects.filter(check_in__in=runs).exclude(name_key="")
     unpublished = started.exclude(Exists(public.filter(state=Job.State.PUBLIC)), check_in__is_in_its_job=True)
     jobs = defaultdict(set)
     for job_id, at, *keys in unpublished.values_list(
-        *("check_in__job_key", "check_in__registered_at", "check_in__owner", "check_in__uploader"),
+        *(
+            "check_in__job_key",
+            "check_in__registered_at",
+            "check_in__owner",
+            "check_in__uploader",
+            "check_in__former_owners",
+        ),
         *("run_key", "name_key", "dataset_key", "reported_key"),
     ):
-        for key in product(keys[:2], keys[2:4], keys[4:]):
+        for key in product(keys[:3], keys[3:5], keys[5:]):
             jobs[key].add((job_id, at.timestamp()))
     boards = set()
     for pk, board, stored, job_id, run_key, name_key, dataset_key, *reported in rows:

@@ -1,6 +1,7 @@
 import secrets
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -13,9 +14,16 @@ from catalog.identity import hash_lines
 LIFE_OF_A_DRAW = timedelta(days=7)
 
 
-def binding(owner_ids: Collection[int | None], path: str = "") -> models.Q:
+def binding(owner_ids: Collection[int | None]) -> models.Q:
     """The draws or check-ins of these owners, also those that they made for a team."""
-    return models.Q(**{f"{path}owner__in": owner_ids}) | models.Q(**{f"{path}uploader__in": owner_ids})
+    return models.Q(owner__in=owner_ids) | models.Q(uploader__in=owner_ids)
+
+
+class DrawQuerySet(models.QuerySet["Draw"]):
+    def of(self, owner_ids: Collection[int | None]) -> Self:
+        """A team's check-in may have been given the draw that its uploader had."""
+        given = CheckIn.objects.filter(binding(owner_ids), draw__isnull=False).values("draw")
+        return self.filter(binding(owner_ids) | models.Q(pk__in=given))
 
 
 class Draw(models.Model):
@@ -32,6 +40,8 @@ class Draw(models.Model):
     job_name = models.CharField(max_length=120, unique=True, help_text="Ties a job that cannot check in to the draw.")
     is_open = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = DrawQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.job_name
@@ -57,6 +67,7 @@ class CheckIn(models.Model):
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="check_ins")
     uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    former_owners = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="former_check_ins")
     job_key = models.CharField("job id", max_length=64, unique=True)
     job_name = models.TextField(blank=True)
     nonce = models.CharField(max_length=64, unique=True, default=secrets.token_hex)

@@ -1,21 +1,18 @@
 """Makes and reverses decisions. Their effects are derived from the log, so reversing one undoes them fully."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from boards.attempts.binding import bind
 from boards.attempts.record import hand_over
 from boards.entries.refresh import changing_jobs, places_of, refresh_entries, refresh_jobs
 from boards.formatting import score
 from boards.leaderboard.ranking import rank_series
 from boards.models import Action, Board, Decision, Entry, Job, PendingReading, Report, Trial, Upload
 from boards.moderation.subjects import Subject, keys_of
-from boards.tasks.jobs import read_again
 from catalog.changes import exclusive_write
-from catalog.queues import enqueue
 
 if TYPE_CHECKING:
     from hbench_site.models import User
@@ -82,7 +79,7 @@ def decide(
         # Its rightful owner may have checked it in, or drawn its tasks.
         if new_owner and (new_owner.check_ins.filter(job_key=decision.job_key) or new_owner.draws.exists()):
             for job in Job.objects.filter(public_id=decision.job_key):
-                transaction.on_commit(partial(enqueue, read_again, str(PendingReading.objects.create(job=job).pk)))
+                PendingReading.objects.create(job=job)
     return decision
 
 
@@ -131,16 +128,25 @@ def _apply(decision: Decision) -> None:
         before = _entry_counting(decision)
         with changing_jobs([decision.job_key]):
             if decision.new_owner:
-                for job in Job.objects.filter(public_id=decision.job_key):
-                    hand_over(job, decision.new_owner.pk)
-                    job.bound.clear()
-                # A pool's name is its owner's own.
-                Job.objects.filter(public_id=decision.job_key).update(owner=decision.new_owner, pool="")
-                uploads = Upload.objects.filter(job__public_id=decision.job_key)
-                uploads.update(owner=decision.new_owner, uploader=decision.new_owner)
+                _reassign(decision, decision.new_owner)
         if before and (after := _entry_counting(decision)):
             decision.change = f"from {score(before)} to {score(after)}" * (after.n_voided != before.n_voided)
             decision.save(update_fields=["change"])
+
+
+def _reassign(decision: Decision, new_owner: "User") -> None:
+    for job in Job.objects.filter(public_id=decision.job_key):
+        hand_over(job, new_owner.pk)
+        # A pool's name is its owner's own.
+        job.owner, job.pool = new_owner, ""
+        job.save(update_fields=["owner", "pool"])
+        job.uploads.update(owner=new_owner)
+        job.bound.clear()
+        if undone := decision.undoes:
+            uploads = job.uploads.filter(state=Upload.State.ACCEPTED, created_at__lt=undone.created_at)
+            if earlier := Decision.objects.in_force(Action.REASSIGN).filter(job_key=job.public_id).first():
+                uploads = uploads.filter(created_at__gt=earlier.created_at)
+            bind(job, uploads.values_list("uploader", flat=True), undone.created_at.timestamp())
 
 
 def _entry_counting(decision: Decision) -> Entry | None:

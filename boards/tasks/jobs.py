@@ -2,14 +2,17 @@
 
 import logging
 import time
+from functools import partial
+from typing import Any
 
 from celery import shared_task
+from django.db import transaction
 
 from boards.ingest.rebuild import rebuild_jobs
 from boards.jobs.audit import audit
 from boards.models import PendingAudit, PendingReading, Upload
 from boards.outages import outage_in
-from catalog.queues import free, leased
+from catalog.queues import enqueue, free, leased
 
 logger = logging.getLogger(__name__)
 AUDITS = PendingAudit.objects.filter(attempts__lt=PendingAudit.MOST_ATTEMPTS)
@@ -46,3 +49,10 @@ def read_again(pending: PendingReading) -> None:
     for job, why in rebuild_jobs([pending.job]):
         logger.error("Job %s cannot be read again. %s", job.public_id, why)
     pending.delete()
+    enqueue(run_audits)
+
+
+def read_soon(instance: PendingReading, created: bool, **_: Any) -> None:
+    """Receives a signal, so that code which knows nothing of tasks can ask for a reading."""
+    if created:
+        transaction.on_commit(partial(enqueue, read_again, str(instance.pk)))

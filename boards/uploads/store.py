@@ -6,13 +6,13 @@ import time
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth import get_user_model
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import Error, transaction
 from django.shortcuts import get_object_or_404
 
 from boards.access.owners import Sender
+from boards.attempts.record import lock_records
 from boards.jobfiles.refusals import too_large
 from boards.jobfiles.values import text
 from boards.jobs.quota import check_quota, payer_of
@@ -57,7 +57,8 @@ def store_upload(
         with transaction.atomic():
             if has_quota:
                 # The lock keeps simultaneous uploads from each taking the same free space.
-                get_user_model().objects.select_for_update(no_key=True).get(pk=payer_of(sender.owner).pk)
+                lock_records([sender.owner.pk, payer_of(sender.owner).pk])
+                sender.check()
                 check_quota(sender.owner, upload.size)
             upload.save(force_insert=True)
     except BaseException:

@@ -8,7 +8,6 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from boards.access.rate_limits import check_rate_limit
-from boards.access.visibility import draws_of
 from boards.jobfiles import job as files
 from boards.jobfiles.announcement import nonce_in
 from boards.jobfiles.folder import open_job_folder
@@ -82,5 +81,5 @@ def _read_archive(archive: IO[bytes]) -> files.Job:
 def _draw_of(job: files.Job, request: HttpRequest) -> Draw | None:
     """For a visitor, any account's draw counts, since they may be its owner and not signed in."""
     user = request.user
-    draws = draws_of(user) if user.is_authenticated else Draw.objects.all()
+    draws = Draw.objects.of(user.owner_ids) if user.is_authenticated else Draw.objects.all()
     return draws.filter(check_ins__nonce=nonce_in(job.config)).first() or draws.filter(job_name=job.name).first()

@@ -18,6 +18,8 @@ def maintainers_only(view: Callable[..., HttpResponseBase]) -> Callable[..., Htt
     def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         if not is_maintainer(request.user):
             raise PermissionDenied
+        # A secret link is for reading, and opens no draft to decisions.
+        request.user.link_keys = []  # type: ignore[union-attr]
         return view(request, **arguments)
 
     return guarded

@@ -140,9 +140,11 @@ def pooled_context(request: HttpRequest, entry: Entry) -> dict[str, Any]:
     left_out = jobs_left_out(entry) if any(found["code"] == "runs-left-out" for found in entry.findings) else []
     unranking = [each for each in left_out if each.unranks]
     left_out = unranking or left_out
+    # Another owner's job would tell who uploads for a team.
+    shown = (each for each in left_out if each.is_public and each.job and each.job.owner_id == entry.owner_id)
     return _members(request, entry) | {
         "siblings": siblings_of(entry),
-        "left_out": [each for each in left_out if is_own or each.is_public][:LEFT_OUT_LISTED],
+        "left_out": (left_out if is_own else list(shown))[:LEFT_OUT_LISTED],
         "n_left_out": len(left_out),
         "n_not_public": sum(not each.is_public for each in left_out),
         "is_unranked_by_them": bool(unranking),

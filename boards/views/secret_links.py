@@ -24,7 +24,7 @@ def _keys(request: HttpRequest) -> list[str]:
 
 def note_links(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
-        if keys := _keys(request):
+        if (keys := _keys(request)) and not request.path.startswith("/api/v1"):
             request.user.link_keys = keys  # type: ignore[union-attr]
         return get_response(request)
 

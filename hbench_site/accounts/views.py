@@ -26,6 +26,7 @@ from boards.models.check_ins import LIFE_OF_A_DRAW
 from boards.pools.names import recent_pools
 from boards.views.guards import posted, require_get_or_post
 from boards.views.paging import page_of, render_page, wants_partial
+from catalog.changes import exclusive_write
 from catalog.stale_forms import locked_if_posted
 from hbench_site.accounts.tokens import create_token
 from hbench_site.models import Token, User
@@ -73,13 +74,16 @@ def new_token(request: HttpRequest) -> HttpResponse:
     """It responds with the page itself: a redirect would have to keep the secret somewhere."""
     if request.method != "POST":
         return redirect(reverse("bench", fragment="tokens"))
-    form = TokenForm(user := signed_in(request), request.POST)
-    if Token.objects.filter(user=user).count() >= MOST_TOKENS:
-        form.add_error(None, f"An account has at most {MOST_TOKENS} tokens. Revoke one first.")
-    if not form.is_valid():
-        return _bench(request, user, token_form=form)
-    name, owner = form.cleaned_data["name"], form.cleaned_data["team"]
-    page = _bench(request, owner, secret=create_token(user, name, owner if owner.is_team else None))
+    # The lock keeps a membership from ending under its new token.
+    with exclusive_write():
+        form = TokenForm(user := signed_in(request), request.POST)
+        if Token.objects.filter(user=user).count() >= MOST_TOKENS:
+            form.add_error(None, f"An account has at most {MOST_TOKENS} tokens. Revoke one first.")
+        if not form.is_valid():
+            return _bench(request, user, token_form=form)
+        name, owner = form.cleaned_data["name"], form.cleaned_data["team"]
+        secret = create_token(user, name, owner if owner.is_team else None)
+    page = _bench(request, owner, secret=secret)
     again = f"The token {name} is created, and is shown only once. If you have no copy, revoke it and create another."
     return carried_out(page, owner.bench_url, again)
 

@@ -1,12 +1,17 @@
 """Creates teams and changes their members. Each function raises ValidationError, and holds the write lock."""
 
+from contextlib import suppress
+
 from allauth.account.adapter import get_adapter
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from boards.attempts.binding import end_bindings
+from boards.attempts.binding import settle_bindings
+from boards.entries.refresh import refresh_jobs
+from boards.jobfiles.refusals import Refusal
 from boards.jobs.actions import delete_owner
+from boards.jobs.quota import check_quota, stored_bytes
 from boards.models import SecretLink
 from catalog.changes import exclusive_write
 from hbench_site.models import Membership, User
@@ -38,6 +43,7 @@ def accept(team: User, user: User) -> None:
     if not team.members.filter(user=user):
         raise ValidationError(f"You have no invitation to {team}. It may have been taken back.")
     team.members.filter(user=user, joined_at=None).update(joined_at=timezone.now())
+    refresh_jobs(settle_bindings(team))
 
 
 @exclusive_write()
@@ -49,12 +55,17 @@ def set_role(team: User, user: User, is_owner: bool) -> None:
 
 
 @exclusive_write()
-def remove(team: User, user: User) -> None:
+def remove(team: User, user: User, by: User | None = None) -> None:
     """A member or an invitation. The member's tokens for the team go with it."""
     _check_has_another_owner(team, user)
     team.members.filter(user=user).delete()
     SecretLink.objects.filter(job__owner=team, maker=user).delete()
-    end_bindings(team)
+    settle_bindings(team)
+    # Whoever removes its creator takes over its storage, if there is room: the creator can no longer free any.
+    if by and team.creator == user:
+        with suppress(Refusal):
+            check_quota(by, 0 if team.website else stored_bytes(team.pk))
+            User.objects.filter(pk=team.pk).update(creator=by)
 
 
 def _other_owners(team: User, user: User) -> QuerySet[Membership]:

@@ -84,7 +84,7 @@ def change_member(request: HttpRequest, team: str, name: str) -> HttpResponse:
                 memberships.set_role(owner, member, role == "owner")
                 messages.success(request, f"{member} is {'an' if role == 'owner' else 'no longer an'} owner.")
             elif "remove" in request.POST:
-                memberships.remove(owner, member)
+                memberships.remove(owner, member, by=signed_in(request))
                 messages.success(request, f"{member} has no access to {owner} now.")
         except ValidationError as error:
             messages.error(request, error.message)

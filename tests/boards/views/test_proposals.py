@@ -337,15 +337,16 @@ def test_files_count_against_the_quota_and_go_with_the_proposal(owner, team, set
     edit(owner, proposal, **attached(ONE_TASK | {"b/task.toml": ""}))
     names = stored_names() - before
     assert len(names) == 2 and names <= wanted_names()
-    assert stored_bytes(owner.user) == sum(map(default_storage.size, names))
-    settings.QUOTA_BYTES = stored_bytes(owner.user) + 100
+    assert stored_bytes(owner.user.pk) == sum(map(default_storage.size, names))
+    settings.QUOTA_BYTES = stored_bytes(owner.user.pk) + 100
     assert "does not fit" in owner.browser.post("/proposals/new/", {"ref": "b@1"} | attached(ONE_TASK)).text
     Form(page_of(owner, proposal, "withdraw/")).send()
-    assert stored_names() == before and stored_bytes(owner.user) == 0
+    assert stored_names() == before and stored_bytes(owner.user.pk) == 0
     settings.QUOTA_BYTES = len(zip_of(ONE_TASK.items())) + 10
     assert "does not fit" in propose(owner).reading.fault and len(stored_names() - before) == 1
     settings.QUOTA_BYTES = 2**20
     of_the_team = propose(owner, owner=team.pk)
+    team.members.update(is_owner=True)
     delete_account(owner.user)
     assert stored_names() - before == {of_the_team.file, of_the_team.reading.file}
 

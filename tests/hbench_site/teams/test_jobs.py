@@ -111,3 +111,21 @@ def test_the_commands_for_the_remaining_tasks_name_the_team(owner, colleague, te
     page = f"{owner.entry(job, '?team=lab').get_absolute_url()}remaining/"
     assert "hbench.team=lab" in body(colleague.browser.post(page, {"pool": "rest"}, follow=True))
     assert row_of(job).pool == "rest"
+
+
+def test_a_secret_link_gives_a_maintainer_no_more_than_anyone(owner, maintainer):
+    job = owner.entry(part(1), "?draft").job
+    owner.browser.post(f"{job.get_absolute_url()}share/")
+    assert maintainer.browser.get(job.secret_links.get().get_absolute_url(), follow=True).status_code == 200
+    paths = ("/jobs/{}/archive", "/moderation/decide/?job={}", "/api/v1/jobs/{}")
+    assert [maintainer.browser.get(path.format(job.public_id)).status_code for path in paths] == [403, 404, 404]
+
+
+@pytest.mark.parametrize(("room", "payer"), [(1.5, "colleague"), (0.5, "owner")])
+def test_whoever_removes_the_creator_takes_the_storage_if_it_fits(colleague, team, manage, settings, room, payer):
+    manage("team", "lab", "--owner", "colleague")
+    colleague.upload(part(1), "?team=lab")
+    settings.QUOTA_BYTES = int(room * stored_bytes(team.pk))
+    colleague.browser.post("/teams/lab/members/owner/", {"remove": ""})
+    team.refresh_from_db()
+    assert (team.creator.username, team.people) == (payer, [colleague.user])

@@ -1,5 +1,8 @@
 """An attempt binds its uploader and the job's owner, whichever way a job goes between them."""
 
+import re
+from copy import deepcopy
+
 import pytest
 
 from boards.models import Attempt, Draw
@@ -134,3 +137,77 @@ def test_a_suspension_covers_what_an_account_uploaded_for_teams(owner, colleague
     decide(maintainer, f"job={others.job.public_id}", "suspend")
     owner.change(others.job, team="acme")
     assert public() == [False, True, False, False, False]
+
+
+def test_a_deleted_team_leaves_its_receipts_and_draws_to_their_makers(owner):
+    run = witnessed(owner, part(1, fails=TASKS[:5]), team="acme")
+    drawn = owner.check_in(part(2), "?team=acme", task_set="quick").json()["quick"]
+    owner.browser.post("/teams/acme/delete/", {"name": "acme"})
+    assert witnessed(owner, part(3)).entry().n_unpublished_runs == 1
+    assert "receipts-differ" in codes(owner.entry(mended(run.job)))
+    assert owner.check_in(part(4), task_set="quick").json()["quick"] == drawn
+
+
+def test_a_second_try_is_found_when_it_moves_in(owner, colleague, django_capture_on_commit_callbacks):
+    owner.upload(job := part(1, fails=TASKS[:3]), "?team=lab")
+    delete(owner, job)
+    entry = colleague.entry(mended(job))
+    with django_capture_on_commit_callbacks(execute=True):
+        colleague.change(entry.job, team="lab")
+    assert codes(entry) == ["rerolled"]
+
+
+def test_an_unpublished_run_still_counts_for_the_team_that_it_has_left(owner, colleague):
+    draft = witnessed(colleague, part(1), team="lab").entry("?draft")
+    entry = witnessed(owner, part(2), team="lab").entry()
+    owner.change(draft.job, team="acme")
+    assert (codes(entry), entry.n_unpublished_runs) == ([], 1)
+
+
+def test_joining_again_binds_again(colleague, manage):
+    passing, failing, rerun = three_shards()
+    entry = pooled(colleague, passing, rerun, team="lab")
+    colleague.browser.post("/teams/lab/leave/")
+    colleague.upload(failing)
+    manage("team", "lab", "--add", "colleague")
+    assert codes(entry) == REROLLED
+
+
+def test_whoever_started_a_run_and_left_before_its_upload_cannot_harm_it(owner, colleague):
+    run = witnessed(colleague, part(1), team="lab")
+    colleague.browser.post("/teams/lab/leave/")
+    witnessed(colleague, part(2))
+    assert owner.entry(run.job).n_unpublished_runs == 0
+
+
+def test_a_teams_later_revision_is_not_held_against_a_former_member(owner, colleague):
+    job = part(1)
+    colleague.upload(deepcopy(job).keep_tasks(TASKS[:1]), "?team=lab")
+    colleague.browser.post("/teams/lab/leave/")
+    owner.entry(job)
+    assert colleague.user.attempts.count() == 1
+
+
+def test_a_members_draw_becomes_the_teams_and_its_page_names_the_chosen_owner(owner, colleague):
+    for account, query in ((colleague, ""), (colleague, "?team=lab"), (owner, "?team=lab")):
+        account.check_in(part(1), query, task_set="quick")
+    assert Draw.objects.count() == 1
+    for team in ("", "lab", "acme", ""):
+        page = body(owner.browser.post("/datasets/shell-basics/draw/", {"agent": "a", "owner": team}, follow=True))
+        assert re.findall(r"hbench.team=(\w+)", page) == [team] * bool(team)
+
+
+def test_reversing_a_reassignment_binds_the_uploader_again(colleague, other, maintainer, manage):
+    entry, own = colleague.entry(part(1), "?team=lab"), colleague.entry(part(2))
+    decide(maintainer, f"job={own.job.public_id}", "suspend")
+    decision = decide(maintainer, f"job={entry.job.public_id}", "reassign", new_owner="other")
+    manage("rebuild")
+    assert (codes(entry), entry.is_public) == ([], True)
+    undo(maintainer, decision)
+    assert (codes(entry), entry.is_public, entry.owner.username) == ([], False, "lab")
+
+
+def test_a_pools_page_shows_no_visitor_an_uploaders_own_job(colleague, visitor):
+    own = colleague.entry(part(1)).job.get_absolute_url()
+    page = pooled(colleague, part(2, TASKS[:12]), part(3, TASKS[12:]), team="lab").get_absolute_url()
+    assert own in body(colleague.browser.get(page)) and own not in body(visitor.get(page))
