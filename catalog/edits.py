@@ -43,7 +43,8 @@ def recording(edit: Edit) -> Iterator[None]:
     edit.changes = [
         _difference(place, before.get(place), after.get(place))
         for place in before | after
-        if before.get(place) != after.get(place)
+        # Python takes 1, 1.0 and True for equal.
+        if (old := before.get(place)) != (new := after.get(place)) or type(old) is not type(new)
     ]
     edit.first_changes, edit.n_changes = edit.changes[:N_FIRST], len(edit.changes)
     edit.summary = few(map(_summary, edit.changes), 5)

@@ -39,7 +39,7 @@ def parse_catalog_file(data: bytes) -> Document:
         written = json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
     except (ValueError, RecursionError) as error:
         raise CatalogError(f"It is not valid JSON: {error}") from error
-    if b"\\u0000" in written:
+    if b"\\u0000" in written.replace(b"\\\\", b""):
         raise CatalogError("It has a NUL character in it.")
     schema = json.loads((Path(__file__).parent / "file.schema.json").read_bytes())
     if fault := best_match(Draft202012Validator(schema).iter_errors(document)):

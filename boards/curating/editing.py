@@ -103,6 +103,7 @@ def log_rules(effects: Effects) -> Decision:
         action=Action.RULES,
         dataset_key=edit.dataset.slug,
         reason=edit.reason,
+        created_at=edit.created_at,
         by=edit.curator or edit.by,
         is_by_curator=edit.role == Edit.Role.CURATOR,
         change="\n".join([*lines, effects.summary(only_public=True)]).strip(),

@@ -25,7 +25,7 @@ from boards.jobfiles.secrets import Secrets
 from boards.moderation.forms import ReasonForm
 from boards.views.guards import posted, require_get_or_post
 from catalog.changes import exclusive_write
-from catalog.edits import Difference
+from catalog.edits import DESCRIPTION_FIELDS, Difference
 from catalog.files import CatalogError
 from catalog.forms import DescriptionForm, RulesForm, SubsetForm, TaskForm
 from catalog.metadata import save_changes
@@ -66,6 +66,8 @@ def under_lock(view: View) -> View:
 def description(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     form = DescriptionForm(posted(request), instance=dataset)
     if form.is_valid():
+        for field in DESCRIPTION_FIELDS:
+            setattr(dataset, field, Secrets().hide(getattr(dataset, field)))
         return _saved(request, make_edit(dataset, signed_in(request), form.save), dataset)
     return _page(request, dataset, "description", form=form)
 

@@ -11,6 +11,7 @@ from boards.access.visibility import acts_for, is_maintainer
 from boards.api.exports import csv_line, download
 from boards.curating.access import may_curate
 from boards.curating.history import shown
+from boards.models import Action, Decision
 from boards.views.guards import maintainers_only
 from boards.views.paging import page_of
 
@@ -47,6 +48,9 @@ def hide(request: HttpRequest, slug: str, edit_id: int) -> HttpResponse:
     """For a key or private data, which would stay in the history after it was taken off the page."""
     edits = find_dataset(request, slug).edits
     edits.filter(pk=edit_id).update(is_hidden="hide" in request.POST)
+    for edit in edits.filter(pk=edit_id):
+        logged = Decision.objects.filter(action=Action.RULES, dataset_key=slug, created_at=edit.created_at)
+        logged.update(reason="A maintainer has hidden its reason." if edit.is_hidden else edit.reason)
     response = redirect("dataset-history", slug)
     response["Location"] += f"?page={edits.filter(pk__gt=edit_id).count() // settings.PAGE_SIZE + 1}#edit-{edit_id}"
     return response

@@ -139,3 +139,18 @@ def test_a_sync_and_an_accepted_move_keep_what_was_edited(owner, manage, tmp_pat
     metadata = dataset.tasks.get(name="to-csv").metadata
     assert (metadata["difficulty"], metadata["split"], "topic" in metadata) == ("fiendish", "train", False)
     assert dataset.curator == owner.user and not dataset.subsets.filter(name="train")
+
+
+def test_a_key_in_a_description_is_hidden_and_so_can_a_reason_on_the_log_be(owner, maintainer, visitor, dataset):
+    send(owner, description="Use sk-ant-api03-" + "Ab3dE6gH9jK2mN5pQ8sT1vW4yZ7" * 3 + "abcdefghijklAA")
+    assert "Use [REDACTED]" in visitor.get("/datasets/shell-basics/").text
+    confirm(send(owner, "rules/", min_attempts=2), reason="Private words.")
+    for form, is_shown in (({"hide": ""}, False), ({}, True)):
+        maintainer.browser.post(f"{HISTORY}{dataset.edits.first().pk}/hide/", form)
+        assert ("Private words." in visitor.get("/moderation/").text) == is_shown
+
+
+def test_a_value_of_another_kind_is_a_change(owner, dataset):
+    for value in ("1.0", "1", "true"):
+        send(owner, f"task/?name={dataset.tasks.first()}", metadata=f'{{"v": {value}}}')
+    assert dataset.edits.count() == 3
