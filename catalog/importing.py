@@ -102,7 +102,7 @@ def add_dataset(
             dataset = load_release(dataset_with_slug(into), document["releases"][0]).dataset
         else:
             if source.address == HARBOR_HUB:
-                _check_new_package(published)
+                check_new_package(published.name, {name: task.digest for name, task in published.tasks.items()})
             slug = slug or _free_slug(published)
             dataset = load_dataset(document | {"slug": slug, "title": title or document["title"]})
         dataset.releases.filter(name=published.name, version=published.version).update(confirmed_at=timezone.now())
@@ -163,10 +163,9 @@ def _free_slug(published: PublishedDataset) -> str:
     raise CatalogError(f"The slug {slug} is taken. Choose another.")
 
 
-def _check_new_package(published: PublishedDataset) -> None:
+def check_new_package(name: str, digests: Mapping[str, str]) -> None:
     """A version has several refs, and jobs are placed by digests, so a second dataset could take the first's."""
-    digests = {name: task.digest for name, task in published.tasks.items()}
-    for release in Release.objects.filter(name=published.name):
+    for release in Release.objects.filter(name=name):
         if release.is_on_hub and dict(release.hashes.values_list("task__name", "digest")) == digests:
             raise CatalogError(
                 f"It has the same tasks as {release.short_ref}, so its jobs already reach {release.dataset}. "

@@ -20,8 +20,9 @@ _GIT_URL = re.compile(r"(https?|ssh|git|file)://[^-\s].*|\w[\w.-]*@\w[\w.-]*:[^:
 
 
 class JsonRegistry:
-    def __init__(self, location: str | Path) -> None:
-        self.location = location
+    def __init__(self, location: str | Path, is_trusted: bool = True) -> None:
+        """Unless it is trusted, one on this machine counts as remote: the site itself serves what anyone uploads."""
+        self.location, self.is_trusted = location, is_trusted
         self.address = str(location) if isinstance(location, Path) else registry_address(location).url
 
     def datasets(self) -> list[Listing]:
@@ -62,7 +63,7 @@ class JsonRegistry:
         if isinstance(self.location, Path):
             return parse(read_file(self.location, limits.DOCUMENT_BYTES), "registry"), self.location.parent
         content, final_url = web.download(self.location, limits.DOCUMENT_BYTES)
-        return parse(content, "registry"), Path.cwd() if web.is_loopback(final_url) else None
+        return parse(content, "registry"), Path.cwd() if self.is_trusted and web.is_loopback(final_url) else None
 
 
 def listings(datasets: list[dict[str, Any]]) -> list[Listing]:

@@ -23,7 +23,7 @@ KINDS = (
 _MISPLACED_PASSWORD = re.compile(r"\w+://[^/?#@:\[]*:(?!\d*/)[^/?#@]*[/?#].*@|(?!oci-layout:)[\w.-]+:[^/\\]*@")
 
 
-def open_source(spelling: str) -> Source:
+def open_source(spelling: str, is_trusted: bool = True) -> Source:
     """The source at the address `spelling`. Makes no request. A file's kind is detected from its first bytes."""
     if not (address := spelling.strip()):
         raise RegistryError(f"Name a source: {KINDS}.")
@@ -38,7 +38,7 @@ def open_source(spelling: str) -> Source:
             return _open_path(_existing(address))
         match (url := urlsplit(address)).scheme:
             case "http" | "https":
-                return JsonRegistry(address)
+                return JsonRegistry(address, is_trusted)
             case "oci":
                 return OciRegistry(address)
             case "file" if url.netloc in ("", "localhost"):

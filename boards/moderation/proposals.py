@@ -1,7 +1,6 @@
 """A proposal's steps: its owner saves and sends it, and a maintainer has it read, approves, returns or declines it."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -13,13 +12,12 @@ from boards.jobfiles.values import text
 from boards.jobs.storage import ARCHIVES
 from boards.models import Proposal, ProposalReading
 from boards.moderation.emails import notify_author, notify_of_proposal
+from boards.proposals.adding import add_to_catalog, free_slug
 from boards.proposals.contents import contents_of
 from boards.proposals.files import ProposalError, check_room, delete_file_of, stored
 from boards.tasks.proposals import read_proposal
 from catalog.changes import Change, changing_catalog, exclusive_write
-from catalog.files import CatalogError, load_dataset
-from catalog.identity import last_part, shown_version
-from catalog.importing import check_target
+from catalog.files import CatalogError
 from catalog.models import Dataset
 from catalog.queues import enqueue
 
@@ -110,37 +108,14 @@ def approve(proposal: Proposal, version: str, slug: str, words: str) -> tuple[Da
             raise ProposalError("Nothing was recorded: its tasks have not been read.")
         if Dataset.objects.filter(slug=(slug := slug or free_slug(now))).exists():
             raise ProposalError(f"Nothing was recorded: the slug {slug} is taken. Choose another.")
-        document = contents.document | {
-            "slug": slug,
-            "title": now.title or contents.document["title"],
-            "description": now.description or contents.document["description"],
-            "licence": now.licence,
-            "follows": now.follows and now.follows.slug,
-            "reward_range": now.reward_range,
-            "rules": now.rules._asdict(),
-        }
         try:
-            check_target(contents.release.ref, slug)
-            now.dataset = dataset = load_dataset(document, curator=now.owner)
+            now.dataset = dataset = add_to_catalog(now, contents, slug)
         except CatalogError as error:
             raise ProposalError(f"Nothing was recorded. {error}") from error
         if now.source:
             dataset.releases.update(confirmed_at=now.reading.alive_at)
         _record(now, State.ADDED, words)
     return dataset, change
-
-
-def free_slug(proposal: Proposal) -> str:
-    name, _, version = proposal.ref.partition("@")
-    name, version, title = (
-        "-".join(re.findall(r"[a-z0-9]+", words.lower()))[:36].strip("-")
-        for words in (last_part(name), shown_version(version), proposal.title)
-    )
-    taken = set(Dataset.objects.values_list("slug", flat=True))
-    wanted = [name, f"{name}-{version}".strip("-")] if name else [title]
-    # A name in another script may leave nothing but digits.
-    usable = (each for each in wanted if re.match(r"(?!(full|quick)$|tasks-|unreviewed).*[a-z]", each))
-    return next((each for each in usable if each not in taken), f"dataset-{proposal.pk}")
 
 
 def _record(proposal: Proposal, state: str, words: str = "") -> None:
@@ -154,4 +129,6 @@ def close_added() -> None:
     moved = Proposal.objects.filter(state=State.OPEN, reading=None, board__moved_to__dataset__isnull=False)
     for proposal in moved.select_related("owner"):
         proposal.dataset = Dataset.objects.get(boards__moved_from=proposal.board_id)
-        _record(proposal, State.ADDED)
+        # A rival's was approved, which the maintainers must answer themselves.
+        if proposal.dataset.curator_id in (None, proposal.owner_id):
+            _record(proposal, State.ADDED)

@@ -12,7 +12,6 @@ from catalog.changes import current_catalog
 from catalog.identity import follows_in, last_part
 from catalog.models import Dataset
 from catalog.versions import earlier_versions
-from registries.web import is_loopback
 from wording import count, few
 
 if TYPE_CHECKING:
@@ -53,6 +52,8 @@ def _of_known_datasets(proposal: Proposal, contents: Contents | None, datasets: 
         if any(each.ref == (ref or proposal.ref) for each in known.releases):
             yield f"{ref or proposal.ref} is a release of {whose}. This needs another name or version to be added."
         elif known.slug in versions:
+            if contents and any(each.digests == contents.release.digests for each in known.releases):
+                yield f"It has exactly the tasks of {whose}, so it is no new version."
             continue
         elif names & {_plain(known.title), *(_plain(last_part(each.name)) for each in known.releases)}:
             yield f"It has the name of {whose}, and does not follow that."
@@ -68,8 +69,6 @@ def _for_maintainers(proposal: Proposal) -> Iterator[str]:
         yield f"A dataset of this name is also proposed by {few(owners)}."
     if Decision.objects.suspended_accounts().filter(account__in=[proposal.owner_id, proposal.author_id]).exists():
         yield "Its owner or its author is suspended."
-    if proposal.source and is_loopback(proposal.source):
-        yield "Its address is on the site's own machine. A registry there may name the server's folders."
 
 
 def _plain(words: str) -> str:

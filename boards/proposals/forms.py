@@ -160,6 +160,7 @@ class AnswerForm(forms.Form):
     STEPS = (READ, Proposal.State.ADDED, Proposal.State.RETURNED, Proposal.State.DECLINED)
 
     version = forms.CharField(widget=forms.HiddenInput, required=False)
+    previewed = forms.CharField(required=False)
     step = forms.CharField(required=False)
     slug = forms.CharField(required=False, label_suffix="", help_text="Its name in addresses. It cannot be changed.")
     answer = forms.CharField(

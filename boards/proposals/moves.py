@@ -1,31 +1,30 @@
 """Which stored entries a proposed dataset would take, and whether they would rank there. It changes nothing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from django.core.cache import caches
+from django.db import transaction
 from django.db.models import Q
 
-from boards.entries.placing import Placed, place_part, place_together
 from boards.findings.base import Finding
-from boards.findings.board_rules import check_rules, without_allowed
-from boards.findings.codes import one_of_each, unranks
-from boards.models import Entry, Proposal, Section
+from boards.jobfiles.values import fingerprint
+from boards.models import Board, Entry, Proposal, Section
 from boards.models.entry_queries import EntryQuerySet
-from catalog.changes import current_catalog
+from boards.proposals.adding import add_to_catalog
+from boards.proposals.contents import Contents, contents_of
+from catalog.changes import changing_catalog, current_catalog
+from catalog.files import CatalogError
 from catalog.identity import KnownDataset, identify
-from catalog.task_sets import TaskSet
 
 if TYPE_CHECKING:
     from hbench_site.models import User
 
-# The reasons for being unranked that another dataset decides anew.
-OF_THE_DATASET = {"checksum-mismatch", "reward-out-of-range", "limits-changed", "too-few-attempts", "no-trajectories"}
-
 
 class Move(NamedTuple):
     entry: Entry
-    task_set: TaskSet
+    task_set: str
     reasons: list[Finding]
 
     @property
@@ -34,22 +33,54 @@ class Move(NamedTuple):
 
 
 def by_its_author(proposal: Proposal) -> Q:
-    return Q(owner__in=[proposal.owner_id, proposal.author_id or proposal.owner_id])
+    """A team with its members, or an account with its teams."""
+    return Q(owner__in={*proposal.owner.owner_ids, *(person.pk for person in proposal.owner.people)})
 
 
-def moves_to(dataset: KnownDataset, proposal: Proposal, viewer: "User") -> list[Move]:
-    """Of the public entries, and those of its author that the viewer may see. A pooled entry stands for its members."""
+def moves_to(
+    proposal: Proposal, contents: Contents, slug: str, viewer: "User", count: Callable[[], None]
+) -> list[Move]:
+    """Of the public entries, and those of its author that the viewer may see. A pooled entry stands for its members.
+
+    Finding out holds the write lock, so the answer is kept until one of them changes, and `count` may refuse a new one.
+    """
     shown = Entry.objects.visible_to(viewer).filter(~Q(section=Section.NOT_PUBLIC) | by_its_author(proposal))
-    parts = Entry.objects.filter(pk__in=_taken_by(dataset, shown)).as_parts().defer("detail__settings")
-    # By the entry that a board lists.
-    placed, found = defaultdict[int, list[Placed]](list), defaultdict[int, list[Finding]](list)
-    for part in parts.order_by("pk").iterator(20):
-        own, pk = place_part(part, (dataset,)), part.pooled_in_id or part.pk
-        found[pk] += without_allowed([*part.detail.findings, *own.findings], dataset.rules)
-        placed[pk] = [place_together([*placed[pk], own])] if placed[pk] else [own]
-    entries = shown.filter(pk__in=list(placed)).for_display().defer("board__facets").order_by("-pk")
-    moves = [Move(it, placed[it.pk][0].placement.task_set, _reasons(it, found[it.pk], dataset)) for it in entries]
+    if not (taken := sorted(_taken_by(contents.as_known(proposal, slug), shown))):
+        return []
+    versions = Board.objects.filter(entries__in=taken).order_by("pk").values_list("updated_at", flat=True).distinct()
+    key = "moves-" + fingerprint([proposal.version, slug, taken, list(map(str, versions))])
+    if (places := caches["boards"].get(key)) is None:
+        count()
+        caches["boards"].set(key, places := _try_adding(proposal, contents, slug))
+    entries = shown.for_display().defer("board__facets").in_bulk(places)
+    moves = [Move(entries[pk], *places[pk]) for pk in sorted(entries, reverse=True)]
     return sorted(moves, key=lambda move: (not move.entry.board.is_known, not move.loses_rank))
+
+
+def takes_others(proposal: Proposal, slug: str, previewed: str) -> bool:
+    """Of two datasets that fit a job equally, the first by slug gets it."""
+    if slug == previewed or not (contents := contents_of(proposal)):
+        return False
+    first, second = (_taken_by(contents.as_known(proposal, each), Entry.objects.public()) for each in (slug, previewed))
+    return set(first) != set(second)
+
+
+def _try_adding(proposal: Proposal, contents: Contents, slug: str) -> dict[int, tuple[str, list[Finding]]]:
+    """Each entry's task set and reasons afterwards, by its id. A pooled entry that is new goes by a member's."""
+    places = {}
+    with transaction.atomic():
+        try:
+            with changing_catalog():
+                pooled = set(Entry.objects.filter(job=None).values_list("pk", flat=True))
+                add_to_catalog(proposal, contents, slug)
+        except CatalogError:
+            return {}
+        listed = Entry.objects.filter(board__dataset_key=slug, pooled_in=None).select_related("board")
+        for entry in listed.defer("board__facets"):
+            pk = entry.pk if entry.job_id or entry.pk in pooled else entry.members.earliest("pk").pk
+            places[pk] = entry.board.shown_task_set, entry.reasons * (entry.status != Entry.Status.BASELINE)
+        transaction.set_rollback(True)
+    return places
 
 
 def _taken_by(dataset: KnownDataset, entries: EntryQuerySet) -> list[int]:
@@ -69,11 +100,3 @@ def _taken_by(dataset: KnownDataset, entries: EntryQuerySet) -> list[int]:
         if identify(reported, (dataset,)).dataset and identify(reported, catalog).dataset is dataset:
             taken += groups[entry.pk]
     return taken
-
-
-def _reasons(entry: Entry, of_parts: Sequence[Finding], dataset: KnownDataset) -> list[Finding]:
-    if entry.status == Entry.Status.BASELINE:
-        return []
-    anew = [*of_parts, *check_rules(dataset.rules, entry.attempts, entry.n_passed, entry.n_unseen)]
-    lasting = [each for each in entry.reasons if each["code"] not in OF_THE_DATASET]
-    return [*one_of_each(each for each in anew if each["code"] in OF_THE_DATASET and unranks(each)), *lasting]

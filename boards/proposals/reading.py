@@ -19,6 +19,7 @@ from boards.models import Proposal, ProposalReading
 from boards.proposals.contents import ShownFile
 from boards.proposals.files import ProposalError, check_room, stored
 from catalog.changes import exclusive_write
+from catalog.forms import MOST_SUBSETS
 from catalog.importing import catalog_document, split_reference
 from redaction.keys import is_text
 from registries import limits
@@ -74,19 +75,27 @@ def read(reading: ProposalReading) -> None:
 
     with TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
         texts = _Texts(proposal, PackWriter(file))
-        with nullcontext(open_source(reading.source)) if reading.source else _attached(proposal) as source:
+        with (
+            nullcontext(open_source(reading.source, is_trusted=False))
+            if reading.source
+            else _attached(proposal) as source
+        ):
             with watching(texts.add):
                 published = source.read(*split_reference(reading.ref), progress)
             address = source.address if reading.source or source.address == HARBOR_HUB else ""
         if max(len(published.name), len(published.version)) > 255:
             raise ProposalError("Its name and its version may each have 255 characters.")
-        at = texts.pack.append_record({"document": catalog_document(published, address), "texts_at": texts.offsets})
+        if len((document := catalog_document(published, address))["subsets"]) > MOST_SUBSETS:
+            raise ProposalError(f"Its tasks name more than {MOST_SUBSETS} splits, and each would be a board.")
+        # A dataset.toml has a name of its own.
+        ref = reading.ref if reading.source else f"{published.name}@{published.version}"[:500]
+        at = texts.pack.append_record({"document": document, "texts_at": texts.offsets})
         n_bytes = file.tell()
         with stored(PACKS, file) as name, exclusive_write():
             check_room(proposal.owner, n_bytes)
             if not row.filter(file="").update(file=name, contents_at=at, n_tasks=len(published.tasks)):
                 raise Replaced
-            Proposal.objects.filter(pk=proposal.pk).update(size=proposal.file_size + n_bytes)
+            Proposal.objects.filter(pk=proposal.pk).update(size=proposal.file_size + n_bytes, ref=ref)
 
 
 def _most_bytes(proposal: Proposal) -> int:

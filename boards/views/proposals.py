@@ -11,15 +11,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from boards.access.lookups import signed_in, while_stored
+from boards.access.rate_limits import check_rate_limit
 from boards.access.visibility import acts_for, datasets_visible_to
 from boards.models import Proposal
 from boards.moderation import proposals
+from boards.proposals.adding import free_slug
 from boards.proposals.baselines import baselines_of
 from boards.proposals.cautions import cautions_of
 from boards.proposals.contents import Contents, contents_of
 from boards.proposals.files import ProposalError
 from boards.proposals.forms import AnswerForm
-from boards.proposals.moves import moves_to
+from boards.proposals.moves import moves_to, takes_others
 from boards.views.guards import maintainers_only
 from boards.views.paging import page_of
 from catalog.changes import current_catalog
@@ -40,7 +42,8 @@ def proposal(request: HttpRequest, proposal_id: int) -> HttpResponse:
 
 
 def _page(request: HttpRequest, found: Proposal, refused: AnswerForm | None = None) -> HttpResponse:
-    user, slug, contents = signed_in(request), proposals.free_slug(found), None
+    typed = refused.cleaned_data.get("slug") if refused else ""
+    user, slug, contents = signed_in(request), typed or free_slug(found), None
     with suppress(FileNotFoundError):
         contents = contents_of(found)
     context: dict[str, Any] = {
@@ -56,13 +59,14 @@ def _page(request: HttpRequest, found: Proposal, refused: AnswerForm | None = No
         context["baselines"] = baselines_of(contents.release, found, user)
     if contents and not found.is_closed:
         dataset = contents.as_known(found, slug)
-        moves = moves_to(dataset, found, user)
+        moves = moves_to(found, contents, slug, user, lambda: check_rate_limit(request, "edits"))
         context |= {"moves": page_of(request, moves), "n_unranked": sum(move.loses_rank for move in moves)}
         if context["follows"] and (older := [each for each in current_catalog() if each.slug == dataset.follows]):
             context["changes"] = changes_between(older[0].digests, dataset.digests)
     if not found.is_closed:
         context["cautions"] = list(cautions_of(found, contents, moves, user))
     if user.is_maintainer and (refused or found.state == Proposal.State.OPEN):
+        context["previewed"] = slug
         context["form"] = refused or AnswerForm(initial={"slug": slug})
     return render(request, "proposals/proposal.html", context)
 
@@ -147,10 +151,14 @@ def answer(request: HttpRequest, proposal_id: int) -> HttpResponse:
     return _page(request, find_proposal(request, proposal_id), form)
 
 
-def _carry_out(request: HttpRequest, found: Proposal, step: str, version: str, slug: str, answer: str) -> None:
+def _carry_out(
+    request: HttpRequest, found: Proposal, step: str, version: str, slug: str, previewed: str, answer: str
+) -> None:
     if step == AnswerForm.READ:
         proposals.read_address(found, version)
     elif step == Proposal.State.ADDED:
+        if slug and takes_others(found, slug, previewed or free_slug(found)):
+            raise ProposalError("Nothing was recorded: with this slug it would take other jobs. Look at them again.")
         dataset, change = proposals.approve(found, version, slug, answer)
         messages.success(request, f"{dataset} is in the catalog. {change.describe()}")
     else:

@@ -16,7 +16,7 @@ from boards.models import Decision, Entry, Proposal, ProposalReading
 from boards.proposals import reading
 from boards.tasks import resume_dropped_work
 from catalog.changes import changing_catalog
-from catalog.files import export_dataset
+from catalog.files import export_dataset, release_hashes
 from catalog.models import Dataset
 from hbench_site.models import Membership
 from hbench_site.teams.members import delete_account
@@ -26,7 +26,8 @@ from tests.conftest import codes
 from tests.forms import Form
 from tests.jobs import SHELL_BASICS, TASKS, JobFiles, tar_of, zip_of
 from tests.pools import FIRST_HALF, SECOND_HALF, part, pooled
-from tests.registries.publishing import QuietHandler, example_tasks, serve
+from tests.registries.publishing import QuietHandler, example_tasks, git_repository, serve
+from tests.registries.reading import write_task
 
 ONE_TASK = {"a/task.toml": "", "a/instruction.md": "Say <b>hi</b>.", "a/tests/test.sh": "grep hi", "a/solution/x": "42"}
 ADDRESS = {"ref": "shell-basics@1.0", "source": "http://127.0.0.1:9/all.json", "note": "We made <it>."}
@@ -48,19 +49,26 @@ def shell_basics(db, tmp_path):
 
 
 @pytest.fixture
-def registry(tmp_path):
+def registry(tmp_path, monkeypatch):
     """The address of one on this machine, and the paths that it was asked for."""
-    (tmp_path / "a").mkdir()
-    (tmp_path / "a/task.toml").write_text("")
-    (tmp_path / "a/instruction.md").write_text("From afar.")
-    listed, asked = [{"name": "mine", "version": "1.0", "tasks": [{"name": "a", "path": str(tmp_path / "a")}]}], []
+    write_task(tmp_path / "repository/a", {"task.toml": "", "instruction.md": "From afar."})
+    url, _ = git_repository(tmp_path / "repository")
+    # Git reads the folder in its place.
+    (tmp_path / ".gitconfig").write_text(f'[url "{url}"]\ninsteadOf = https://git.invalid/tasks\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / ".gitconfig"))
+    in_git, in_a_folder = (
+        {"git_url": "https://git.invalid/tasks", "path": "a"},
+        {"path": str(tmp_path / "repository/a")},
+    )
+    asked = []
 
     class Handler(QuietHandler):
         def do_GET(self):
             asked.append(self.path)
             self.send_response(404 if "missing" in self.path else 200)
             self.end_headers()
-            self.wfile.write(json.dumps(listed).encode())
+            task = {"name": "a"} | (in_a_folder if "folders" in self.path else in_git)
+            self.wfile.write(json.dumps([{"name": "mine", "version": "1.0", "tasks": [task]}]).encode())
 
     with serve(Handler) as address:
         yield address, asked
@@ -199,7 +207,7 @@ def test_an_address_is_read_only_as_a_maintainer_saw_it(owner, maintainer, regis
     old_page = answer_form(maintainer, proposal)
     edit(owner, proposal, source=f"{address}/first")
     assert "has changed" in old_page.send({"step": "read"}).text and asked == ["/missing"]
-    assert "own machine" in answer_form(maintainer, proposal).send({"step": "read"}).text
+    answer_form(maintainer, proposal).send({"step": "read"})
     edit(owner, proposal, title="Still read")
     assert "From afar." in page_of(owner, proposal, "task/").text
     edit(owner, proposal, source=f"{address}/second")
@@ -263,11 +271,11 @@ def test_the_preview_foretells_what_approval_does(shell_basics, owner, other, ma
     other.entry("imitation")
     proposal = propose(owner, shell_basics, ref="shell-basics@1.0", **rules)
     moves = page_of(owner, proposal).context["moves"]
-    foretold = {it.entry.pk: (it.task_set.label, sorted(each["code"] for each in it.reasons)) for it in moves}
+    foretold = {it.entry.pk: (it.task_set, sorted(each["code"] for each in it.reasons)) for it in moves}
     approve(maintainer, proposal)
     moved = Entry.objects.results().filter(board__dataset_key="shell-basics")
     assert len(foretold) == 4
-    assert foretold == {it.pk: (it.board.task_set, sorted(each["code"] for each in it.reasons)) for it in moved}
+    assert foretold == {it.pk: (it.board.shown_task_set, sorted(each["code"] for each in it.reasons)) for it in moved}
 
 
 def test_the_preview_shows_nobody_elses_private_jobs(shell_basics, owner, other, maintainer):
@@ -400,3 +408,73 @@ def test_bad_values(other, change):
 def test_a_file_past_the_limit_is_refused_before_it_is_read(owner):
     response = owner.browser.post("/proposals/new/", {"ref": "large@1"}, CONTENT_LENGTH=str(2**32))
     assert response.status_code == 413 and "up to 2 GiB" in response.text and not Proposal.objects.exists()
+
+
+def from_folder(job, name):
+    job.config["datasets"] = [{"path": f"/data/{name}"}]
+    for i in range(len(job.trials)):
+        job.result(i)["source"] = name
+    return job.edit_tasks(lambda task: task.update(source=name))
+
+
+def dataset_toml(name, slug):
+    """With the digests of that known dataset."""
+    hashes = release_hashes(Dataset.objects.get(slug=slug).releases.first())
+    tasks = (
+        f'[[tasks]]\nname = "{name.partition("/")[0]}/{task}"\ndigest = "{it["digest"]}"\n'
+        for task, it in hashes.items()
+    )
+    return f'[dataset]\nname = "{name}"\n{"".join(tasks)}'.encode()
+
+
+def test_the_preview_joins_a_pool_as_approval_will_and_keeps_its_answer(shell_basics, owner, other, settings):
+    pooled(other, from_folder(part(1), "tasks"), from_folder(part(2), "copy"))
+    proposal = propose(owner, shell_basics, ref="shell-basics@1.0", min_attempts=2)
+    settings.HOURLY_LIMITS = settings.HOURLY_LIMITS | {"edits": 1}
+    for _ in range(2):
+        assert [(it.task_set, it.reasons) for it in page_of(owner, proposal).context["moves"]] == [("full", [])]
+    assert not Dataset.objects.filter(slug="shell-basics") and Entry.objects.filter(job=None).count() == 2
+
+
+def test_a_slug_that_would_take_other_jobs_is_previewed_first(owner, other, maintainer):
+    entry = other.entry(from_folder(part(1), "copy"))
+    again = approve(maintainer, propose(owner, dataset_toml("org/zz", "shell-basics"), ref="org/zz@1"), slug="aaa")
+    assert "It would take 1 entry from" in again.text and not Dataset.objects.filter(slug="aaa")
+    Form(again, "/moderation/").send({"step": "added"})
+    assert (codes(entry), entry.board.slug) == (["checksum-unchecked"], "aaa")
+
+
+def test_another_ref_of_a_known_package_is_refused(owner, maintainer):
+    known = Dataset.objects.get(slug="aider-polyglot-hub")
+    name = known.releases.get().name
+    proposal = propose(owner, dataset_toml(name, known.slug), ref="other@3", follows=known.pk)
+    assert (
+        "exactly the tasks" in page_of(maintainer, proposal).text and "same tasks" in approve(maintainer, proposal).text
+    )
+    assert Proposal.objects.filter(state="open", ref=f"{name}@3")
+
+
+def test_splits_are_limited_as_subsets_are(owner):
+    files = {"a/task.toml": f"[metadata]\nsplit = {list(range(201))}", "b/task.toml": ""}
+    assert "more than 200 splits" in propose(owner, files).reading.fault
+
+
+def test_a_members_own_baselines_count_for_the_team(shell_basics, owner, colleague, team):
+    colleague.upload("full-baselines")
+    assert all(
+        each.entries for each in page_of(owner, propose(owner, shell_basics, owner=team.pk)).context["baselines"]
+    )
+
+
+def test_approving_a_rival_does_not_close_a_proposal_as_added(shell_basics, owner, other, maintainer):
+    Form(
+        owner.browser.post(f"{owner.entry(part(1)).board.get_absolute_url()}propose/", ADDRESS, follow=True), "/send/"
+    ).send()
+    approve(maintainer, propose(other, shell_basics, ref="shell-basics@1.0"))
+    assert owner.user.proposals.get().state == "open"
+
+
+def test_a_registry_on_the_sites_machine_shows_its_author_no_folder(owner, maintainer, registry):
+    proposal = propose(owner, source=f"{registry[0]}/folders.json")
+    answer_form(maintainer, proposal).send({"step": "read"})
+    assert "may not name folders" in ProposalReading.objects.get().fault
