@@ -123,3 +123,19 @@ def test_the_page_asks_before_it_uploads_as_another_account(maintainer_page, sit
     assert site.get(f"/api/v1/jobs/{job.summary['id']}").status_code == 404
     page.get_by_role("button", name="Upload as second").click()
     expect(page.get_by_text("Uploaded by second")).to_be_visible()
+
+
+def test_choosing_a_team_ticks_its_default_which_can_be_unticked(maintainer_page, site, tmp_path):
+    page = maintainer_page
+    site.manage("team", "lab", "--add", "maintainer")
+    page.goto("/teams/lab/bench/")
+    page.get_by_role("button", name="Make that drafts").click()
+    expect(page.get_by_role("button", name="Make that public")).to_be_visible()
+    for name, outcome in (("kept", "Nobody outside lab"), ("shown", "rank 1 of")):
+        page.goto("/upload/")
+        drop(page, written(run_of(f"scripted/{name}"), name, tmp_path))
+        page.locator("[name=team]").select_option("lab")
+        expect(page.get_by_label("private draft")).to_be_checked()
+        page.get_by_label("private draft").set_checked(name == "kept")
+        page.get_by_role("button", name="Upload").click()
+        expect(page.get_by_text(outcome)).to_be_visible()
