@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from boards.access.lookups import find_dataset, signed_in
 from boards.access.visibility import acts_for, is_maintainer
 from boards.models import Decision
-from catalog.models import Dataset
+from catalog.models import Dataset, Edit
 
 if TYPE_CHECKING:
     from hbench_site.models import User, Viewer
@@ -18,6 +18,10 @@ def may_curate(user: "Viewer", dataset: Dataset) -> bool:
         return True
     suspensions = Decision.objects.suspended_accounts().filter(account__in=[user.pk, dataset.curator_id])
     return bool(dataset.curator_id) and acts_for(user, dataset.curator_id) and not suspensions.exists()
+
+
+def may_read(user: "Viewer", edit: Edit) -> bool:
+    return is_maintainer(user) or not edit.is_hidden
 
 
 def find_curated(request: HttpRequest, slug: str) -> Dataset:

@@ -110,6 +110,13 @@ def log_rules(effects: Effects) -> Decision:
     )
 
 
+def hide_values(edit: Edit, is_hidden: bool) -> None:
+    """Its reason also stands on the log, if it changed the rules."""
+    Edit.objects.filter(pk=edit.pk).update(is_hidden=is_hidden)
+    logged = Decision.objects.filter(action=Action.RULES, dataset_key=edit.dataset.slug, created_at=edit.created_at)
+    logged.update(reason="A maintainer has hidden its reason." if is_hidden else edit.reason)
+
+
 def _places(boards: QuerySet[Board], user: "User") -> dict[int, Place]:
     """A pooled entry stands for its members."""
     entries = Entry.objects.visible_to(user).filter(board__in=boards, pooled_in=None)

@@ -1,7 +1,7 @@
 from itertools import chain, starmap
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
@@ -9,9 +9,9 @@ from boards.access.lookups import find_dataset
 from boards.access.rate_limits import check_rate_limit
 from boards.access.visibility import acts_for, is_maintainer
 from boards.api.exports import csv_line, download
-from boards.curating.access import may_curate
+from boards.curating.access import may_curate, may_read
+from boards.curating.editing import hide_values
 from boards.curating.history import shown
-from boards.models import Action, Decision
 from boards.views.guards import maintainers_only
 from boards.views.paging import page_of
 
@@ -23,7 +23,7 @@ def history(request: HttpRequest, slug: str) -> HttpResponse:
     rows = [
         {
             "edit": edit,
-            "changes": list(shown(edit.first_changes)) if is_maintainer(user) or not edit.is_hidden else [],
+            "changes": list(shown(edit.first_changes)) if may_read(user, edit) else [],
             # Which member acted is the team's own affair.
             "names_member": edit.by != edit.curator and (is_maintainer(user) or acts_for(user, edit.curator_id)),
         }
@@ -35,9 +35,10 @@ def history(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 def changes(request: HttpRequest, slug: str, edit_id: int) -> HttpResponseBase:
-    edits = find_dataset(request, slug).edits.all()
+    edit = get_object_or_404(find_dataset(request, slug).edits, pk=edit_id)
+    if not may_read(request.user, edit):
+        raise Http404
     check_rate_limit(request, "downloads")
-    edit = get_object_or_404(edits if is_maintainer(request.user) else edits.filter(is_hidden=False), pk=edit_id)
     rows = chain([("what", "before", "after")], shown(edit.changes, is_whole=True))
     return download(chain("\ufeff", starmap(csv_line, rows)), f"{slug}-edit-{edit.pk}", "csv")
 
@@ -47,10 +48,7 @@ def changes(request: HttpRequest, slug: str, edit_id: int) -> HttpResponseBase:
 def hide(request: HttpRequest, slug: str, edit_id: int) -> HttpResponse:
     """For a key or private data, which would stay in the history after it was taken off the page."""
     edits = find_dataset(request, slug).edits
-    edits.filter(pk=edit_id).update(is_hidden="hide" in request.POST)
-    for edit in edits.filter(pk=edit_id):
-        logged = Decision.objects.filter(action=Action.RULES, dataset_key=slug, created_at=edit.created_at)
-        logged.update(reason="A maintainer has hidden its reason." if edit.is_hidden else edit.reason)
+    hide_values(get_object_or_404(edits, pk=edit_id), "hide" in request.POST)
     response = redirect("dataset-history", slug)
     response["Location"] += f"?page={edits.filter(pk__gt=edit_id).count() // settings.PAGE_SIZE + 1}#edit-{edit_id}"
     return response

@@ -102,7 +102,7 @@ def test_a_sync_completes_a_dataset_toml_around_its_curators_edits(hub, tasks, m
     manage("catalog", "add", "org/set", "--from", tmp_path / "dataset.toml")
     Dataset.objects.filter(slug="org-set").update(curator=owner.user)
     dataset = Dataset.objects.get(slug="org-set")
-    dataset.tasks.filter(name="a").update(metadata={"level": 9})
+    owner.browser.post("/datasets/org-set/curate/task/?name=a", {"metadata": '{"level": 9}'})
     dataset.subsets.create(name="test", task_names=["b"])
     said = manage("catalog", "sync", "org-set")
     assert "Filled in 3 checksums. Filled in metadata of 3 tasks. Splits added: dev." in said and "DRIFT" not in said
