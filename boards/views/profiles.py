@@ -16,7 +16,9 @@ def profile(request: HttpRequest, name: str, is_team: bool) -> HttpResponse:
     results, decisions = owner.entries.results().for_display(), Decision.objects.filter(account=owner)
     context = {
         "owner": owner,
-        "page": page_of_sorted(request, results.order_by("section", "-board__n_tasks", "-started_at", "-pk")),
+        "page": page_of_sorted(
+            request, results.order_by("section", "board__digest", "-board__n_tasks", "-started_at", "-pk")
+        ),
         "notices": decisions.notices(),
         "verification": decisions.in_force(Action.VERIFY).first() if owner.website else None,
         "curated": datasets_visible_to(request.user).filter(curator=owner),
