@@ -74,7 +74,7 @@ def _form(request: HttpRequest, proposal: Proposal, initial: dict[str, Any]) -> 
         attachment = form.cleaned_data["attachment"]
         try:
             if attachment or proposals.needs_reading(proposal, was):
-                _count(request)
+                _count(request, "uploads", "uploads")
             proposals.save(proposal, attachment, was)
         except ProposalError as error:
             form.add_error(None, str(error))
@@ -86,14 +86,14 @@ def _form(request: HttpRequest, proposal: Proposal, initial: dict[str, Any]) -> 
     return render(request, "proposals/form.html", context)
 
 
-def _count(request: HttpRequest) -> None:
+def _count(request: HttpRequest, scope: str, what: str) -> None:
     """The site's page for a rate limit would lose what was typed."""
     try:
-        check_rate_limit(request, "reports")
+        check_rate_limit(request, scope)
     except Throttled as error:
-        limit, wait = settings.HOURLY_LIMITS["reports"], count(error.wait // 60 + 1, "minute")  # type: ignore[attr-defined]
+        limit, wait = settings.HOURLY_LIMITS[scope], count(error.wait // 60 + 1, "minute")  # type: ignore[attr-defined]
         raise ProposalError(
-            f"You have reached this site's limit of {limit:,} reports and proposals an hour. Try again in {wait}."
+            f"You have reached this site's limit of {limit:,} {what} an hour. Try again in {wait}."
         ) from None
 
 
@@ -102,7 +102,7 @@ def _count(request: HttpRequest) -> None:
 def send(request: HttpRequest, proposal_id: int) -> HttpResponse:
     proposal = _find_own(request, proposal_id)
     try:
-        _count(request)
+        _count(request, "reports", "reports and proposals")
         proposals.send(proposal)
     except ProposalError as error:
         messages.error(request, str(error))

@@ -360,11 +360,11 @@ def test_files_count_against_the_quota_and_go_with_the_proposal(owner, team, set
 
 
 def test_the_rate_limit_keeps_what_was_typed(owner, settings):
-    settings.HOURLY_LIMITS = settings.HOURLY_LIMITS | {"reports": 2}
+    settings.HOURLY_LIMITS = settings.HOURLY_LIMITS | {"uploads": 1}
     proposal = propose(owner)
     assert "is saved" in edit(owner, proposal, licence="MIT").text
     page = edit(owner, proposal, note="Typed at length.", **attached(ONE_TASK))
-    assert all(words in page.text for words in ("limit of 2", "Typed at length.", "Choose tasks.zip again"))
+    assert all(words in page.text for words in ("limit of 1", "Typed at length.", "Choose tasks.zip again"))
 
 
 def test_a_dropped_reading_is_taken_up_again_but_not_for_ever(owner, monkeypatch):
