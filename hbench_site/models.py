@@ -63,6 +63,11 @@ class User(AbstractUser):  # type: ignore[django-manager-missing]
             return [self]
         return list(User.objects.filter(memberships__team=self, memberships__joined_at__isnull=False))
 
+    @property
+    def related_ids(self) -> set[int]:
+        """Of a team and its members, or of an account and its teams."""
+        return {*self.owner_ids, *(person.pk for person in self.people)}
+
 
 class Membership(models.Model):
     team = models.ForeignKey(User, models.CASCADE, related_name="members")

@@ -64,7 +64,8 @@ class Effects:
 
     def listed(self) -> list[dict[str, Any]]:
         """For the preview, once the edit is rolled back. The curator's own entries come first."""
-        own, lists = _curators_own(self.edit.dataset), []
+        curator, lists = self.edit.dataset.curator, []
+        own = curator.related_ids if curator else set()
         owned = set(Entry.objects.filter(owner__in=own).values_list("pk", flat=True))
         for group in self.groups:
             first = sorted(group.places, key=lambda pk: pk not in owned)[:MOST_LISTED]
@@ -138,9 +139,3 @@ def _featured(boards: QuerySet[Board]) -> set[tuple[str, bool, str]]:
     chosen = boards.exclude(featured_order=None)
     listed = set(Board.objects.featured().values_list("pk", flat=True))
     return {(str(each), each.pk in listed, fingerprint(each.tasks.names)) for each in chosen.select_related("tasks")}
-
-
-def _curators_own(dataset: Dataset) -> set[int]:
-    """A team with its members, or an account with its teams."""
-    curator = dataset.curator
-    return {*curator.owner_ids, *(person.pk for person in curator.people)} if curator else set()

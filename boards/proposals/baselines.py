@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from boards.models import Entry, Proposal, TaskScores
-from boards.proposals.moves import by_its_author
 from catalog.identity import KnownRelease
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ class Baseline:
 
 def baselines_of(release: KnownRelease, proposal: Proposal, viewer: "User") -> list[Baseline]:
     """A task goes by its latest run with the same digest, so a rerun of the corrected tasks is enough."""
-    own = Entry.objects.visible_to(viewer).filter(by_its_author(proposal), status=Entry.Status.BASELINE)
+    own = Entry.objects.visible_to(viewer).filter(owner__in=proposal.owner.related_ids, status=Entry.Status.BASELINE)
     runs = own.exclude(job=None).as_parts().defer("detail__checksums", "detail__settings").latest_first()
     found = [Baseline(agent, set(release.digests)) for agent in ("oracle", "nop")]
     for baseline in found:

@@ -32,11 +32,6 @@ class Move(NamedTuple):
         return bool(self.reasons) and self.entry.status == Entry.Status.RANKED
 
 
-def by_its_author(proposal: Proposal) -> Q:
-    """A team with its members, or an account with its teams."""
-    return Q(owner__in={*proposal.owner.owner_ids, *(person.pk for person in proposal.owner.people)})
-
-
 def moves_to(
     proposal: Proposal, contents: Contents, slug: str, viewer: "User", count: Callable[[], None]
 ) -> list[Move]:
@@ -44,7 +39,9 @@ def moves_to(
 
     Finding out holds the write lock, so the answer is kept until one of them changes, and `count` may refuse a new one.
     """
-    shown = Entry.objects.visible_to(viewer).filter(~Q(section=Section.NOT_PUBLIC) | by_its_author(proposal))
+    shown = Entry.objects.visible_to(viewer).filter(
+        ~Q(section=Section.NOT_PUBLIC) | Q(owner__in=proposal.owner.related_ids)
+    )
     if not (taken := sorted(_taken_by(contents.as_known(proposal, slug), shown))):
         return []
     versions = Board.objects.filter(entries__in=taken).order_by("pk").values_list("updated_at", flat=True).distinct()
